@@ -1,0 +1,50 @@
+//! `generate`: the man page and shell completions, from the same definition as `--help`.
+
+use anyhow::Result;
+use clap::{CommandFactory, ValueEnum};
+use clap_complete::Shell;
+
+use super::{Cli, Context};
+
+#[derive(clap::Args)]
+pub struct Args {
+    what: What,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum What {
+    Man,
+    Bash,
+    Zsh,
+    Fish,
+}
+
+pub fn run(args: &Args, context: &mut Context) -> Result<()> {
+    let (mut command, mut text) = (Cli::command(), Vec::new());
+    let shell = match args.what {
+        What::Man => return context.out.bytes(&man_page(command)?),
+        What::Bash => Shell::Bash,
+        What::Zsh => Shell::Zsh,
+        What::Fish => Shell::Fish,
+    };
+    clap_complete::generate(shell, &mut command, env!("CARGO_PKG_NAME"), &mut text);
+    context.out.bytes(&text)
+}
+
+/// One page, with a section for each command.
+fn man_page(command: clap::Command) -> Result<Vec<u8>> {
+    let (man, mut page) = (clap_mangen::Man::new(command.clone()), Vec::new());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+    for subcommand in command.get_subcommands() {
+        let mut options = Vec::new();
+        clap_mangen::Man::new(subcommand.clone().disable_help_flag(true))
+            .render_options_section(&mut options)?;
+        let about = subcommand.get_about().map(ToString::to_string).unwrap_or_default();
+        let options = String::from_utf8(options)?.replace(".SH OPTIONS\n", "");
+        page.extend(format!(".SH \"COMMAND {}\"\n{about}.\n{options}", subcommand.get_name()).bytes());
+    }
+    Ok(page)
+}

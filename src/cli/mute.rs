@@ -1,0 +1,168 @@
+//! `mute`, `unmute` and `mutes`.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use serde::Serialize;
+
+use super::{Context, note};
+use crate::config::Address;
+use crate::pipeline::{Pipeline, Reader};
+use crate::store::Store;
+use crate::text::{count, one_line};
+use crate::time::{Time, parse_duration};
+use crate::track::Id;
+use crate::track::mute::{Mute, Scope, Versions};
+
+#[derive(clap::Args)]
+pub struct MuteArgs {
+    /// The id of a failure or cause, or a port or glob of ports
+    #[arg(value_name = "ID|PORT-GLOB")]
+    name: Option<String>,
+    /// Until the start of this day in UTC, such as 2027-01-31
+    #[arg(long, value_name = "DATE", value_parser = date, requires = "name")]
+    until: Option<Time>,
+    /// For this long, such as 14d
+    #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration, conflicts_with = "until", requires = "name")]
+    length: Option<Duration>,
+    /// Until the port fails in another version
+    #[arg(long, requires = "name")]
+    until_next_version: bool,
+    /// Only for this recipient [default: for everyone]
+    #[arg(long, value_name = "ADDRESS", requires = "name")]
+    recipient: Option<Address>,
+    /// A reminder of why, such as a bug's number
+    #[arg(long, requires = "name")]
+    note: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct UnmuteArgs {
+    /// The id or glob that was muted
+    #[arg(value_name = "ID|PORT-GLOB")]
+    name: String,
+    /// Only this recipient's own mute [default: everyone's]
+    #[arg(long, value_name = "ADDRESS")]
+    recipient: Option<Address>,
+}
+
+fn date(text: &str) -> Result<Time, String> {
+    Time::parse_date(text.trim()).ok_or_else(|| "write a date like 2027-01-31".into())
+}
+
+#[derive(Serialize)]
+struct MuteJson<'a> {
+    subject: String,
+    recipient: Option<String>,
+    until: Option<String>,
+    until_next_version: bool,
+    note: Option<&'a str>,
+    created: String,
+}
+
+impl<'a> MuteJson<'a> {
+    fn new(mute: &'a Mute) -> Self {
+        MuteJson {
+            subject: mute.scope.to_string(),
+            recipient: mute.recipient.as_ref().map(ToString::to_string),
+            until: mute.until.map(Time::iso),
+            until_next_version: mute.versions.is_some(),
+            note: mute.note.as_deref(),
+            created: mute.created.iso(),
+        }
+    }
+
+    fn sentence(&self) -> String {
+        let ends: Vec<_> = self
+            .until
+            .as_deref()
+            .into_iter()
+            .chain(self.until_next_version.then_some("its next version"))
+            .collect();
+        let end = if ends.is_empty() { "it is unmuted".into() } else { ends.join(" or ") };
+        let note = self.note.map(|note| format!(" ({note})")).unwrap_or_default();
+        format!(
+            "{} is muted for {} until {end}{note}",
+            self.subject,
+            self.recipient.as_deref().unwrap_or("everyone")
+        )
+    }
+}
+
+/// Some farms have ports whose names look like ids, so only a stored id is taken as one.
+fn scope(store: &Store, name: &str) -> Result<Scope> {
+    match Id::parse(name) {
+        Some(id) if id < store.next_id()? && id > Id(0) => Ok(Scope::Id(store.current_id(id)?)),
+        _ => Scope::ports(name).map_err(|error| anyhow!(error)),
+    }
+}
+
+pub fn mute(args: &MuteArgs, context: &mut Context) -> Result<()> {
+    let Some(name) = &args.name else { return list(context) };
+    let (config, now) = (context.config()?, Time::now());
+    let store = Store::visit(&config.state_dir)?.map_or_else(|| Store::own(&config.state_dir), Ok)?;
+    let Pipeline { store, reader } = Pipeline::new(store, Reader::new(config));
+    ensure!(args.until.is_none_or(|until| until > now), "the date of --until has passed");
+    if let Some(address) = &args.recipient {
+        ensure!(
+            reader.config.watches.iter().any(|watch| watch.notifies(address)),
+            "no watch notifies {address}"
+        );
+    }
+    let (mute, covered) = store.write(|| {
+        let scope = scope(&store, name)?;
+        let mut failures = store.unsettled_failures()?;
+        failures.retain(|failure| scope.includes(failure));
+        if failures.is_empty() && Id::parse(name).is_some() && name.contains(|c: char| c.is_ascii_digit()) && store.ports_named(name)?.is_empty() {
+            bail!("no open failure has the id {name}; `list` shows them. For a port of that name, write \"{{{name}}}\"");
+        }
+        let mut versions = Versions::new();
+        for failure in &failures {
+            versions.entry(failure.port.clone()).or_default().extend(failure.failing().filter_map(|spot| spot.version.clone()));
+        }
+        let mute = Mute {
+            scope,
+            recipient: args.recipient.clone(),
+            until: args.until.or(args.length.map(|length| now + length)),
+            versions: args.until_next_version.then_some(versions),
+            note: args.note.as_ref().map(|note| one_line(note, 200)),
+            created: now,
+        };
+        store.add_mute(&mute, None)?;
+        Ok((mute, failures.len()))
+    })?;
+    let json = MuteJson::new(&mute);
+    if context.out.json {
+        context.out.value(&json)
+    } else {
+        context.out.lines(&format!(
+            "{}. That covers {} now.",
+            json.sentence(),
+            count(covered, "open failure")
+        ))
+    }
+}
+
+pub fn unmute(args: &UnmuteArgs, context: &mut Context) -> Result<()> {
+    let store = context.visit()?.store;
+    let removed = store.write(|| store.remove_mutes(&scope(&store, &args.name)?, args.recipient.as_ref()))?;
+    ensure!(removed > 0, "no such mute of {} exists; `mutes` lists them", args.name);
+    if context.out.json {
+        context.out.value(&serde_json::json!({ "removed": removed }))
+    } else {
+        context.out.lines(&format!("Ended {} of {}.", count(removed, "mute"), args.name))
+    }
+}
+
+pub fn list(context: &mut Context) -> Result<()> {
+    let mut mutes = context.visit()?.store.mutes()?;
+    mutes.retain(|mute| mute.is_current(Time::now()));
+    let rows: Vec<_> = mutes.iter().map(MuteJson::new).collect();
+    if context.out.json {
+        return context.out.value(&rows);
+    }
+    if rows.is_empty() {
+        note("Nothing is muted.");
+    }
+    rows.iter().try_for_each(|row| context.out.lines(&row.sentence()))
+}

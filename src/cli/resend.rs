@@ -1,0 +1,43 @@
+//! `resend`: queues parked digests again, with the same bytes and Message-ID.
+
+use anyhow::{Result, bail};
+
+use super::Context;
+use crate::store::{OutboxRow, OutboxState};
+use crate::text::count;
+use crate::time::Time;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The digests, by the numbers that `status` shows [default: all that are parked]
+    #[arg(value_name = "NUMBER")]
+    ids: Vec<i64>,
+    /// Give them up instead, as for an address that no longer exists
+    #[arg(long)]
+    discard: bool,
+}
+
+pub fn run(args: &Args, context: &mut Context) -> Result<()> {
+    let store = context.visit()?.store;
+    let ids = store.write(|| {
+        let mut rows = store.unsent()?;
+        rows.retain(|row| {
+            row.state == OutboxState::Parked && (args.ids.is_empty() || args.ids.contains(&row.id))
+        });
+        let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
+        if let Some(missing) = args.ids.iter().find(|id| !ids.contains(id)) {
+            bail!("digest {missing} is not parked; `status` shows those that are");
+        }
+        let state = if args.discard { OutboxState::Discarded } else { OutboxState::Queued };
+        rows.into_iter().try_for_each(|row| {
+            store.save_delivery(&OutboxRow { state, tries: 0, next_try: Time::BEGINNING, error: None, ..row })
+        })?;
+        Ok(ids)
+    })?;
+    let digests = count(ids.len(), "digest");
+    match (context.out.json, args.discard) {
+        (true, _) => context.out.value(&ids),
+        (_, true) => context.out.lines(&format!("Discarded {digests}.")),
+        _ => context.out.lines(&format!("Queued {digests} again, for the daemon or the next `run --once`.")),
+    }
+}

@@ -1,0 +1,302 @@
+//! Settings for what the daemon talks to: sources, log hosts and the delivery.
+
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use lettre::message::Mailbox;
+use tokio_rustls::rustls::pki_types::CertificateDer;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use toml::Spanned;
+use url::Url;
+
+use super::mistake::{self, At, Mistake, Text};
+use super::{Globs, Login, address, file};
+use crate::time::{Time, days, parse_duration};
+
+pub const DEFAULT_SINCE: Duration = days(14);
+pub const LOCAL_FROM: &str = "Fallout digest <fallout-digest@localhost>";
+const MAIL_TIMEOUT: Duration = Duration::from_secs(45);
+const LOG_TIMEOUT: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Identifies the source in the state and in messages.
+    pub name: String,
+    pub kind: SourceKind,
+    pub since: Since,
+    pub poll: Option<Duration>,
+    pub trust: Trust,
+}
+
+#[derive(Clone, Debug)]
+pub enum SourceKind {
+    Maildir(PathBuf),
+    Imap { server: Server, login: Login, mailbox: String },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Since {
+    Ago(Duration),
+    Date(Time),
+}
+
+/// Whose reports a source accepts.
+#[derive(Clone, Debug, Default)]
+pub struct Trust {
+    pub senders: Option<Globs>,
+    /// What must have passed, and the name under which the user's own server says so.
+    pub proof: Option<(Proof, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    Dkim,
+    Dmarc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tls {
+    Implicit,
+    StartTls,
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub host: String,
+    pub port: u16,
+    pub tls: Tls,
+    pub roots: Roots,
+    pub timeout: Duration,
+}
+
+/// The file of certificates that are trusted besides the system's.
+#[derive(Clone, Debug)]
+pub struct Roots(Option<PathBuf>);
+
+#[derive(Clone, Debug)]
+pub struct LogHost {
+    /// Ends in a slash, as does a mirror's URL.
+    pub url: Url,
+    pub mirror: Option<Mirror>,
+    pub farm: Option<String>,
+    pub build_data: bool,
+    pub roots: Roots,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub enum Mirror {
+    Url(Url),
+    Folder(PathBuf),
+}
+
+#[derive(Clone, Debug)]
+pub struct Delivery {
+    pub from: Mailbox,
+    pub transport: Transport,
+}
+
+#[derive(Clone, Debug)]
+pub enum Transport {
+    Smtp { server: Server, login: Option<Login> },
+    Sendmail { program: PathBuf, timeout: Duration },
+    Maildir(PathBuf),
+    Stdout,
+}
+
+impl Since {
+    pub fn floor(self, now: Time) -> Time {
+        match self {
+            Since::Ago(length) => (now - length).max(Time::BEGINNING),
+            Since::Date(date) => date,
+        }
+    }
+
+    fn check(value: &Spanned<toml::Value>) -> Result<Since, Mistake> {
+        let text = match value.get_ref() {
+            toml::Value::Datetime(date) => date.to_string(),
+            other => other.as_str().unwrap_or_default().trim().to_lowercase(),
+        };
+        let date = if text == "all" { Some(Time::BEGINNING) } else { Time::parse_date(&text) };
+        (date.map(Since::Date).or(parse_duration(&text).ok().map(Since::Ago))).ok_or_else(|| {
+            value
+                .mistake("for `since`, write a duration like \"14d\", a date like \"2026-01-31\", or \"all\"")
+        })
+    }
+}
+
+impl Roots {
+    fn check(text: &Option<Text>, folder: &Path) -> Result<Roots, Mistake> {
+        text.as_ref().map(|text| mistake::path(text, folder)).transpose().map(Roots)
+    }
+
+    pub fn load(&self) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+        let Some(path) = &self.0 else { return Ok(Vec::new()) };
+        let read = || -> anyhow::Result<Vec<_>> {
+            let roots: Vec<_> = CertificateDer::pem_slice_iter(super::read_text(path)?.as_bytes())
+                .collect::<Result<_, _>>()?;
+            anyhow::ensure!(!roots.is_empty(), "it holds no PEM certificate");
+            Ok(roots)
+        };
+        read().with_context(|| format!("cannot use the ca_file {}", path.display()))
+    }
+}
+
+impl Server {
+    /// `ports` are the usual ones for implicit TLS, STARTTLS and no TLS.
+    fn check(
+        keys: &file::Server,
+        table: &impl At,
+        ports: [u16; 3],
+        folder: &Path,
+    ) -> Result<Server, Mistake> {
+        let written = keys
+            .host
+            .as_ref()
+            .ok_or_else(|| table.mistake("add the server's name, like `host = \"mail.example.org\"`"))?;
+        let host = written.get_ref().trim().to_lowercase();
+        let address = host.parse::<IpAddr>();
+        if address.is_err() && url::Host::parse(&host).is_err() {
+            return Err(written.mistake("write only the server's name here, and its port under `port`"));
+        }
+        let choices = [("implicit", Tls::Implicit), ("starttls", Tls::StartTls), ("none", Tls::None)];
+        let tls = keys.tls.as_ref().map_or(Ok(Tls::Implicit), |tls| mistake::choice(tls, &choices))?;
+        if tls == Tls::None && host != "localhost" && !address.is_ok_and(|address| address.is_loopback()) {
+            let place = keys.tls.as_ref().unwrap_or(written);
+            return Err(place.mistake(
+                "tls = \"none\" is allowed only towards loopback; write \"implicit\" or \"starttls\"",
+            ));
+        }
+        Ok(Server {
+            host,
+            port: keys.port.map_or(ports[tls as usize], u16::from),
+            tls,
+            roots: Roots::check(keys.ca_file, folder)?,
+            timeout: mistake::interval(keys.timeout)?.unwrap_or(MAIL_TIMEOUT),
+        })
+    }
+}
+
+/// Refuses a key that would be ignored under this `kind`.
+fn refuse(key: &Option<Text>, name: &str, kind: &str) -> Result<(), Mistake> {
+    key.as_ref().map_or(Ok(()), |key| {
+        Err(key.mistake(format!("`{name}` goes with kind = {kind:?}; change the kind, or remove it")))
+    })
+}
+
+fn maildir_path(path: &Option<Text>, table: &impl At, folder: &Path) -> Result<PathBuf, Mistake> {
+    mistake::path(
+        path.as_ref()
+            .ok_or_else(|| table.mistake("add the maildir's folder, like `path = \"~/Maildir\"`"))?,
+        folder,
+    )
+}
+
+impl Source {
+    pub(super) fn check(table: &Spanned<file::Source>, folder: &Path) -> Result<Source, Mistake> {
+        let keys = table.get_ref();
+        let (name, kind) = if mistake::choice(&keys.kind, &[("maildir", false), ("imap", true)])? {
+            refuse(&keys.path, "path", "maildir")?;
+            let server = Server::check(&keys.server(), table, [993, 143, 143], folder)?;
+            let login = Login::check(&keys.server(), table, folder)?;
+            let login = login
+                .ok_or_else(|| table.mistake("an IMAP source needs `user` and `password_file`; add them"))?;
+            let mailbox = keys.mailbox.as_ref().map_or("INBOX", |name| name.get_ref()).to_owned();
+            (
+                format!("imap://{}@{}:{}/{mailbox}", login.user, server.host, server.port),
+                SourceKind::Imap { server, login, mailbox },
+            )
+        } else {
+            refuse(keys.server().host, "host", "imap")?;
+            refuse(&keys.mailbox, "mailbox", "imap")?;
+            let path = maildir_path(&keys.path, table, folder)?;
+            (path.display().to_string(), SourceKind::Maildir(path))
+        };
+        let proof = match (&keys.require, &keys.authserv_id) {
+            (Some(proof), Some(id)) => Some((
+                mistake::choice(proof, &[("dkim", Proof::Dkim), ("dmarc", Proof::Dmarc)])?,
+                id.get_ref().trim().to_lowercase(),
+            )),
+            (Some(only), None) | (None, Some(only)) => {
+                return Err(only.mistake("`require` and `authserv_id` go together; add the other"));
+            }
+            (None, None) => None,
+        };
+        Ok(Source {
+            name,
+            kind,
+            since: keys.since.as_ref().map_or(Ok(Since::Ago(DEFAULT_SINCE)), Since::check)?,
+            poll: mistake::interval(&keys.poll)?,
+            trust: Trust { senders: Globs::check(&keys.senders)?, proof },
+        })
+    }
+}
+
+pub(super) fn base_url(text: &Text) -> Result<Url, Mistake> {
+    let plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && !url.authority().contains('@')
+            && url.query().is_none()
+            && url.fragment().is_none()
+    };
+    let mut url = (Url::parse(text.get_ref()).ok().filter(plain)).ok_or_else(|| {
+        text.mistake("write a URL like \"https://builder.example.org/\", with no user, password or query")
+    })?;
+    if !url.path().ends_with('/') {
+        url.set_path(&format!("{}/", url.path()));
+    }
+    Ok(url)
+}
+
+impl LogHost {
+    pub(super) fn check(keys: &file::LogHost, folder: &Path) -> Result<LogHost, Mistake> {
+        let mirror = |text: &Text| match text.get_ref().trim().strip_prefix("file://") {
+            Some(path) => Ok(Mirror::Folder(path.into())),
+            None if text.get_ref().contains("://") => base_url(text).map(Mirror::Url),
+            None => mistake::path(text, folder).map(Mirror::Folder),
+        };
+        Ok(LogHost {
+            url: base_url(&keys.url)?,
+            mirror: keys.mirror.as_ref().map(mirror).transpose()?,
+            farm: keys.farm.as_ref().map(|farm| farm.trim().to_lowercase()),
+            build_data: keys.build_data.unwrap_or(true),
+            roots: Roots::check(&keys.ca_file, folder)?,
+            timeout: mistake::interval(&keys.timeout)?.unwrap_or(LOG_TIMEOUT),
+        })
+    }
+}
+
+impl Delivery {
+    pub(super) fn check(table: &Spanned<file::Delivery>, folder: &Path) -> Result<Delivery, Mistake> {
+        let keys = table.get_ref();
+        let kind =
+            mistake::choice(&keys.kind, &["smtp", "sendmail", "maildir", "stdout"].map(|kind| (kind, kind)))?;
+        let transport = match kind {
+            "smtp" => Transport::Smtp {
+                server: Server::check(&keys.server(), table, [465, 587, 25], folder)?,
+                login: Login::check(&keys.server(), table, folder)?,
+            },
+            "sendmail" => Transport::Sendmail {
+                program: match &keys.command {
+                    Some(command) if command.get_ref().contains('/') => mistake::path(command, folder)?,
+                    Some(command) => command.get_ref().into(),
+                    None => "sendmail".into(),
+                },
+                timeout: mistake::interval(keys.server().timeout)?.unwrap_or(MAIL_TIMEOUT),
+            },
+            "maildir" => Transport::Maildir(maildir_path(&keys.path, table, folder)?),
+            _ => Transport::Stdout,
+        };
+        let from = match &keys.from {
+            Some(from) => address::mailbox(from.get_ref()).map_err(|error| from.mistake(error))?,
+            None if matches!(kind, "smtp" | "sendmail") => {
+                return Err(table.mistake("add the sender, like `from = \"fallout@example.org\"`"));
+            }
+            None => address::mailbox(LOCAL_FROM).map_err(|error| table.mistake(error))?,
+        };
+        Ok(Delivery { from, transport })
+    }
+}

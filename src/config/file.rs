@@ -1,0 +1,178 @@
+//! The config as it is written. Values keep their place in the file, for error messages.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU16, NonZeroU32};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::mistake::Text;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    pub state_dir: Option<Text>,
+    pub spool_dir: Option<Text>,
+    pub operator: Option<Text>,
+    pub reply_address: Option<Text>,
+    pub report_dir: Option<Text>,
+    pub report_url: Option<Text>,
+    pub retention: Option<Text>,
+    pub keep_logs: Option<Text>,
+    pub alert_after: Option<Text>,
+    pub log_limit_mb: Option<NonZeroU32>,
+    #[serde(default)]
+    pub source: Vec<Spanned<Source>>,
+    #[serde(default)]
+    pub log_host: Vec<LogHost>,
+    pub delivery: Option<Spanned<Delivery>>,
+    #[serde(default)]
+    pub watch: Vec<Spanned<Watch>>,
+    #[serde(default)]
+    pub rule: Vec<Rule>,
+    #[serde(default)]
+    pub format: Vec<Spanned<Format>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "write a quoted text, or a list of them in [ ]")]
+pub enum Texts {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Texts {
+    pub fn items(&self) -> &[String] {
+        match self {
+            Texts::One(text) => std::slice::from_ref(text),
+            Texts::Many(texts) => texts,
+        }
+    }
+}
+
+pub type List = Spanned<Texts>;
+
+/// Declares a table that has the keys of a mail server besides its own. serde's `flatten`
+/// would lose both the places and the check for unknown keys.
+macro_rules! table_with_server {
+    ($name:ident { $($key:ident: $kind:ty,)* }) => {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            pub kind: Text,
+            pub path: Option<Text>,
+            $(pub $key: $kind,)*
+            host: Option<Text>,
+            port: Option<NonZeroU16>,
+            tls: Option<Text>,
+            ca_file: Option<Text>,
+            user: Option<Text>,
+            password_file: Option<Text>,
+            password_command: Option<List>,
+            password_credential: Option<Text>,
+            token_command: Option<List>,
+            timeout: Option<Text>,
+        }
+
+        impl $name {
+            pub fn server(&self) -> Server<'_> {
+                Server {
+                    host: &self.host,
+                    port: self.port,
+                    tls: &self.tls,
+                    ca_file: &self.ca_file,
+                    user: &self.user,
+                    password_file: &self.password_file,
+                    password_command: &self.password_command,
+                    password_credential: &self.password_credential,
+                    token_command: &self.token_command,
+                    timeout: &self.timeout,
+                }
+            }
+        }
+    };
+}
+
+pub struct Server<'a> {
+    pub host: &'a Option<Text>,
+    pub port: Option<NonZeroU16>,
+    pub tls: &'a Option<Text>,
+    pub ca_file: &'a Option<Text>,
+    pub user: &'a Option<Text>,
+    pub password_file: &'a Option<Text>,
+    pub password_command: &'a Option<List>,
+    pub password_credential: &'a Option<Text>,
+    pub token_command: &'a Option<List>,
+    pub timeout: &'a Option<Text>,
+}
+
+table_with_server!(Source {
+    mailbox: Option<Text>,
+    since: Option<Spanned<toml::Value>>,
+    poll: Option<Text>,
+    senders: Option<List>,
+    require: Option<Text>,
+    authserv_id: Option<Text>,
+});
+
+table_with_server!(Delivery {
+    from: Option<Text>,
+    command: Option<Text>,
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LogHost {
+    pub url: Text,
+    pub mirror: Option<Text>,
+    pub farm: Option<String>,
+    pub build_data: Option<bool>,
+    pub ca_file: Option<Text>,
+    pub timeout: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Watch {
+    pub notify: List,
+    pub ports: Option<List>,
+    pub maintainers: Option<List>,
+    pub exclude: Option<List>,
+    pub targets: Option<List>,
+    pub farms: Option<List>,
+    pub schedule: Option<Text>,
+    pub timezone: Option<Text>,
+    pub wait: Option<Text>,
+    pub remind: Option<Text>,
+    pub heartbeat: Option<bool>,
+    pub daily_cap: Option<NonZeroU32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub pattern: Text,
+    pub category: Option<Text>,
+    #[serde(default)]
+    pub suppress: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Format {
+    pub name: String,
+    pub subject: Option<Text>,
+    #[serde(default)]
+    pub headers: BTreeMap<String, Text>,
+    pub body: Option<List>,
+    pub rewrite: Option<Rewrite>,
+    #[serde(default)]
+    pub repeats: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rewrite {
+    pub from: Text,
+    pub to: String,
+}

@@ -1,0 +1,82 @@
+//! Signals, and what systemd is told. Without systemd, the telling does nothing.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use sd_notify::NotifyState;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+
+/// A stop that takes longer is cut short, which loses nothing.
+const STOP_LIMIT: Duration = Duration::from_millis(4500);
+
+#[derive(Clone, Copy)]
+pub enum Order {
+    Stop,
+    Reload,
+}
+
+pub struct Service {
+    orders: mpsc::UnboundedReceiver<Order>,
+    /// How long the loop may sleep between two signs of life.
+    pub pulse: Option<Duration>,
+    status: String,
+}
+
+fn notify(state: NotifyState) {
+    if let Err(error) = sd_notify::notify(&[state]) {
+        tracing::debug!("systemd was not notified: {error}");
+    }
+}
+
+impl Service {
+    pub fn start() -> Result<Service> {
+        let (mut terminate, mut interrupt, mut hangup) = (
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::hangup())?,
+        );
+        let (sender, orders) = mpsc::unbounded_channel();
+        tokio::spawn(async move {
+            loop {
+                tokio::select! {
+                    _ = terminate.recv() => break,
+                    _ = interrupt.recv() => break,
+                    _ = hangup.recv() => if sender.send(Order::Reload).is_err() { break },
+                }
+            }
+            notify(NotifyState::Stopping);
+            // Closing the channel is the order to stop.
+            drop(sender);
+            tokio::time::sleep(STOP_LIMIT).await;
+            std::process::exit(0)
+        });
+        Ok(Service {
+            orders,
+            pulse: sd_notify::watchdog_enabled().map(|limit| limit / 3),
+            status: String::new(),
+        })
+    }
+
+    pub fn ready(&self) {
+        notify(NotifyState::Ready);
+    }
+
+    pub async fn order(&mut self) -> Order {
+        self.orders.recv().await.unwrap_or(Order::Stop)
+    }
+
+    /// Only the loop calls this, and only while its tasks keep their deadlines.
+    pub fn feed_watchdog(&self) {
+        if self.pulse.is_some() {
+            notify(NotifyState::Watchdog);
+        }
+    }
+
+    pub fn show(&mut self, status: String) {
+        if status != self.status {
+            notify(NotifyState::Status(&status));
+            self.status = status;
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Hands a finished digest to SMTP, sendmail, a maildir or stdout.
+
+mod smtp;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::io::AsyncWriteExt;
+
+use crate::config::{Delivery, Transport};
+use crate::digest::Digest;
+use crate::files;
+use crate::text::{one_line, stable_hash};
+
+/// sendmail's exit codes for an address that it will never accept.
+const EX_NOUSER: i32 = 67;
+const EX_NOHOST: i32 = 68;
+
+#[derive(Debug)]
+pub enum Undelivered {
+    /// Worth another try, perhaps after the operator has mended something.
+    ForNow(String),
+    /// This mail was refused for good.
+    Refused(String),
+}
+
+impl From<anyhow::Error> for Undelivered {
+    fn from(error: anyhow::Error) -> Undelivered {
+        Undelivered::ForNow(one_line(&format!("{error:#}"), 400))
+    }
+}
+
+pub async fn send(delivery: &Delivery, digest: &Digest) -> Result<(), Undelivered> {
+    match &delivery.transport {
+        Transport::Smtp { server, login } => {
+            smtp::send(server, login.as_ref(), &delivery.from.email, digest).await
+        }
+        Transport::Sendmail { program, timeout } => {
+            sendmail(program, *timeout, &delivery.from.email, digest).await
+        }
+        Transport::Maildir(path) => {
+            Ok(into_maildir(path, digest)
+                .with_context(|| format!("cannot deliver into {}", path.display()))?)
+        }
+        Transport::Stdout => {
+            let mut out = std::io::stdout().lock();
+            Ok(out
+                .write_all(digest.printed().as_bytes())
+                .and_then(|()| out.flush())
+                .context("cannot write to stdout")?)
+        }
+    }
+}
+
+/// Tries the delivery as far as is possible without sending, and says what it reached.
+pub async fn check(delivery: &Delivery) -> anyhow::Result<String> {
+    match &delivery.transport {
+        Transport::Smtp { server, login } => smtp::check(server, login.as_ref()).await,
+        Transport::Sendmail { program, .. } => {
+            let folders = std::env::var_os("PATH").unwrap_or_default();
+            let runnable =
+                |path: &std::path::PathBuf| rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
+            let found = std::env::split_paths(&folders).map(|folder| folder.join(program)).find(runnable);
+            Ok(format!(
+                "{} can be run",
+                found
+                    .with_context(|| format!("cannot find {}; set `command` to its path", program.display()))?
+                    .display()
+            ))
+        }
+        Transport::Maildir(path) => {
+            let existing = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
+            tempfile::tempfile_in(existing)
+                .with_context(|| format!("cannot write to {}", existing.display()))?;
+            Ok(format!("the maildir {} can be written", path.display()))
+        }
+        Transport::Stdout => Ok("digests are printed".into()),
+    }
+}
+
+/// Local mail has LF line ends.
+fn local_bytes(digest: &Digest) -> Vec<u8> {
+    digest.bytes.iter().copied().filter(|byte| *byte != b'\r').collect()
+}
+
+/// The name follows from the Message-ID, so a repeat replaces the first copy while it is unread.
+fn into_maildir(path: &Path, digest: &Digest) -> std::io::Result<()> {
+    ["tmp", "new", "cur"].iter().try_for_each(|folder| files::create_folder(&path.join(folder)))?;
+    let time = digest.message_id.trim_start_matches('<').split('.').next().unwrap_or_default();
+    let name = format!("{time}.{:016x}.fallout-digest", stable_hash(&[digest.message_id.as_bytes()]));
+    files::write_whole(&path.join("tmp"), &path.join("new").join(name), &local_bytes(digest), 0o600)
+}
+
+/// lettre's own sendmail transport hides the exit code, which tells a refusal from a delay.
+async fn sendmail(
+    program: &Path,
+    timeout: Duration,
+    from: &lettre::Address,
+    digest: &Digest,
+) -> Result<(), Undelivered> {
+    let run = async {
+        let mut command = tokio::process::Command::new(program);
+        command.args(["-i", "-f", from.as_ref(), "--", &digest.to.to_string()]);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()?;
+        let mut input = child.stdin.take().context("it has no input")?;
+        // If it exits early, its status says more than the broken pipe.
+        let written = input.write_all(&local_bytes(digest)).await;
+        drop(input);
+        let output = child.wait_with_output().await?;
+        if output.status.success() {
+            written?;
+        }
+        anyhow::Ok(output)
+    };
+    let output = tokio::time::timeout(timeout, run)
+        .await
+        .context("it timed out")
+        .flatten()
+        .with_context(|| format!("cannot run {}", program.display()))?;
+    let reason = one_line(
+        &format!(
+            "{} failed ({}): {}",
+            program.display(),
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
+        ),
+        400,
+    );
+    match output.status.code() {
+        Some(0) => Ok(()),
+        Some(EX_NOUSER | EX_NOHOST) => Err(Undelivered::Refused(reason)),
+        _ => Err(Undelivered::ForNow(reason)),
+    }
+}

@@ -1,0 +1,157 @@
+//! Picks the headline among the rows that rules match.
+//!
+//! The heuristic: a real error is *confirmed*, which means that a tool gives up soon after it,
+//! or after a run of further errors. The first confirmed error of the best rank wins.
+
+use super::rows::Row;
+use super::rule::{Entry, Rank};
+use super::{Category, Diagnoser};
+
+/// How many unrelated rows may lie between an error and what confirms it. The vaguer the
+/// match, the closer it has to be.
+const fn reach(rank: Rank) -> usize {
+    match rank {
+        Rank::Cause => 40,
+        Rank::Error => 12,
+        _ => 5,
+    }
+}
+
+/// How far back `(ignored)` reaches, in rows: the output of one command.
+const PARDON_REACH: usize = 30;
+/// Without a verdict, a log failed if it gives up within this many rows of its end.
+const ENDING: usize = 40;
+/// Running jobs may print this many rows after make or ninja reported a failed one.
+const LONG_ENDING: usize = 400;
+/// Later errors are not compared: they follow from the first ones.
+const PEERS: usize = 40;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Hit<'a> {
+    pub index: usize,
+    pub rule: &'a Entry,
+    pub confirmed: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Findings<'a> {
+    pub hits: Vec<Hit<'a>>,
+}
+
+impl<'a> Findings<'a> {
+    pub fn of(rows: &[Row], diagnoser: &'a Diagnoser) -> Self {
+        diagnoser.expect(rows.iter().map(|row| row.text.len()).sum());
+        let mut hits: Vec<Hit> = Vec::new();
+        for (index, row) in rows.iter().enumerate() {
+            match diagnoser.rule_for(row.text) {
+                Some(rule) if rule.rank == Rank::Pardon => pardon(&mut hits, index, rule.category),
+                Some(rule) if rule.rank != Rank::Noise => {
+                    hits.push(Hit { index, rule, confirmed: rule.fatal })
+                }
+                _ => {}
+            }
+        }
+        confirm_by_what_follows(&mut hits, rows);
+        confirm_by_ninja(&mut hits, rows);
+        Findings { hits }
+    }
+
+    fn ranked(&self, rank: Rank) -> impl DoubleEndedIterator<Item = &Hit<'a>> {
+        self.hits.iter().filter(move |hit| hit.rule.rank == rank)
+    }
+
+    pub fn best(&self) -> Option<&Hit<'a>> {
+        let confirmed = |rank| self.ranked(rank).find(|hit| hit.confirmed);
+        (self.ranked(Rank::Kill).next())
+            .or_else(|| confirmed(Rank::Cause))
+            .or_else(|| confirmed(Rank::Error))
+            .or_else(|| self.ranked(Rank::Cause).next())
+            .or_else(|| confirmed(Rank::Hint))
+            .or_else(|| self.ranked(Rank::Error).next_back())
+            .or_else(|| self.ranked(Rank::Summary).next())
+    }
+
+    /// The errors after `best` that are as credible as it is.
+    pub fn peers(&self, best: &Hit) -> impl Iterator<Item = &Hit<'a>> {
+        let (index, confirmed) = (best.index, best.confirmed);
+        self.ranked(best.rule.rank)
+            .filter(move |hit| hit.index > index && hit.confirmed >= confirmed)
+            .take(PEERS)
+    }
+
+    /// For a log that carries no verdict: a cut-off log full of survived errors is no failure.
+    pub fn show_failure(&self, rows: &[Row]) -> bool {
+        let explained = self.ranked(Rank::Cause).any(|hit| hit.confirmed);
+        self.hits.iter().any(|hit| {
+            let after = &rows[hit.index + 1..];
+            let stalled = |limit| after.iter().filter(|row| !is_elaboration(row)).nth(limit).is_none();
+            match hit.rule.rank {
+                Rank::Kill => true,
+                Rank::Cause if hit.rule.fatal => stalled(LONG_ENDING),
+                Rank::Unwind | Rank::Summary if explained => stalled(LONG_ENDING),
+                Rank::Unwind | Rank::Summary | Rank::Cause => stalled(ENDING),
+                Rank::Error => stalled(3),
+                _ => false,
+            }
+        })
+    }
+}
+
+/// A pardon with a category covers all earlier errors of it; one without, the last command's.
+fn pardon(hits: &mut Vec<Hit>, index: usize, category: Category) {
+    if category != Category::Other {
+        let run =
+            hits.iter().rev().take_while(|hit| hit.rule.category == category || hit.rule.rank == Rank::Hint);
+        hits.truncate(hits.len() - run.count());
+        return;
+    }
+    let mut from = index;
+    while let Some(last) = hits.last() {
+        // The ignored command may be a make of its own, whose unwinding comes just before.
+        let reach = if last.rule.rank == Rank::Unwind { 2 } else { PARDON_REACH };
+        if last.index + reach < from {
+            break;
+        }
+        from = last.index;
+        hits.pop();
+    }
+}
+
+/// Rows that belong to a diagnostic, and so put no distance between two errors.
+fn is_elaboration(row: &Row) -> bool {
+    let words = ["note:", "In file included", ": In ", "required from", ">>> "];
+    row.is_blank()
+        || (row.indent() > 0 && !row.is_progress())
+        || words.iter().any(|word| row.text.contains(word))
+}
+
+fn confirm_by_what_follows(hits: &mut [Hit], rows: &[Row]) {
+    let mut gap = 0;
+    let mut next = rows.len();
+    for hit in hits.iter_mut().rev() {
+        let between = &rows[(hit.index + 1).min(next)..next];
+        if gap <= reach(Rank::Cause) {
+            // Long indented listings are not free: passing tests are printed that way too.
+            gap += between.iter().take(2000).filter(|row| !is_elaboration(row)).count() + between.len() / 10;
+        }
+        next = hit.index;
+        let rank = hit.rule.rank;
+        hit.confirmed |= gap <= reach(rank);
+        if matches!(rank, Rank::Unwind | Rank::Summary) || (hit.confirmed && rank >= Rank::Error) {
+            gap = 0;
+        }
+    }
+}
+
+/// ninja prints `FAILED:` first, then the command's output, then goes on with other jobs.
+fn confirm_by_ninja(hits: &mut [Hit], rows: &[Row]) {
+    let mut output = 0..0;
+    for hit in hits {
+        if output.contains(&hit.index) {
+            hit.confirmed = true;
+        } else if hit.rule.rank == Rank::Unwind && rows[hit.index].text.starts_with("FAILED: ") {
+            let length = rows[hit.index..].iter().position(Row::is_progress);
+            output = hit.index..length.map_or(rows.len(), |length| hit.index + length);
+        }
+    }
+}

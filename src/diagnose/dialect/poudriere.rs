@@ -1,0 +1,143 @@
+//! poudriere: a header, dumps of the environment, a banner per phase, and a trailer that the
+//! mailed copy lacks.
+
+use super::Dialect;
+use crate::diagnose::outline::{Facts, Outline, name};
+use crate::time::Time;
+
+pub static DIALECT: Dialect = Dialect::new(
+    "poudriere",
+    &["=<phase: ", "port directory: /", "!!! build failure encountered"],
+    &[
+        "=<phase: ",
+        "=>> ",
+        "build started at",
+        "port directory:",
+        "package name:",
+        "building for:",
+        "maintained by:",
+        "Port dir last",
+        "Jail OSVERSION",
+        "FLAVOR=",
+        "--Begin ",
+        "--End ",
+        "<snip>",
+        "build time: ",
+        "!!! build fail",
+        "build of ",
+        " crashed: ",
+        "stopped making",
+        "===>  ",
+    ],
+    read,
+);
+
+fn read(row: &str, outline: &mut Outline) {
+    let message = row.strip_prefix('=').map(|rest| rest.trim_start_matches('='));
+    if let Some(banner) = message.and_then(|rest| rest.strip_prefix("<phase: ")) {
+        outline.begin(banner.split('>').next().unwrap_or(banner));
+    } else if let Some(message) = message.and_then(|rest| rest.strip_prefix(">> ")) {
+        read_message(message, outline);
+    } else if row.starts_with("---Begin ") {
+        outline.close();
+    } else if row.starts_with("--End ") || row.starts_with("---End ") {
+        outline.restart();
+        // Another dump follows most of them, and a log cut inside it shows no build output.
+        if outline.phase.is_none() && !row.contains("resource limits") {
+            outline.end = Some(outline.start);
+        }
+    } else if row == "<snip>" {
+        // The mail's head is worth keeping only if the failed phase began in it.
+        let known = outline.known_phase.as_deref().and_then(|phase| phase.split('/').next());
+        if known.is_none() || known != outline.phase.as_deref() {
+            outline.begin("");
+        }
+    } else if row.starts_with("build of ") && row.contains(" ended at ") {
+        outline.close();
+    } else if row.starts_with("build time: ") {
+        outline.conclude(true);
+    } else if row.starts_with("!!! build failure") {
+        outline.close();
+        outline.fail();
+    } else if row
+        .split_once(" crashed: ")
+        .is_some_and(|(job, _)| matches!(job, "build" | "Build" | "Builder"))
+    {
+        outline.end = None;
+        outline.fail();
+    } else if outline.phase.is_none() {
+        read_unframed(row, outline);
+    } else if row.starts_with("build started at ") {
+        read_header(row, outline);
+    }
+}
+
+fn read_message(message: &str, outline: &mut Outline) {
+    if let Some(origin) = message.strip_prefix("Building ").filter(|origin| !origin.contains(' ')) {
+        outline.facts.port = outline.facts.port.take().or(origin.split('@').next().and_then(name));
+    } else if message.starts_with("Cleaning up") {
+        outline.close();
+    } else if message.starts_with("Killing ") || message.starts_with("Error: ") {
+        outline.fail();
+    } else {
+        super::ports::read_check(message, outline);
+    }
+}
+
+/// Rows outside any banner: the header, or the mail's tail after its banner was cut.
+fn read_unframed(row: &str, outline: &mut Outline) {
+    if let Some((_, target)) = row.split_once("make: stopped making \"") {
+        if row.contains(" in /usr/ports/") {
+            outline.phase = target.split('"').next().and_then(name);
+        }
+    } else if let Some(phase) = super::ports::phase_of(row) {
+        outline.begin(phase);
+    } else {
+        read_header(row, outline);
+    }
+}
+
+fn read_header(row: &str, outline: &mut Outline) {
+    let facts = &mut outline.facts;
+    if let Some(date) = row.strip_prefix("build started at ") {
+        // A log that holds several builds is judged by its last.
+        let port = facts.port.take();
+        outline.facts = Facts { port, started: parse_date(date), ..Facts::default() };
+        (outline.settled, outline.verdict) = (false, None);
+        outline.begin("");
+    } else if let Some(flavor) = row.strip_prefix("FLAVOR=") {
+        facts.flavor = facts.flavor.take().or(name(flavor));
+    } else if let Some((key, value)) = row.split_once(": ") {
+        match key {
+            "port directory" => {
+                let mut folders = value.trim_end_matches('/').rsplit('/');
+                facts.port = folders
+                    .next()
+                    .zip(folders.next())
+                    .and_then(|(port, category)| name(&format!("{category}/{port}")));
+            }
+            "package name" => facts.package = name(value),
+            "maintained by" => facts.maintainer = name(value),
+            "Port dir last git commit" => facts.port_commit = name(value),
+            "Jail OSVERSION" => {
+                facts.os_major = value.trim().parse::<u32>().ok().map(|version| version / 100_000)
+            }
+            "building for" => {
+                let host = value.split(' ').nth(1).unwrap_or_default();
+                facts.target = name(host.split_once("-job-").map_or(host, |(jail, _)| jail));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// ISO 8601, or date(1)'s `Sun Oct 18 04:03:33 UTC 2026`. A zone that RFC 2822 does not name
+/// is read as UTC, which keeps one builder's builds in order.
+fn parse_date(text: &str) -> Option<Time> {
+    let words: Vec<_> = text.split_whitespace().collect();
+    let [_, month, day, time, zone, year] = words[..] else {
+        return text.parse::<jiff::Timestamp>().ok().map(Time::from);
+    };
+    let parse = |zone| jiff::fmt::rfc2822::parse(&format!("{day} {month} {year} {time} {zone}")).ok();
+    Some(parse(zone).or_else(|| parse("+0000"))?.timestamp().into())
+}

@@ -1,0 +1,207 @@
+//! Reduces an error to what stays the same from one build to the next.
+//!
+//! Paths, positions, versions, architectures, times, temporary names and quote styles go.
+//! Symbols, headers and module names stay.
+
+use std::fmt;
+
+use super::Category;
+use super::choose::Hit;
+use super::excerpt;
+use super::rows::Row;
+use super::rule::{Rank, Shape};
+use crate::text::stable_hash;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fingerprint(pub u64);
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+const QUOTES: [char; 9] = ['\'', '"', '`', '‘', '’', '“', '”', '«', '»'];
+const ARCHITECTURES: [&str; 18] = [
+    "x86_64",
+    "amd64",
+    "aarch64",
+    "arm64",
+    "i386",
+    "i486",
+    "i586",
+    "i686",
+    "armv6",
+    "armv7",
+    "powerpc64le",
+    "powerpc64",
+    "powerpc",
+    "ppc64le",
+    "ppc64",
+    "riscv64",
+    "s390x",
+    "mips64",
+];
+/// Digits after these are a version, not part of a name.
+const VERSIONED: [&str; 12] =
+    ["py", "python", "cp", "php", "ruby", "perl", "lua", "llvm", "clang", "gcc", "go", "v"];
+/// Unrelated programs use these names, so sharing one says nothing.
+const COMMON_NAMES: [&str; 22] = [
+    "int",
+    "char",
+    "void",
+    "long",
+    "const",
+    "struct",
+    "unsigned",
+    "main",
+    "size",
+    "data",
+    "name",
+    "value",
+    "type",
+    "result",
+    "ret",
+    "len",
+    "buf",
+    "err",
+    "config.h",
+    "version.h",
+    "version",
+    "nonetype",
+];
+/// A message that names nothing must have this many words to be one of a kind.
+const DISTINCTIVE_WORDS: usize = 8;
+
+const TEST_DETAIL_ROWS: usize = 2;
+
+pub(super) struct Essence {
+    words: Vec<String>,
+    /// The message quotes a name of some substance, or the rule picked one out.
+    named: bool,
+    rank: Rank,
+    category: Category,
+}
+
+impl Essence {
+    pub fn of(rows: &[Row], hit: &Hit) -> Essence {
+        let (message, span) = excerpt::message(rows, hit);
+        let key = hit.rule.key(&message).filter(|_| span.start == hit.index);
+        let text = without_asides(key.unwrap_or_else(|| without_place(&message)));
+        let mut words = stable_words(text);
+        let by_rule = matches!(hit.rule.category, Category::Link | Category::Dependency) && key.is_some();
+        let named = if by_rule {
+            words.iter().any(|word| is_name(word))
+        } else {
+            text.split(QUOTES).skip(1).step_by(2).any(is_name)
+        };
+        if text.ends_with(':') && hit.rule.shape != Shape::Heading {
+            // The message goes on in the next row.
+            words.extend(
+                excerpt::below(rows, hit.index).take(1).flat_map(|next| stable_words(rows[next].text)),
+            );
+        }
+        if hit.rule.category == Category::Test {
+            // One test can fail in two ways.
+            let is_detail = |at: &usize| {
+                rows[*at].indent() > rows[hit.index].indent() || hit.rule.shape == Shape::Heading
+            };
+            let details = excerpt::below(rows, span.end - 1).take(TEST_DETAIL_ROWS).take_while(is_detail);
+            words.extend(details.flat_map(|at| stable_words(rows[at].text)));
+        }
+        Essence { words, named, rank: hit.rule.rank, category: hit.rule.category }
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint(stable_hash(&[self.words.join(" ").as_bytes()]))
+    }
+
+    /// A wrong merge hides a failure, so this errs towards no.
+    pub fn is_distinctive(&self) -> bool {
+        use Category::*;
+        let syntax = self.words.first().is_some_and(|word| word == "expected");
+        self.rank == Rank::Cause
+            && matches!(self.category, Compile | Link | Dependency | Configure | Script)
+            && !syntax
+            && (self.named || self.words.len() >= DISTINCTIVE_WORDS)
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let mut parts = lower.split([' ', '*', '&', '(', ')']);
+    parts.any(|part| {
+        part.bytes().filter(u8::is_ascii_alphabetic).count() >= 3 && !COMMON_NAMES.contains(&part)
+    })
+}
+
+/// What follows `place: error: `.
+fn without_place(text: &str) -> &str {
+    let marks = [": fatal error: ", ": error: ", ": ERROR: ", ": Error: "];
+    marks.iter().find_map(|mark| text.split_once(mark)).map_or(text, |(_, message)| message)
+}
+
+/// Drops what differs between versions of one compiler: suggestions and warning flags.
+fn without_asides(text: &str) -> &str {
+    let asides = ["; did you mean", ". Did you mean", " [-W", " [-f"];
+    asides.iter().fold(text, |text, aside| text.split_once(aside).map_or(text, |(before, _)| before))
+}
+
+fn stable_words(text: &str) -> Vec<String> {
+    let is_break = |c: char| c.is_whitespace() || QUOTES.contains(&c) || "()[]{}<>,;=|".contains(c);
+    let words = text.split(is_break).map(|word| stable_word(word.trim_matches([':', '.', '!', '*'])));
+    words.filter(|word| word.chars().any(char::is_alphabetic)).collect()
+}
+
+fn stable_word(word: &str) -> String {
+    let is_header = [".h", ".hh", ".hpp", ".hxx"].iter().any(|end| word.ends_with(end))
+        && !word.starts_with(['/', '.', '$']);
+    let name = if is_header {
+        word
+    } else {
+        word.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(word)
+    };
+    if is_temporary(word, name) || is_duration(name) {
+        return String::new();
+    }
+    let name = ARCHITECTURES.iter().fold(name.to_owned(), |name, arch| {
+        if name.contains(arch) { name.replace(arch, "arch") } else { name }
+    });
+    let mut out = String::new();
+    let mut rest = name.as_str();
+    while !rest.is_empty() {
+        let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        let (part, after) = rest.split_at(length);
+        let dotted =
+            after.strip_prefix('.').is_some_and(|next| next.starts_with(|c: char| c.is_ascii_digit()));
+        let stem = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        if part.starts_with(|c: char| c.is_ascii_digit()) || is_hash(part) {
+            out.truncate(out.trim_end_matches(['.', '-', ':']).len());
+        } else {
+            out.push_str(if dotted || VERSIONED.contains(&stem) { stem } else { part });
+        }
+        let mut chars = after.chars();
+        out.extend(chars.next());
+        rest = chars.as_str();
+    }
+    out
+}
+
+fn is_hash(part: &str) -> bool {
+    let digits = part.bytes().filter(u8::is_ascii_digit).count();
+    let hex = part.len() >= 6 && digits > 0 && part.bytes().all(|b| b.is_ascii_hexdigit());
+    let store_hash = part.len() == 32 && digits > 0 && part.bytes().all(|b| b.is_ascii_alphanumeric());
+    hex || store_hash
+}
+
+fn is_duration(word: &str) -> bool {
+    ["s", "ms", "sec", "secs", "seconds", "min"].contains(&word)
+}
+
+/// A name made up by mktemp or a compiler driver.
+fn is_temporary(path: &str, name: &str) -> bool {
+    let directly_in_tmp = path.strip_suffix(name).is_some_and(|folder| folder.ends_with("/tmp/"));
+    directly_in_tmp
+        || (name.trim_start_matches('.').starts_with("tmp") && name.len() >= 9)
+        || name.starts_with("rpm-tmp.")
+}

@@ -1,0 +1,102 @@
+//! What a dialect learns from a log's marks: the phase, the verdict, and where the step that
+//! matters lies.
+
+use std::collections::HashMap;
+
+use crate::text::one_line;
+use crate::time::Time;
+
+/// Longer than any real phase, package or target name.
+const NAME_LIMIT: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Failed,
+    Succeeded,
+}
+
+/// What a log's header says about the build.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Facts {
+    pub port: Option<String>,
+    pub package: Option<String>,
+    pub flavor: Option<String>,
+    pub target: Option<String>,
+    pub maintainer: Option<String>,
+    pub started: Option<Time>,
+    /// The last commit to the port's own folder.
+    pub port_commit: Option<String>,
+    /// The major version of FreeBSD in the jail.
+    pub os_major: Option<u32>,
+}
+
+/// A name taken from a log, clean and bounded; `None` if it is empty.
+pub(super) fn name(text: &str) -> Option<String> {
+    Some(one_line(text, NAME_LIMIT)).filter(|name| !name.is_empty())
+}
+
+/// One of several builds whose lines are interleaved.
+#[derive(Debug, Default)]
+pub(super) struct Lane {
+    pub title: String,
+    pub phase: Option<String>,
+    pub start: u64,
+}
+
+/// Positions are byte offsets into the log.
+#[derive(Debug, Default)]
+pub(super) struct Outline {
+    /// The row being read.
+    pub here: std::ops::Range<u64>,
+    pub start: u64,
+    pub end: Option<u64>,
+    /// The step has failed, so later steps are only clean-up.
+    pub settled: bool,
+    pub phase: Option<String>,
+    pub known_phase: Option<String>,
+    pub verdict: Option<Verdict>,
+    pub facts: Facts,
+    pub lanes: HashMap<String, Lane>,
+    /// The key of the lane that failed.
+    pub lane: Option<String>,
+}
+
+impl Outline {
+    /// A phase starts after this row.
+    pub fn begin(&mut self, phase: &str) {
+        if !self.settled {
+            self.phase = name(phase);
+        }
+        self.restart();
+    }
+
+    /// All up to and including this row went well, or is not build output.
+    pub fn restart(&mut self) {
+        if self.settled {
+            self.close();
+        } else {
+            self.start = self.here.end;
+            self.end = None;
+        }
+    }
+
+    /// The step's output ended before this row.
+    pub fn close(&mut self) {
+        self.end.get_or_insert(self.here.start);
+    }
+
+    /// This row is the last of the step.
+    pub fn close_after(&mut self) {
+        self.end.get_or_insert(self.here.end);
+    }
+
+    /// The current step is the one that failed.
+    pub fn fail(&mut self) {
+        self.verdict = Some(Verdict::Failed);
+        self.settled = true;
+    }
+
+    pub fn conclude(&mut self, succeeded: bool) {
+        self.verdict = Some(if succeeded { Verdict::Succeeded } else { Verdict::Failed });
+    }
+}

@@ -1,0 +1,175 @@
+//! Raw bytes of a log as numbered rows of clean text.
+//!
+//! A row ends at LF or CR, and only LF advances the line number.
+
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, Input};
+use memchr::{memchr_iter, memchr2, memmem, memrchr2};
+
+use super::dialect::{self, Dialect};
+use crate::text::clean;
+
+/// Rules see this much of a row. Longer rows are commands and data, rarely messages.
+const ROW_LIMIT: usize = 2000;
+
+/// A stretch of a log that starts at the start of a row.
+pub(super) struct Piece {
+    pub offset: u64,
+    pub line: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl Piece {
+    pub fn end(&self) -> u64 {
+        self.offset + self.bytes.len() as u64
+    }
+
+    fn line_at(&self, index: usize) -> u64 {
+        self.line + memchr_iter(b'\n', &self.bytes[..index]).count() as u64
+    }
+
+    pub fn part(&self, span: Range<usize>) -> Piece {
+        Piece {
+            offset: self.offset + span.start as u64,
+            line: self.line_at(span.start),
+            bytes: self.bytes[span].to_vec(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Row<'a> {
+    pub line: u64,
+    pub text: &'a str,
+}
+
+impl Row<'_> {
+    pub fn is_blank(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    pub fn indent(&self) -> usize {
+        self.text.len() - self.text.trim_start().len()
+    }
+
+    /// A build tool's counter or a package manager's step, which says nothing about an error.
+    pub fn is_progress(&self) -> bool {
+        let text = self.text.trim_start();
+        let counter =
+            text.strip_prefix('[').and_then(|rest| rest.split_once(']')).is_some_and(|(inside, _)| {
+                inside.contains(['/', '%'])
+                    && inside.bytes().all(|b| b.is_ascii_digit() || b" /%".contains(&b))
+            });
+        let verbs =
+            ["Compiling ", "Downloading", "Downloaded", "-- Installing: ", "travis_", "libtool: compile:"];
+        counter
+            || verbs.iter().any(|verb| text.starts_with(verb))
+            || text.contains(": Entering directory")
+            || text.contains(": Leaving directory")
+    }
+}
+
+/// The row that holds `index`, without its line end.
+pub(super) fn row_at(bytes: &[u8], index: usize) -> Range<usize> {
+    let (before, after) = bytes.split_at(index.min(bytes.len()));
+    let start = memrchr2(b'\n', b'\r', before).map_or(0, |at| at + 1);
+    start..before.len() + memchr2(b'\n', b'\r', after).unwrap_or(after.len())
+}
+
+/// Each row in which a match of `searcher` ends, once.
+pub(super) fn rows_with<'a>(
+    searcher: &'a AhoCorasick,
+    bytes: &'a [u8],
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let found = searcher.find(Input::new(bytes).range(from..))?;
+        let row = row_at(bytes, found.end() - 1);
+        from = row.end.max(found.end());
+        Some(row)
+    })
+}
+
+/// Passes on the build output in a raw row: none, one row, or several if the dialect packs them.
+pub(super) fn decode(raw: &[u8], dialect: Option<&Dialect>, lane: Option<&str>, out: &mut dyn FnMut(&str)) {
+    let packed = raw.starts_with(b"@nix ");
+    let text = String::from_utf8_lossy(if packed { raw } else { telling_part(raw) });
+    let text = clean(&text);
+    let text = dialect::without_time_stamp(&text);
+    match dialect {
+        Some(dialect) => (dialect.output)(text, lane, out),
+        None => out(text),
+    }
+}
+
+/// The start of an overlong row, or the part around its first error message.
+fn telling_part(raw: &[u8]) -> &[u8] {
+    if raw.len() <= ROW_LIMIT {
+        return raw;
+    }
+    let error = memmem::find(raw, b"rror: ").or_else(|| memmem::find(raw, b"undefined reference"));
+    let start = error.filter(|at| *at > ROW_LIMIT / 2).map_or(0, |at| at - 200);
+    &raw[start..raw.len().min(start + ROW_LIMIT)]
+}
+
+/// Collects a step's rows in one buffer.
+pub(super) struct Rows<'a> {
+    dialect: Option<&'static Dialect>,
+    lane: Option<&'a str>,
+    step: StepText,
+}
+
+#[derive(Default)]
+pub(super) struct StepText {
+    text: String,
+    spans: Vec<(u64, Range<usize>)>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(dialect: Option<&'static Dialect>, lane: Option<&'a str>) -> Self {
+        Rows { dialect, lane, step: StepText::default() }
+    }
+
+    /// Adds the part of `piece` that lies between the log offsets `start` and `end`.
+    pub fn add(&mut self, piece: &Piece, start: u64, end: Option<u64>) {
+        let index = |offset: u64| (offset.clamp(piece.offset, piece.end()) - piece.offset) as usize;
+        let (start, end) = (index(start), index(end.unwrap_or(u64::MAX)));
+        let mut line = piece.line_at(start);
+        let mut rest = piece.bytes.get(start..end).unwrap_or_default();
+        let StepText { text, spans } = &mut self.step;
+        text.reserve(rest.len());
+        // A blank line is a row; the nothing between CR and LF is not.
+        let mut last_line = spans.last().map(|(line, _)| *line);
+        while !rest.is_empty() {
+            let length = memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+            decode(&rest[..length], self.dialect, self.lane, &mut |row| {
+                let row = row.trim_end();
+                let after_text = spans.last().is_some_and(|(_, span)| !span.is_empty());
+                if !row.is_empty() || (after_text && last_line != Some(line)) {
+                    spans.push((line, text.len()..text.len() + row.len()));
+                    text.extend([row, "\n"]);
+                    last_line = Some(line);
+                }
+            });
+            line += u64::from(rest.get(length) == Some(&b'\n'));
+            rest = rest.get(length + 1..).unwrap_or_default();
+        }
+    }
+
+    pub fn finish(self) -> StepText {
+        self.step
+    }
+}
+
+impl StepText {
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        self.spans.iter().map(|(line, span)| Row { line: *line, text: &self.text[span.clone()] }).collect()
+    }
+}
+
+impl From<StepText> for String {
+    fn from(step: StepText) -> String {
+        step.text
+    }
+}

@@ -1,0 +1,231 @@
+//! What a rule is, and how the first one that matches a row is found.
+//!
+//! A rule's pattern is compiled when one of its needles first turns up, so a small log pays
+//! for a handful of rules.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::{Category, rules};
+
+/// After this many bytes, the needle search is worth building in its larger, faster form.
+const WARM_AFTER: usize = 512 << 10;
+
+/// From least to most telling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank {
+    /// Looks like an error and is none.
+    Noise,
+    /// Says that the errors just before it were survived.
+    Pardon,
+    /// A tool passing on another's failure. Never the headline; it confirms what came before.
+    Unwind,
+    /// Like `Unwind`, but better than no headline.
+    Summary,
+    /// Has a word of trouble in it.
+    Hint,
+    /// Calls itself an error, in no format that a rule knows.
+    Error,
+    /// A tool's own report of an error.
+    Cause,
+    /// The builder ended the build, whatever else the log shows.
+    Kill,
+}
+
+/// Where the rest of a diagnostic lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// In the indented rows below.
+    Plain,
+    /// A place above; source, caret and notes below.
+    Compiler,
+    /// The row only announces the message, which is the paragraph below.
+    Heading,
+    /// The row names what failed, and the rows below say how.
+    Titled,
+    /// Stack frames above.
+    Traceback,
+    /// What was running, above.
+    Aftermath,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Rule {
+    pub rank: Rank,
+    pub category: Category,
+    pub shape: Shape,
+    /// The tool always stops after this message, so it needs no confirming.
+    pub fatal: bool,
+    /// Literals, separated by `|`, of which a matching row holds at least one.
+    pub needles: &'static str,
+    /// If it has a group named `key`, only that is fingerprinted.
+    pub pattern: Cow<'static, str>,
+    /// A row that this rule, and no earlier one, must match.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub example: &'static str,
+}
+
+pub(super) const fn rule(
+    rank: Rank,
+    category: Category,
+    needles: &'static str,
+    pattern: &'static str,
+    example: &'static str,
+) -> Rule {
+    Rule {
+        rank,
+        category,
+        shape: Shape::Plain,
+        fatal: false,
+        needles,
+        pattern: Cow::Borrowed(pattern),
+        example,
+    }
+}
+
+impl Rule {
+    pub const fn shaped(mut self, shape: Shape) -> Rule {
+        self.shape = shape;
+        self
+    }
+
+    pub const fn fatal(mut self) -> Rule {
+        self.fatal = true;
+        self
+    }
+}
+
+/// A pattern from the config. It is tried on every row, before the built-in rules.
+#[derive(Clone, Debug)]
+pub struct UserRule {
+    pub regex: Regex,
+    /// `None` suppresses the rows that match.
+    pub category: Option<Category>,
+}
+
+#[derive(Debug)]
+pub(super) struct Entry {
+    rule: Rule,
+    regex: OnceLock<Option<Regex>>,
+}
+
+impl std::ops::Deref for Entry {
+    type Target = Rule;
+    fn deref(&self) -> &Rule {
+        &self.rule
+    }
+}
+
+impl Entry {
+    fn regex(&self) -> Option<&Regex> {
+        self.regex.get_or_init(|| RegexBuilder::new(&self.pattern).unicode(false).build().ok()).as_ref()
+    }
+
+    fn matches(&self, row: &str) -> bool {
+        self.regex().is_some_and(|regex| regex.is_match(row.as_bytes()))
+    }
+
+    /// The part of a matching row that tells this error from others, if the rule names one.
+    pub fn key<'a>(&self, row: &'a str) -> Option<&'a str> {
+        let regex =
+            self.regex().filter(|regex| regex.captures_len() > 1 && self.pattern.contains("<key>"))?;
+        row.get(regex.captures(row.as_bytes())?.name("key")?.range())
+    }
+}
+
+/// The rules, ready to use. Share one: it keeps what it compiles.
+#[derive(Debug)]
+pub struct Diagnoser {
+    user: Vec<Entry>,
+    builtin: Vec<Entry>,
+    /// Each needle, with the index of its rule.
+    needles: Vec<(&'static str, usize)>,
+    searched: AtomicUsize,
+    cold: OnceLock<Option<AhoCorasick>>,
+    warm: OnceLock<Option<AhoCorasick>>,
+}
+
+impl Diagnoser {
+    pub fn new(user: &[UserRule]) -> Diagnoser {
+        let user = user.iter().map(|UserRule { regex, category }| {
+            let rank = if category.is_some() { Rank::Cause } else { Rank::Noise };
+            let blank = rule(rank, category.unwrap_or(Category::Other), "", "", "").fatal();
+            let rule = Rule { pattern: Cow::Owned(regex.as_str().to_owned()), ..blank };
+            Entry { rule, regex: OnceLock::from(Some(regex.clone())) }
+        });
+        let builtin: Vec<_> =
+            rules::all().map(|rule| Entry { rule: rule.clone(), regex: OnceLock::new() }).collect();
+        let needles = builtin
+            .iter()
+            .enumerate()
+            .flat_map(|(index, rule)| rule.needles.split('|').map(move |needle| (needle, index)));
+        Diagnoser {
+            user: user.collect(),
+            needles: needles.collect(),
+            builtin,
+            searched: AtomicUsize::new(0),
+            cold: OnceLock::new(),
+            warm: OnceLock::new(),
+        }
+    }
+
+    /// Changes whenever the same log could give another diagnosis.
+    pub fn revision(&self) -> String {
+        let user: Vec<_> = self
+            .user
+            .iter()
+            .map(|rule| format!("{:?} {} {}", rule.rank, rule.category.name(), rule.pattern))
+            .collect();
+        format!("{} {:x}", super::VERSION, crate::text::stable_hash(&[user.join("\n").as_bytes()]))
+    }
+
+    /// Announces that `bytes` of rows are about to be searched.
+    pub(super) fn expect(&self, bytes: usize) {
+        if self.warm.get().is_none() && self.searched.fetch_add(bytes, Ordering::Relaxed) + bytes > WARM_AFTER
+        {
+            self.warm.get_or_init(|| self.build(AhoCorasickKind::DFA));
+        }
+    }
+
+    fn build(&self, kind: AhoCorasickKind) -> Option<AhoCorasick> {
+        let needles = self.needles.iter().map(|(needle, _)| needle);
+        AhoCorasick::builder().kind(Some(kind)).prefilter(false).dense_depth(1).build(needles).ok()
+    }
+
+    /// The first rule that matches, the user's before the built-in ones.
+    pub(super) fn rule_for(&self, row: &str) -> Option<&Entry> {
+        if let Some(rule) = self.user.iter().find(|rule| rule.matches(row)) {
+            return Some(rule);
+        }
+        let searcher = self
+            .warm
+            .get()
+            .unwrap_or_else(|| self.cold.get_or_init(|| self.build(AhoCorasickKind::NoncontiguousNFA)));
+        let found = searcher.as_ref()?.find_overlapping_iter(row);
+        let mut indexes: Vec<_> = found.map(|found| self.needles[found.pattern().as_usize()].1).collect();
+        indexes.sort_unstable();
+        indexes.dedup();
+        indexes.into_iter().map(|index| &self.builtin[index]).find(|rule| rule.matches(row))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_rule_is_the_first_to_match_its_example() {
+        let diagnoser = Diagnoser::new(&[]);
+        let wrong: Vec<_> = (diagnoser.builtin.iter())
+            .filter_map(|rule| {
+                let found = diagnoser.rule_for(rule.example).map(|found| &found.pattern);
+                (found != Some(&rule.pattern)).then(|| format!("{}\n  is matched by {found:?}", rule.example))
+            })
+            .collect();
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    }
+}

@@ -1,0 +1,167 @@
+//! Streams a log in bounded memory, keeping the text of the step that matters.
+//!
+//! Work happens at fixed offsets of the log, never at the caller's chunk boundaries, so every
+//! chunk size gives the same diagnosis.
+
+use std::collections::VecDeque;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use memchr::{memchr_iter, memrchr2};
+
+use super::dialect::{self, Dialect};
+use super::outline::Outline;
+use super::rows::{self, Piece, Rows};
+use super::rule::Rank;
+use super::{Diagnoser, Diagnosis, Known};
+
+/// Fits the processor's cache. The dialect is told from the first block, or else the last.
+const BLOCK: usize = 256 << 10;
+/// The last 2 MB of a step are judged whole. Before those, only text near errors is kept.
+const WHOLE_BLOCKS: usize = 8;
+/// The first errors win, so once this much text around errors is kept, the search stops.
+const SIFTED_LIMIT: usize = 1 << 20;
+/// Kept on either side of an early error: room for its command and its notes.
+const CONTEXT: usize = 8 << 10;
+
+/// Few enough for a vectorised search. They find the errors that can lie megabytes before the
+/// end of a step: those of compilers, linkers and test runners.
+static EARLY_ERRORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    dialect::searcher(&["rror:", "rror[", "rror at", "rror C", "ndefined ref", "FAIL", "ERROR", "*** ["])
+});
+
+pub struct Scan<'a> {
+    diagnoser: &'a Diagnoser,
+    known: Known,
+    dialect: Option<&'static Dialect>,
+    outline: Outline,
+    fed: usize,
+    filling: Piece,
+    whole: VecDeque<Piece>,
+    sifted: Vec<Piece>,
+    spare: Vec<u8>,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(diagnoser: &'a Diagnoser, known: Known) -> Self {
+        Scan {
+            diagnoser,
+            outline: Outline { known_phase: known.phase.clone(), ..Outline::default() },
+            known,
+            dialect: None,
+            fed: 0,
+            filling: Piece { offset: 0, line: 1, bytes: Vec::new() },
+            whole: VecDeque::new(),
+            sifted: Vec::new(),
+            spare: Vec::new(),
+        }
+    }
+
+    pub fn feed(&mut self, mut chunk: &[u8]) {
+        while !chunk.is_empty() {
+            let (now, later) = chunk.split_at(chunk.len().min(BLOCK - self.fed));
+            self.filling.bytes.extend_from_slice(now);
+            self.fed = (self.fed + now.len()) % BLOCK;
+            chunk = later;
+            if self.fed == 0 {
+                // A line longer than a block is cut into rows that share its number.
+                let bytes = &self.filling.bytes;
+                self.seal(memrchr2(b'\n', b'\r', bytes).map_or(bytes.len(), |at| at + 1));
+            }
+        }
+    }
+
+    /// The diagnosis, and the text of the step that it was made from.
+    pub fn finish(mut self) -> (Diagnosis, String) {
+        self.seal(self.filling.bytes.len());
+        if self.dialect.is_none() && self.whole.back().is_some_and(|last| last.offset > 0) {
+            self.dialect = self.whole.iter().rev().take(2).find_map(|piece| dialect::detect(&piece.bytes));
+            if let Some(dialect) = self.dialect {
+                self.whole.iter().for_each(|piece| dialect.follow(piece, &mut self.outline));
+            }
+        }
+        let mut rows = Rows::new(self.dialect, self.outline.lane.as_deref());
+        for piece in self.sifted.iter().chain(&self.whole) {
+            rows.add(piece, self.outline.start, self.outline.end);
+        }
+        let text = rows.finish();
+        let dialect = self.dialect.map(|dialect| dialect.name);
+        if !matches!(dialect, Some("poudriere" | "ports")) && self.outline.phase.is_some() {
+            // A mail's phase is exact for poudriere. For other logs it is coarser than their own.
+            self.known.phase = None;
+        }
+        let diagnosis = self.diagnoser.judge(&text.rows(), self.outline, self.known);
+        (Diagnosis { dialect, ..diagnosis }, text.into())
+    }
+
+    /// Closes the block after `length` bytes; the rest starts the next one.
+    fn seal(&mut self, length: usize) {
+        let mut rest = std::mem::take(&mut self.spare);
+        rest.clear();
+        rest.extend(self.filling.bytes.drain(length..));
+        let next = Piece {
+            offset: self.filling.end(),
+            line: self.filling.line + memchr_iter(b'\n', &self.filling.bytes).count() as u64,
+            bytes: rest,
+        };
+        let block = std::mem::replace(&mut self.filling, next);
+        if block.offset == 0 {
+            self.dialect = dialect::detect(&block.bytes);
+        }
+        if let Some(dialect) = self.dialect {
+            dialect.follow(&block, &mut self.outline);
+        }
+        self.keep(block);
+    }
+
+    fn keep(&mut self, block: Piece) {
+        let start = self.outline.start;
+        self.sifted.retain(|piece| piece.end() > start);
+        self.whole.retain(|piece| piece.end() > start);
+        if self.outline.end.is_some_and(|end| block.offset >= end) {
+            self.spare = block.bytes;
+            return;
+        }
+        self.whole.push_back(block);
+        if self.whole.len() > WHOLE_BLOCKS
+            && let Some(oldest) = self.whole.pop_front()
+        {
+            self.sift(&oldest);
+            self.spare = oldest.bytes;
+        }
+    }
+
+    /// Keeps the surroundings of the errors in a block that is about to be dropped.
+    fn sift(&mut self, block: &Piece) {
+        if self.sifted.iter().map(|piece| piece.bytes.len()).sum::<usize>() >= SIFTED_LIMIT {
+            return;
+        }
+        let bytes = &block.bytes;
+        // An error at the very end of the previous block continues here.
+        let continued = self.sifted.last().is_some_and(|piece| piece.end() == block.offset);
+        let mut spans: Vec<_> =
+            continued.then(|| 0..rows::row_at(bytes, CONTEXT / 2).end).into_iter().collect();
+        for row in rows::rows_with(&EARLY_ERRORS, bytes) {
+            let covered = spans.last().is_some_and(|span| row.end + CONTEXT / 2 < span.end);
+            if covered || !self.is_error(&bytes[row.clone()]) {
+                continue;
+            }
+            let start = rows::row_at(bytes, row.start.saturating_sub(CONTEXT)).start;
+            let end = rows::row_at(bytes, row.end + CONTEXT).end;
+            match spans.last_mut() {
+                Some(span) if start <= span.end => span.end = end,
+                _ => spans.push(start..end),
+            }
+        }
+        self.sifted.extend(spans.into_iter().map(|span| block.part(span)));
+    }
+
+    fn is_error(&self, row: &[u8]) -> bool {
+        let mut found = false;
+        rows::decode(row, self.dialect, None, &mut |text| {
+            let rank = self.diagnoser.rule_for(text).map(|rule| rule.rank);
+            found |= matches!(rank, Some(Rank::Cause | Rank::Unwind | Rank::Pardon));
+        });
+        found
+    }
+}

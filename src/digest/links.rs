@@ -1,0 +1,45 @@
+//! Links from a failure to the places where it gets fixed.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::wording;
+use crate::config::Address;
+use crate::report::mute_subject;
+use crate::text::clip;
+use crate::track::{Event, Failure};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
+
+fn encode(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+fn is_freebsd_port(failure: &Failure) -> bool {
+    failure.poudriere && failure.port.matches('/').count() == 1
+}
+
+pub fn history(failure: &Failure) -> Option<String> {
+    is_freebsd_port(failure).then(|| format!("https://cgit.freebsd.org/ports/log/{}", encode(&failure.port)))
+}
+
+/// Bugzilla assigns a bug to the maintainer when its summary starts with the port.
+pub fn bug_summary(failure: &Failure) -> String {
+    let phase = failure.phase.as_deref().map(|phase| format!(" in {phase}")).unwrap_or_default();
+    format!("{}: fails{phase}: {}", failure.port, clip(&wording::brief(failure), 100))
+}
+
+pub fn new_bug(failure: &Failure, lead: &Event) -> Option<String> {
+    is_freebsd_port(failure).then(|| {
+        let comment = format!("Reported on {}.\n\n{}", clip(&failure.targets().join(", "), 120), clip(failure.headline.as_deref().unwrap_or_default(), 160));
+        format!(
+            "https://bugs.freebsd.org/bugzilla/enter_bug.cgi?product=Ports%20%26%20Packages&component=Individual%20Port%28s%29&short_desc={}&bug_file_loc={}&comment={}",
+            encode(&bug_summary(failure)),
+            encode(lead.report.log_url.as_deref().unwrap_or_default()),
+            encode(&comment),
+        )
+    })
+}
+
+pub fn mute(reply_address: &Address, token: &str) -> String {
+    format!("mailto:{reply_address}?subject={}", encode(&mute_subject(token)))
+}

@@ -1,0 +1,150 @@
+//! News in, a mail out: text, HTML and MIME. Pure.
+
+pub mod links;
+mod message;
+mod view;
+pub mod wording;
+
+use std::sync::LazyLock;
+
+use jiff::tz::TimeZone;
+use lettre::message::Mailbox;
+use minijinja::Environment;
+use minijinja::value::Serde;
+use url::Url;
+
+use crate::config::Address;
+use crate::time::Time;
+use crate::track::news::News;
+use crate::track::{Event, Failure, Id, ReportId};
+use view::Budget;
+
+/// Gmail clips a mail near 102 KB, and relays add headers.
+pub const SIZE_LIMIT: usize = 88_000;
+
+/// A failure as it stands for the recipient.
+pub struct Entry {
+    pub failure: Failure,
+    pub news: News,
+    /// The mails about it since the last digest.
+    pub mails: usize,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    News,
+    Reminder,
+    /// A month without news, in which this many mails were read in all.
+    Heartbeat(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Unreadable,
+    SourceDown,
+    SourceBack,
+    Parked,
+}
+
+/// Something that the operator should know about the daemon itself.
+#[derive(Clone, Debug)]
+pub struct Notice {
+    pub topic: Topic,
+    pub text: String,
+}
+
+pub struct Content<'a> {
+    pub occasion: Occasion,
+    pub entries: &'a [Entry],
+    /// Mails that belong to no entry, such as a success of a port that never failed.
+    pub other_mails: usize,
+    pub notices: &'a [Notice],
+    /// What the recipient has muted by mail since the last digest.
+    pub muted: &'a [String],
+    pub since: Option<Time>,
+    pub now: Time,
+    pub zone: &'a TimeZone,
+    pub report_url: Option<&'a Url>,
+    /// Finds a failure's lead report; only those that get an excerpt are asked for.
+    pub lead: &'a dyn Fn(ReportId) -> anyhow::Result<Event>,
+    pub mute_link: &'a dyn Fn(Id) -> Option<String>,
+}
+
+pub struct Envelope<'a> {
+    pub from: &'a Mailbox,
+    pub to: &'a Address,
+    pub operator: Option<&'a Address>,
+    /// With its angle brackets.
+    pub message_id: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Digest {
+    pub to: Address,
+    pub message_id: String,
+    pub subject: String,
+    pub text: String,
+    /// The whole mail, as it is sent.
+    pub bytes: Vec<u8>,
+}
+
+impl Digest {
+    /// For a terminal.
+    pub fn printed(&self) -> String {
+        format!("To: {}\nSubject: {}\n\n{}\n", self.to, self.subject, self.text)
+    }
+}
+
+/// An environment in which block tags leave no blank lines. `.html` templates are escaped.
+pub fn templates(sources: &[(&'static str, &'static str)]) -> Result<Environment<'static>, minijinja::Error> {
+    let mut environment = Environment::new();
+    environment.set_syntax(
+        minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?,
+    );
+    environment.add_filter("pad", |text: &str, width: usize| format!("{text:width$}"));
+    environment.add_filter("fill", wording::fill);
+    environment.add_filter("counted", crate::text::count);
+    environment.add_template("diagnosis.html", include_str!("templates/diagnosis.html"))?;
+    for (name, source) in sources {
+        environment.add_template(name, source)?;
+    }
+    Ok(environment)
+}
+
+static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(|| {
+    templates(&[
+        ("digest.txt", include_str!("templates/digest.txt")),
+        ("digest.html", include_str!("templates/digest.html")),
+        ("digest.css", include_str!("templates/digest.css")),
+    ])
+});
+
+/// Renders the digest, with less and less detail until it fits [`SIZE_LIMIT`].
+pub fn compose(content: &Content, envelope: &Envelope) -> anyhow::Result<Digest> {
+    let templates =
+        TEMPLATES.as_ref().map_err(|error| anyhow::anyhow!("a built-in template is broken: {error}"))?;
+    let plan = view::Plan::new(content)?;
+    let mut budget = Budget::FULL;
+    loop {
+        let view = plan.view(budget);
+        let value = minijinja::Value::from(Serde(&view));
+        let text = templates.get_template("digest.txt")?.render(value.clone())?;
+        let html = templates.get_template("digest.html")?.render(value)?;
+        // Encoding only adds to the size.
+        let smaller = budget.smaller(&view);
+        if text.len() + html.len() <= SIZE_LIMIT || smaller.is_none() {
+            let bytes = message::build(envelope, content.now, &view.subject, &text, &html)?;
+            if bytes.len() <= SIZE_LIMIT || smaller.is_none() {
+                return Ok(Digest {
+                    to: envelope.to.clone(),
+                    message_id: envelope.message_id.clone(),
+                    subject: view.subject,
+                    text,
+                    bytes,
+                });
+            }
+        }
+        budget = smaller.unwrap_or(budget);
+    }
+}

@@ -1,0 +1,165 @@
+//! poudriere's own record of a jail's builds: the only evidence that a port builds again.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+pub use super::client::Validators;
+use super::{Ask, Fetcher, Unavailable, parse_json};
+use crate::text::one_line;
+use crate::time::Time;
+
+/// The cluster's largest are some tens of megabytes.
+const SIZE_LIMIT: u64 = 256 << 20;
+/// Only the newest builds can change what is known.
+pub const BUILDS_KEPT: usize = 5;
+
+/// What to ask about one jail.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The jail's folder, ending in a slash.
+    pub url: String,
+    pub validators: Validators,
+    pub already_read: HashSet<String>,
+    /// The builds in which the open failures were last seen, and the earliest such time.
+    pub failing_builds: HashSet<String>,
+    pub failing_since: Time,
+}
+
+#[derive(Debug, Default)]
+pub struct Answer {
+    /// Empty unless every wanted build was read, so that the rest are asked for again.
+    pub validators: Validators,
+    pub builds: Vec<Build>,
+}
+
+/// A finished build. It is stored as JSON, so fields may be added and never renamed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Build {
+    #[serde(default, rename = "read_as")]
+    pub name: String,
+    #[serde(default, rename = "started_at")]
+    pub started: Time,
+    #[serde(default)]
+    pub ports: Ports,
+    /// How many ports each failed package kept from building.
+    #[serde(default)]
+    pub skipped: HashMap<String, Value>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ports {
+    pub built: Vec<Entry>,
+    pub failed: Vec<Entry>,
+    pub ignored: Vec<Entry>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    pub origin: Box<str>,
+    pub pkgname: Box<str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flavor: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Box<str>>,
+}
+
+impl Entry {
+    /// The port, and the flavor if one is given in either of the two ways.
+    pub fn port_and_flavor(&self) -> (&str, &str) {
+        self.origin.split_once('@').unwrap_or((&self.origin, self.flavor.as_deref().unwrap_or_default()))
+    }
+}
+
+impl Build {
+    pub fn skipped_by(&self, package: &str) -> Option<u32> {
+        number(self.skipped.get(package)?)?.try_into().ok()
+    }
+}
+
+#[derive(Deserialize)]
+struct Index {
+    /// `latest` is a string among the objects.
+    builds: HashMap<String, Value>,
+}
+
+/// poudriere writes most numbers as strings.
+fn number(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
+}
+
+fn is_finished(summary: &Value) -> bool {
+    summary["status"]
+        .as_str()
+        .is_some_and(|status| status.starts_with("done") || status.starts_with("stopped"))
+}
+
+/// A finished build in a jail's index.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub name: String,
+    pub started: Time,
+    pub ended: Time,
+}
+
+impl Question {
+    fn data_url(&self, folder: &str) -> Result<Url, Unavailable> {
+        Url::parse(&format!("{}{folder}.data.json", self.url)).map_err(|_| Unavailable::Unlisted)
+    }
+}
+
+impl Fetcher {
+    /// Reads the jail's index if it changed, and then the finished builds not read before.
+    pub fn build_data(&self, question: &Question) -> Result<Answer, Unavailable> {
+        let (validators, index) = self.index(question)?;
+        let (builds, complete) = self.builds(question, index);
+        Ok(Answer { validators: if complete { validators } else { Validators::default() }, builds })
+    }
+
+    /// Empty if the index has not changed.
+    pub fn index(&self, question: &Question) -> Result<(Validators, Vec<Listed>), Unavailable> {
+        let body = self.get(&question.data_url("")?, Ask::Changed(&question.validators))?;
+        if body.unchanged {
+            return Ok((question.validators.clone(), Vec::new()));
+        }
+        let validators = body.validators.clone();
+        let Index { builds } = parse_json(body, SIZE_LIMIT)?;
+        let is_name = |name: &str| one_line(name, 200) == name && !name.contains(['/', '?', '#', ' ']);
+        let finished = builds.into_iter().filter(|(name, summary)| is_name(name) && is_finished(summary));
+        let listed = finished.filter_map(|(name, summary)| {
+            let started = Time::from_seconds(number(&summary["started"])?);
+            Some(Listed {
+                name,
+                started,
+                ended: number(&summary["ended"]).map_or(started, Time::from_seconds),
+            })
+        });
+        Ok((validators, listed.collect()))
+    }
+
+    /// The builds of `index` that the question needs, and whether all of them could be read.
+    pub fn builds(&self, question: &Question, mut index: Vec<Listed>) -> (Vec<Build>, bool) {
+        index.retain(|build| {
+            build.started >= question.failing_since || question.failing_builds.contains(&build.name)
+        });
+        index.sort_by_key(|build| std::cmp::Reverse(build.started));
+        let (mut builds, mut complete) = (Vec::new(), true);
+        for Listed { name, started, .. } in
+            index.into_iter().take(BUILDS_KEPT).filter(|build| !question.already_read.contains(&build.name))
+        {
+            let body = question.data_url(&format!("{name}/")).and_then(|url| self.get(&url, Ask::Whole));
+            match body.and_then(|body| parse_json::<Build>(body, SIZE_LIMIT)) {
+                Ok(build) => builds.push(Build { name, started, ..build }),
+                Err(error) => {
+                    tracing::info!("the data of build {name} under {} {error}", question.url);
+                    complete = false;
+                }
+            }
+        }
+        (builds, complete)
+    }
+}

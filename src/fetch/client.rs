@@ -1,0 +1,332 @@
+//! Requests to log hosts: few at a time, each with a deadline, and none to a host that is down.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use reqwest::{StatusCode, header};
+use tokio::runtime::Handle;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use url::Url;
+
+use super::Unavailable;
+use super::allow::{self, Place};
+use crate::config::{Config, LogHost};
+use crate::time::{HOUR, MINUTE, Time, backoff};
+
+const REQUESTS_PER_HOST: usize = 2;
+const REDIRECT_LIMIT: usize = 5;
+/// A transfer gets its host's time-out, and then must average this many bytes a second.
+const SLOWEST_TRANSFER: u64 = 32 << 10;
+const LONGEST_TRANSFER: Duration = Duration::from_secs(600);
+/// A `Retry-After` up to this long is waited out; a longer one sets the log aside for later.
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// A host is left alone after this many logs in a row failed. Silence costs a whole time-out
+/// each time, so it counts for more.
+const STRIKE_LIMIT: u32 = 12;
+const STRIKES_FOR_SILENCE: u32 = 4;
+
+pub enum Ask<'a> {
+    Whole,
+    /// The last so many bytes.
+    Tail(u64),
+    /// Only if it differs from the copy with these validators.
+    Changed(&'a Validators),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Validators {
+    pub etag: Option<String>,
+    pub last_modified: Option<String>,
+}
+
+pub struct Body {
+    reader: Box<dyn Read + Send>,
+    pub length: Option<u64>,
+    pub partial: bool,
+    pub unchanged: bool,
+    pub validators: Validators,
+}
+
+impl Read for Body {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer)
+    }
+}
+
+/// Shared by the log hosts that lead to one server.
+struct Server {
+    slots: Arc<Semaphore>,
+    health: Mutex<Health>,
+}
+
+#[derive(Default)]
+struct Health {
+    strikes: u32,
+    rests: u32,
+    resting_until: Option<Instant>,
+}
+
+impl Server {
+    fn health(&self) -> std::sync::MutexGuard<'_, Health> {
+        self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub struct Fetcher {
+    hosts: Vec<LogHost>,
+    /// By the index of the host. Built on first use: loading the system's roots takes time.
+    clients: Vec<OnceLock<Result<reqwest::Client, String>>>,
+    servers: Mutex<HashMap<url::Origin, Arc<Server>>>,
+    user_agent: String,
+    runtime: Handle,
+    pub(super) log_limit: u64,
+}
+
+impl Fetcher {
+    pub fn new(config: &Config, runtime: Handle) -> Fetcher {
+        let contact = config
+            .operator
+            .as_ref()
+            .map(ToString::to_string)
+            .or(config.delivery.as_ref().map(|delivery| delivery.from.email.to_string()));
+        let contact = contact
+            .filter(|address| address.is_ascii())
+            .map(|address| format!(" (+mailto:{address})"))
+            .unwrap_or_default();
+        Fetcher {
+            hosts: config.log_hosts.clone(),
+            clients: config.log_hosts.iter().map(|_| OnceLock::new()).collect(),
+            servers: Mutex::default(),
+            user_agent: format!("fallout-digest/{}{contact}", env!("CARGO_PKG_VERSION")),
+            runtime,
+            log_limit: config.log_limit,
+        }
+    }
+
+    fn server(&self, url: &Url) -> Arc<Server> {
+        let mut servers = self.servers.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || {
+            Arc::new(Server { slots: Arc::new(Semaphore::new(REQUESTS_PER_HOST)), health: Mutex::default() })
+        };
+        servers.entry(url.origin()).or_insert_with(new).clone()
+    }
+
+    /// Counts a log's last attempt for or against its server.
+    pub(super) fn note_result(&self, url: &Url, failure: Option<&Unavailable>) {
+        let Some((_, Place::Web(url))) = allow::route(&self.hosts, url) else { return };
+        let server = self.server(&url);
+        let mut health = server.health();
+        match failure {
+            _ if health.resting_until.is_some_and(|until| until > Instant::now()) => {}
+            Some(Unavailable::HostDown(_)) => health.strikes += STRIKES_FOR_SILENCE,
+            Some(Unavailable::Passing(_)) => health.strikes += 1,
+            _ => *health = Health::default(),
+        }
+        if health.strikes >= STRIKE_LIMIT {
+            // After the rest, one more failure starts a longer one.
+            (health.strikes, health.rests) = (STRIKE_LIMIT - 1, health.rests + 1);
+            health.resting_until = Some(Instant::now() + backoff(health.rests, MINUTE, HOUR));
+        }
+    }
+
+    pub(super) fn get(&self, url: &Url, ask: Ask) -> Result<Body, Unavailable> {
+        let (mut host, mut place) = allow::route(&self.hosts, url).ok_or(Unavailable::Unlisted)?;
+        for _ in 0..=REDIRECT_LIMIT {
+            let url = match place {
+                Place::File(folder, path) => return open_file(&folder, &path, &ask),
+                Place::Web(url) => url,
+            };
+            let (response, slot) = self.send(host, &url, &ask)?;
+            let location =
+                response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection());
+            let Some(location) = location else {
+                return self.accept(response, slot, self.hosts[host].timeout);
+            };
+            let next = location.to_str().ok().and_then(|location| url.join(location).ok());
+            (host, place) =
+                (next.and_then(|next| allow::redirect(&self.hosts, host, &next))).ok_or_else(|| {
+                    Unavailable::Lasting(
+                        "link redirects to a place that is not under a listed log host".into(),
+                    )
+                })?;
+        }
+        Err(Unavailable::Lasting(format!("link redirects more than {REDIRECT_LIMIT} times")))
+    }
+
+    fn client(&self, host: usize) -> Result<&reqwest::Client, Unavailable> {
+        let build = || -> anyhow::Result<reqwest::Client> {
+            let roots: Result<Vec<_>, _> = self.hosts[host]
+                .roots
+                .load()?
+                .iter()
+                .map(|root| reqwest::Certificate::from_der(root))
+                .collect();
+            let builder = reqwest::Client::builder()
+                .user_agent(&self.user_agent)
+                .redirect(reqwest::redirect::Policy::none());
+            Ok(builder.tls_certs_merge(roots?).build()?)
+        };
+        let client = self.clients[host].get_or_init(|| build().map_err(|error| format!("{error:#}")));
+        client.as_ref().map_err(|error| Unavailable::HostDown(format!("could not be asked for ({error})")))
+    }
+
+    fn send(
+        &self,
+        host: usize,
+        url: &Url,
+        ask: &Ask,
+    ) -> Result<(reqwest::Response, OwnedSemaphorePermit), Unavailable> {
+        let server = self.server(url);
+        let slot = self.runtime.block_on(server.slots.clone().acquire_owned()).map_err(|_| timed_out())?;
+        let rest = server
+            .health()
+            .resting_until
+            .map_or(Duration::ZERO, |until| until.saturating_duration_since(Instant::now()));
+        if rest > LONGEST_PAUSE {
+            return Err(Unavailable::HostDown(
+                "was not asked for, as its host is failing or has asked for a pause".into(),
+            ));
+        }
+        std::thread::sleep(rest);
+        let mut request = self.client(host)?.get(url.clone());
+        match ask {
+            Ask::Whole => {}
+            // A compressing server ignores the range.
+            Ask::Tail(bytes) => {
+                request = request
+                    .header(header::RANGE, format!("bytes=-{bytes}"))
+                    .header(header::ACCEPT_ENCODING, "identity")
+            }
+            Ask::Changed(Validators { etag, last_modified }) => {
+                for (name, value) in
+                    [(header::IF_NONE_MATCH, etag), (header::IF_MODIFIED_SINCE, last_modified)]
+                {
+                    request = value.iter().fold(request, |request, value| request.header(&name, value));
+                }
+            }
+        }
+        let sent = self
+            .runtime
+            .block_on(async { tokio::time::timeout(self.hosts[host].timeout, request.send()).await });
+        let response = sent.map_err(|_| timed_out())?.map_err(|error| match error.is_connect() {
+            true => Unavailable::HostDown(format!("host could not be reached ({})", root_cause(error))),
+            false => Unavailable::Passing(format!("host broke the connection ({})", root_cause(error))),
+        })?;
+        if let Some(pause) = retry_after(&response) {
+            server.health().resting_until = Some(Instant::now() + pause.min(6 * HOUR));
+        }
+        Ok((response, slot))
+    }
+
+    fn accept(
+        &self,
+        response: reqwest::Response,
+        slot: OwnedSemaphorePermit,
+        timeout: Duration,
+    ) -> Result<Body, Unavailable> {
+        let status = response.status();
+        let code = status.as_u16();
+        match code {
+            200 | 206 | 304 => {}
+            404 | 410 => return Err(Unavailable::Lasting(format!("was gone ({code})"))),
+            408 | 429 | 500.. => return Err(Unavailable::Passing(format!("host answered {code}"))),
+            _ => return Err(Unavailable::Lasting(format!("was refused ({code})"))),
+        }
+        let text = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
+        Ok(Body {
+            length: response.content_length(),
+            partial: status == StatusCode::PARTIAL_CONTENT,
+            unchanged: status == StatusCode::NOT_MODIFIED,
+            validators: Validators { etag: text(header::ETAG), last_modified: text(header::LAST_MODIFIED) },
+            reader: Box::new(Transfer {
+                response,
+                chunk: Cursor::default(),
+                received: 0,
+                started: Instant::now(),
+                timeout,
+                runtime: self.runtime.clone(),
+                _slot: slot,
+            }),
+        })
+    }
+}
+
+fn timed_out() -> Unavailable {
+    Unavailable::HostDown("host timed out".into())
+}
+
+/// Without the URL, which may be a mirror's.
+fn root_cause(error: reqwest::Error) -> String {
+    anyhow::Error::from(error.without_url()).root_cause().to_string()
+}
+
+fn retry_after(response: &reqwest::Response) -> Option<Duration> {
+    let text = response
+        .headers()
+        .get(header::RETRY_AFTER)
+        .filter(|_| matches!(response.status().as_u16(), 429 | 503))?
+        .to_str()
+        .ok()?;
+    let until_date =
+        || Some(Time::from(jiff::fmt::rfc2822::parse(text).ok()?.timestamp()).since(Time::now()));
+    text.trim().parse().ok().map(Duration::from_secs).or_else(until_date)
+}
+
+fn open_file(folder: &Path, path: &Path, ask: &Ask) -> Result<Body, Unavailable> {
+    let gone = || Unavailable::Lasting("was gone (not found)".into());
+    let real = folder.join(path).canonicalize().map_err(|_| gone())?;
+    if !real.starts_with(folder.canonicalize()?) || !real.is_file() {
+        return Err(Unavailable::Lasting("link leads to no file inside the mirror".into()));
+    }
+    let mut file = File::open(real)?;
+    let length = file.metadata()?.len();
+    if let Ask::Tail(bytes) = ask {
+        file.seek(io::SeekFrom::Start(length.saturating_sub(*bytes)))?;
+    }
+    let partial = matches!(ask, Ask::Tail(_));
+    Ok(Body {
+        reader: Box::new(file),
+        length: Some(length),
+        partial,
+        unchanged: false,
+        validators: Validators::default(),
+    })
+}
+
+/// A response's body as a blocking reader. It holds its server's slot until dropped.
+struct Transfer {
+    response: reqwest::Response,
+    chunk: Cursor<Vec<u8>>,
+    received: u64,
+    started: Instant,
+    timeout: Duration,
+    runtime: Handle,
+    _slot: OwnedSemaphorePermit,
+}
+
+impl Read for Transfer {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            let earned = Duration::from_secs(self.received / SLOWEST_TRANSFER).min(LONGEST_TRANSFER);
+            let left = (self.timeout + earned)
+                .checked_sub(self.started.elapsed())
+                .ok_or_else(|| io::Error::other(timed_out()))?;
+            let next = self.runtime.block_on(async {
+                tokio::time::timeout(left.min(self.timeout), self.response.chunk()).await
+            });
+            let cut = |error| {
+                io::Error::other(Unavailable::Passing(format!("was cut short ({})", root_cause(error))))
+            };
+            let Some(chunk) = next.map_err(|_| io::Error::other(timed_out()))?.map_err(cut)? else {
+                return Ok(0);
+            };
+            self.received += chunk.len() as u64;
+            self.chunk = Cursor::new(chunk.into());
+        }
+        self.chunk.read(buffer)
+    }
+}

@@ -1,0 +1,41 @@
+//! Files that survive a crash, and that the service can open even if root made them.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+/// When run by root, gives `path` to the owner of its folder.
+pub fn adopt(path: &Path) -> io::Result<()> {
+    match path
+        .parent()
+        .filter(|_| rustix::process::geteuid().is_root())
+        .and_then(|folder| fs::metadata(folder).ok())
+    {
+        Some(folder) => std::os::unix::fs::lchown(path, Some(folder.uid()), Some(folder.gid())),
+        None => Ok(()),
+    }
+}
+
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    if path.is_dir() || path.as_os_str().is_empty() {
+        return Ok(());
+    }
+    path.parent().map_or(Ok(()), create_folder)?;
+    match fs::create_dir(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => Ok(()),
+        created => created.and_then(|()| adopt(path)),
+    }
+}
+
+/// Writes `path` durably and all at once, by way of a hidden file in `scratch`.
+pub fn write_whole(scratch: &Path, path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(scratch)?;
+    file.write_all(contents)?;
+    file.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
+    file.as_file().sync_all()?;
+    adopt(file.path())?;
+    file.persist(path)?;
+    // A drop folder may be writable and not readable; its entry is then synced by the system.
+    path.parent().and_then(|folder| File::open(folder).ok()).map_or(Ok(()), |folder| folder.sync_all())
+}

@@ -1,0 +1,25 @@
+//! Turns build-failure mail into one de-duplicated digest per maintainer.
+//!
+//! docs/architecture.md has the map of these modules, and the one way in which they import.
+
+mod cli;
+mod config;
+mod daemon;
+mod deliver;
+mod diagnose;
+mod digest;
+mod fault;
+mod fetch;
+mod files;
+mod pipeline;
+mod report;
+mod site;
+mod source;
+mod store;
+mod text;
+mod time;
+mod track;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,226 @@
+//! Stores what a mail holds, and queues each report for those who watch it.
+
+use anyhow::Result;
+use tracing::{debug, info, warn};
+
+use super::{Content, Intake, Pipeline};
+use crate::config::Address;
+use crate::digest::Topic;
+use crate::report::{Report, poudriere};
+use crate::store::{Fate, MailRow, Packed};
+use crate::text::count;
+use crate::time::Time;
+use crate::track::mute::{Mute, Scope};
+use crate::track::{Event, ReportId};
+
+/// The farm of a submission that has no link and names none.
+const LOCAL_FARM: &str = "local";
+/// A log's first try is due before any retry.
+pub const AT_ONCE: Time = Time::BEGINNING;
+
+impl Pipeline {
+    /// True if anything may have changed that a digest shows.
+    pub fn take(&self, source: &str, intake: Intake, now: Time) -> Result<bool> {
+        let Intake { key, message_id, subject, content, .. } = intake;
+        let mut row = MailRow {
+            message_id,
+            source: source.to_owned(),
+            received: now,
+            fate: Fate::Ignored,
+            reason: None,
+            report: None,
+            raw: None,
+        };
+        match content {
+            Content::Report(event, log) => match self.add_report(*event, log, now)? {
+                Some((fate, id)) => (row.fate, row.report) = (fate, Some(id)),
+                None => row.reason = Some("it is older than the retention".into()),
+            },
+            Content::SeriesBuilt(event, series) => {
+                (row.fate, row.report) = (Fate::Report, self.close_series(&event, &series, now)?)
+            }
+            Content::Unreadable(reason, raw) => {
+                (row.fate, row.reason, row.raw) = (Fate::Unreadable, Some(reason), Some(raw))
+            }
+            Content::Refused(reason) => (row.fate, row.reason) = (Fate::Refused, Some(reason)),
+            Content::Mute(token) => {
+                let (fate, reason) = self.mute_by_mail(&token, now)?;
+                (row.fate, row.reason) = (fate, Some(reason));
+            }
+            Content::Ignored(reason) => row.reason = Some(reason.into()),
+        }
+        let is_new = self.store.add_mail(key, &row)?;
+        let (id, reason) =
+            (row.message_id.as_deref().unwrap_or("no Message-ID"), row.reason.as_deref().unwrap_or_default());
+        match row.fate {
+            Fate::Unreadable if is_new => {
+                warn!("could not read the mail {subject:?} <{id}>: {reason}");
+                self.store.add_notice(Topic::Unreadable, &format!("\"{subject}\" <{id}>: {reason}"))?;
+            }
+            Fate::Refused if is_new => warn!("refused the mail {subject:?} <{id}>: {reason}"),
+            Fate::Ignored => debug!("ignored the mail <{id}>: {reason}"),
+            _ => {}
+        }
+        Ok(!matches!(row.fate, Fate::Ignored | Fate::Refused))
+    }
+
+    /// `None` if the report is so old that it may have been told and forgotten.
+    pub(super) fn add_report(
+        &self,
+        mut event: Event,
+        log: Option<Packed>,
+        now: Time,
+    ) -> Result<Option<(Fate, ReportId)>> {
+        self.complete(&mut event.report, now)?;
+        if let Some(stored) = self.store.event_like(&event.report)? {
+            let id = stored.id;
+            let fate = if stored.mailed || !event.mailed {
+                Fate::Duplicate
+            } else {
+                self.add_late_mail(stored, event, log, now)?
+            };
+            return Ok(Some((fate, id)));
+        }
+        if event.report.dated <= self.store.horizon()? {
+            return Ok(None);
+        }
+        let report = &event.report;
+        let recipients = self.recipients(report);
+        // A success may arrive before the failure that it ends.
+        let watched = !recipients.is_empty() || !report.outcome.is_failure();
+        let id = self.store.add_event(&event, watched, self.log_due(&event).filter(|_| watched), now)?;
+        if let Some(log) = log {
+            self.store.save_log(id, &log, &self.reader.revision, now)?;
+        }
+        self.route(id, &recipients, now)?;
+        if let Some((url, _)) = report
+            .log_url
+            .as_ref()
+            .filter(|_| report.repeats)
+            .and_then(|url| poudriere::split_log_url(url, &report.target))
+        {
+            self.store.locate_jail(&report.farm, &report.target, url, report.time())?;
+        }
+        let outcome = if report.outcome.is_failure() { "failed" } else { "did not fail" };
+        info!(
+            report = id.0,
+            "{} {outcome} on {}; for {}",
+            report.port,
+            report.target,
+            count(recipients.len(), "recipient")
+        );
+        Ok(Some((Fate::Report, id)))
+    }
+
+    /// Fills in what only the state knows.
+    fn complete(&self, report: &mut Report, now: Time) -> Result<()> {
+        report.distrust_future(now);
+        if report.farm.is_empty() {
+            let mut farms = self.store.farms_with(&report.port, &report.target)?;
+            report.farm = farms.pop().filter(|_| farms.is_empty()).unwrap_or(LOCAL_FARM.into());
+        }
+        if !report.outcome.is_failure() {
+            // So that a fix reaches whoever heard of the failure.
+            report.maintainer = self
+                .store
+                .known_maintainer(&report.farm, &report.port, &report.target)?
+                .or(report.maintainer.take());
+        }
+        Ok(())
+    }
+
+    /// Build data found this failure first; its mail knows more.
+    fn add_late_mail(&self, stored: Event, mailed: Event, log: Option<Packed>, now: Time) -> Result<Fate> {
+        let report = Report { flavor: stored.report.flavor.clone(), ..mailed.report };
+        let mut event = Event { report, mailed: true, ..stored };
+        if let Some(log) = log.filter(|_| !event.basis.is_log()) {
+            (event.phase, event.finding) = (mailed.phase, mailed.finding);
+            self.store.save_log(event.id, &log, &self.reader.revision, now)?;
+        }
+        self.store.update_event(&event)?;
+        self.route(event.id, &self.recipients(&event.report), now)?;
+        Ok(Fate::Report)
+    }
+
+    pub(super) fn recipients(&self, report: &Report) -> Vec<Address> {
+        let subject = report.subject();
+        let mut recipients: Vec<_> =
+            self.config().watches.iter().flat_map(|watch| watch.recipients(&subject)).collect();
+        recipients.sort();
+        recipients.dedup();
+        recipients
+    }
+
+    pub(super) fn route(&self, report: ReportId, recipients: &[Address], now: Time) -> Result<()> {
+        recipients
+            .iter()
+            .try_for_each(|address| self.store.route(report, self.store.recipient_id(address, now)?))
+    }
+
+    pub(super) fn log_due(&self, event: &Event) -> Option<Time> {
+        (!event.basis.is_log() && self.reader.can_fetch(&event.report)).then_some(AT_ONCE)
+    }
+
+    fn close_series(&self, success: &Event, series: &str, now: Time) -> Result<Option<ReportId>> {
+        self.track()?;
+        let mut first = None;
+        for failure in
+            self.store.unsettled_failures()?.iter().filter(|failure| failure.farm == success.report.farm)
+        {
+            for spot in failure
+                .failing()
+                .filter(|spot| spot.build.as_ref().is_some_and(|build| build.starts_with(series)))
+            {
+                let report = Report {
+                    port: failure.port.clone(),
+                    package: spot.package.clone(),
+                    target: spot.target.clone(),
+                    ..success.report.clone()
+                };
+                let added =
+                    self.add_report(Event { report, mailed: first.is_none(), ..success.clone() }, None, now)?;
+                first = first.or(added.map(|(_, id)| id));
+            }
+        }
+        Ok(first)
+    }
+
+    /// The token alone decides whose mute it is: the From of a mail proves nothing.
+    fn mute_by_mail(&self, token: &str, now: Time) -> Result<(Fate, String)> {
+        let ignored = |reason: &str| Ok((Fate::Ignored, format!("it asks for a mute, but {reason}")));
+        let Some(ticket) =
+            self.store.signer()?.verify(token).filter(|_| self.config().reply_address.is_some())
+        else {
+            return ignored("its token is not valid");
+        };
+        let recipient =
+            self.store.recipients()?.into_iter().find(|recipient| recipient.id == ticket.recipient);
+        let failures = self.store.failures_by_id(ticket.id)?;
+        let (Some(recipient), Some(failure)) = (recipient, failures.first()) else {
+            return ignored("its failure is forgotten");
+        };
+        if !self.store.use_token(token)? {
+            return ignored("its token was used before");
+        }
+        let id = self.store.current_id(ticket.id)?;
+        let what = format!(
+            "{} ({id})",
+            if failure.id == id {
+                failure.port.clone()
+            } else {
+                format!("one error in {}", count(failures.len(), "port"))
+            }
+        );
+        info!("{} muted {what} by mail", recipient.address);
+        let mute = Mute {
+            scope: Scope::Id(id),
+            recipient: Some(recipient.address.clone()),
+            until: None,
+            versions: None,
+            note: None,
+            created: now,
+        };
+        self.store.add_mute(&mute, Some(&what))?;
+        Ok((Fate::Mute, format!("it muted {what} for {}", recipient.address)))
+    }
+}

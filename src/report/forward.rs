@@ -1,0 +1,64 @@
+//! Finds the original mail in the text of an inline forward.
+
+use super::mime::{self, Letter};
+
+/// The forwarder's own words come first, and are not longer than this many lines.
+const PREAMBLE_LIMIT: usize = 60;
+const FIELDS: [&str; 8] = ["from", "to", "cc", "subject", "date", "sent", "reply-to", "message-id"];
+
+pub fn is_forward(subject: &str) -> bool {
+    let subject = subject.to_lowercase();
+    subject.ends_with("(fwd)")
+        || subject.split([' ', '[', ']']).any(|word| ["fwd:", "fw:", "wg:", "tr:"].contains(&word))
+}
+
+fn unquoted(line: &str) -> &str {
+    line.strip_prefix("> ").or(line.strip_prefix('>')).unwrap_or(line)
+}
+
+fn field(line: &str) -> Option<(String, &str)> {
+    let (key, value) = line.trim_start_matches([' ', '*']).split_once(':')?;
+    Some((key.to_lowercase(), value.trim_start_matches('*').trim()))
+        .filter(|(key, _)| FIELDS.contains(&key.as_str()))
+}
+
+/// The forwarded mail, if the text has a block of its header fields.
+pub fn inline(outer: &Letter) -> Option<Letter> {
+    let lines: Vec<_> = outer.text.lines().collect();
+    let start = lines.iter().take(PREAMBLE_LIMIT).position(|line| field(unquoted(line)).is_some())?;
+    let is_quoted = lines[start].starts_with('>');
+    let mut lines = lines[start..].iter().map(|line| if is_quoted { unquoted(line) } else { line });
+    let mut headers: Vec<(String, String)> = Vec::new();
+    let mut header_lines = 0;
+    for line in lines.by_ref().take_while(|line| !line.trim().is_empty()) {
+        header_lines += 1;
+        match (field(line), headers.last_mut()) {
+            (Some((key, value)), _) => headers.push((key, value.to_owned())),
+            // Mail readers wrap a long subject without indenting the rest.
+            (None, Some((_, value))) => value.extend([" ", line.trim()]),
+            (None, None) => {}
+        }
+    }
+    // Blank lines in place of the header keep the line numbers those of the outer text.
+    let text = std::iter::repeat_n("", start + header_lines + 1).chain(lines).collect::<Vec<_>>().join("\n");
+    let letter = Letter { headers, text, ..Letter::default() };
+    let address = |name| {
+        let words = letter.header(name).unwrap_or_default().split([' ', '<', '>', '[', ']', ',', '"']);
+        words
+            .rev()
+            .find(|word| word.contains('@'))
+            .map(|word| super::name(word.trim_start_matches("mailto:")))
+            .unwrap_or_default()
+    };
+    Some(Letter {
+        subject: letter.header("subject")?.split_whitespace().collect::<Vec<_>>().join(" "),
+        from: address("from"),
+        to: address("to"),
+        date: letter
+            .header("date")
+            .filter(|date| !date.contains(" at "))
+            .and_then(mime::parse_date)
+            .or(outer.date),
+        ..letter
+    })
+}

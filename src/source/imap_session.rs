@@ -1,0 +1,224 @@
+//! One IMAP connection, with a deadline on every wait.
+//!
+//! Commands after the login are sent raw, because async-imap's own FETCH and SEARCH report a
+//! refusal as an empty success.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use async_imap::imap_proto::{MailboxDatum, Response, Status};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout, timeout_at};
+use tokio_rustls::rustls;
+
+use crate::config::{Login, Server, Tls};
+
+/// A command may take this many time-outs in all, as long as the server keeps answering.
+const PATIENCE: u32 = 20;
+/// A mail is one response, so its wait grows with its size at this many bytes a second.
+const SLOWEST_LINK: u64 = 64 << 10;
+
+/// The server said no. The connection is still good.
+#[derive(Debug)]
+pub struct Refused(pub String);
+
+/// The server refused the password or token.
+#[derive(Debug)]
+pub struct BadLogin(pub String);
+
+impl std::fmt::Display for Refused {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "the server refused {}", self.0)
+    }
+}
+
+impl std::fmt::Display for BadLogin {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "the server refused the login: {}", self.0)
+    }
+}
+
+trait Stream: AsyncRead + AsyncWrite + Unpin + Send + std::fmt::Debug {}
+impl<T: AsyncRead + AsyncWrite + Unpin + Send + std::fmt::Debug> Stream for T {}
+type Client = async_imap::Client<Box<dyn Stream>>;
+
+pub struct Session {
+    inner: async_imap::Session<Box<dyn Stream>>,
+    timeout: Duration,
+    pub can_idle: bool,
+    /// The server has announced mail since the mailbox was last examined.
+    announced: bool,
+}
+
+/// Answers the first challenge with the token. A second one carries an error and wants nothing.
+struct XOauth2(String);
+
+impl async_imap::Authenticator for XOauth2 {
+    type Response = String;
+    fn process(&mut self, _: &[u8]) -> String {
+        std::mem::take(&mut self.0)
+    }
+}
+
+async fn secure(stream: Box<dyn Stream>, server: &Server) -> anyhow::Result<Box<dyn Stream>> {
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let verifier =
+        rustls_platform_verifier::Verifier::new_with_extra_roots(server.roots.load()?, provider.clone())?;
+    let config = rustls::ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
+        .with_no_client_auth();
+    let connected = tokio_rustls::TlsConnector::from(Arc::new(config))
+        .connect(server.host.clone().try_into()?, stream)
+        .await;
+    Ok(Box::new(connected.context("TLS failed; check `tls`, `port` and `ca_file`")?))
+}
+
+async fn greet(server: &Server) -> anyhow::Result<Client> {
+    let tcp = TcpStream::connect((server.host.as_str(), server.port)).await.context("cannot connect")?;
+    tcp.set_nodelay(true)?;
+    let stream: Box<dyn Stream> = Box::new(tcp);
+    let mut client =
+        Client::new(if server.tls == Tls::Implicit { secure(stream, server).await? } else { stream });
+    client.read_response().await?.context("the server hung up before its greeting")?;
+    if server.tls == Tls::StartTls {
+        client.run_command_and_check_ok("STARTTLS", None).await.context("the server refused STARTTLS")?;
+        client = Client::new(secure(client.into_inner(), server).await?);
+    }
+    Ok(client)
+}
+
+impl Session {
+    pub async fn open(server: &Server, login: &Login) -> anyhow::Result<Session> {
+        let secret = login.secret().await?;
+        let logged_in = async {
+            let client = greet(server).await?;
+            let attempt = match login.is_token() {
+                true => {
+                    client
+                        .authenticate(
+                            "XOAUTH2",
+                            XOauth2(format!(
+                                "user={}\x01auth=Bearer {}\x01\x01",
+                                login.user,
+                                secret.expose()
+                            )),
+                        )
+                        .await
+                }
+                false => client.login(&login.user, secret.expose()).await,
+            };
+            attempt.map_err(|(error, _)| match error {
+                async_imap::error::Error::No(words) | async_imap::error::Error::Bad(words) => {
+                    anyhow!(BadLogin(secret.redact(&words)))
+                }
+                // Its text can be a dump of the bytes received, which cannot be redacted.
+                _ => anyhow!("the connection broke during the login"),
+            })
+        };
+        let inner = timeout(server.timeout, logged_in).await.map_err(|_| silent(server.timeout))??;
+        let mut session = Session { inner, timeout: server.timeout, can_idle: false, announced: false };
+        session.can_idle = timeout(server.timeout, session.inner.capabilities())
+            .await
+            .map_err(|_| silent(server.timeout))??
+            .has_str("IDLE");
+        Ok(session)
+    }
+
+    /// Opens the mailbox read-only. Gives its UIDVALIDITY and, if the server says, its last UID.
+    pub async fn examine(&mut self, mailbox: &str) -> anyhow::Result<(u32, Option<u32>)> {
+        let name = utf7_imap::encode_utf7_imap(mailbox.to_owned());
+        let examined =
+            timeout(self.timeout, self.inner.examine(name)).await.map_err(|_| silent(self.timeout))?;
+        let found = examined.with_context(|| format!("cannot open the mailbox {mailbox:?}"))?;
+        self.announced = false;
+        Ok((
+            found.uid_validity.context("the server gave no UIDVALIDITY")?,
+            found.uid_next.map(|next| next.saturating_sub(1)),
+        ))
+    }
+
+    /// Runs a command, showing each response to `each`. `bytes` is the largest one expected.
+    pub async fn run(
+        &mut self,
+        command: &str,
+        bytes: usize,
+        mut each: impl FnMut(&Response),
+    ) -> anyhow::Result<()> {
+        let wait = self.timeout + Duration::from_secs(bytes as u64 / SLOWEST_LINK);
+        let tag = timeout(wait, self.inner.run_command(command)).await.map_err(|_| silent(wait))??;
+        let deadline = Instant::now() + wait * PATIENCE;
+        self.finish(&tag, command, wait, deadline, &mut each).await
+    }
+
+    async fn finish(
+        &mut self,
+        tag: &async_imap::imap_proto::RequestId,
+        command: &str,
+        wait: Duration,
+        deadline: Instant,
+        each: &mut impl FnMut(&Response),
+    ) -> anyhow::Result<()> {
+        loop {
+            let read = timeout_at(deadline.min(Instant::now() + wait), self.inner.read_response()).await;
+            let response = read.map_err(|_| silent(wait))?.map_err(broken)?.context("the server hung up")?;
+            match response.parsed() {
+                Response::Done { tag: done, status: Status::Ok, .. } if done == tag => return Ok(()),
+                Response::Done { tag: done, outcome, .. } if done == tag => {
+                    let verb: Vec<_> = command.split(' ').take(2).collect();
+                    bail!(Refused(format!(
+                        "{}: {}",
+                        verb.join(" "),
+                        outcome.information.as_deref().unwrap_or("no reason given")
+                    )));
+                }
+                Response::MailboxData(MailboxDatum::Exists(_)) => self.announced = true,
+                other => each(other),
+            }
+        }
+    }
+
+    /// Returns when the server announces mail, or after `longest`.
+    pub async fn idle(&mut self, longest: Duration) -> anyhow::Result<()> {
+        if self.announced {
+            return Ok(());
+        }
+        let tag = timeout(self.timeout, self.inner.run_command("IDLE"))
+            .await
+            .map_err(|_| silent(self.timeout))??;
+        let (mut end, mut idling) = (Instant::now() + self.timeout, false);
+        while !(idling && self.announced) {
+            let Ok(read) = timeout_at(end, self.inner.read_response()).await else { break };
+            match read.map_err(broken)?.context("the server hung up")?.parsed() {
+                Response::Continue(_) if !idling => (end, idling) = (Instant::now() + longest, true),
+                Response::MailboxData(MailboxDatum::Exists(_)) => self.announced = true,
+                Response::Done { .. } => {
+                    self.can_idle = false;
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
+        timeout(self.timeout, self.inner.run_command_untagged("DONE"))
+            .await
+            .map_err(|_| silent(self.timeout))??;
+        self.finish(&tag, "IDLE", self.timeout, Instant::now() + self.timeout, &mut |_| {}).await
+    }
+
+    pub async fn close(mut self) {
+        // All is read, so a failure here changes nothing.
+        let _ = timeout(Duration::from_secs(2), self.inner.logout()).await;
+    }
+}
+
+fn silent(wait: Duration) -> anyhow::Error {
+    anyhow!("timed out: the server did not answer in {} s", wait.as_secs())
+}
+
+/// async-imap puts all the bytes that it could not parse into the error.
+fn broken(error: std::io::Error) -> anyhow::Error {
+    anyhow!("the connection broke: {}", crate::text::one_line(&error.to_string(), 120))
+}

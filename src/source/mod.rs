@@ -1,0 +1,71 @@
+//! Where mail comes from. Nothing here changes a mailbox.
+
+pub mod imap;
+mod imap_session;
+pub mod maildir;
+pub mod mbox;
+pub mod spool;
+
+use crate::time::Time;
+
+/// Mails are stored in batches of about this many bytes: few commits, little memory.
+const BATCH_BYTES: usize = 2 << 20;
+const BATCH_MAILS: usize = 200;
+
+pub struct RawMail {
+    /// Only the start of a mail that is too large or plainly unrelated.
+    pub bytes: Vec<u8>,
+    pub size: usize,
+}
+
+impl From<Vec<u8>> for RawMail {
+    fn from(bytes: Vec<u8>) -> RawMail {
+        RawMail { size: bytes.len(), bytes }
+    }
+}
+
+/// How far a source has been read. It is stored in one transaction with the mails before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// The first read skips mail dated before this. Mail that arrives later is always read.
+    pub floor: Time,
+    pub first_read_done: bool,
+    pub uid_validity: u32,
+    pub last_uid: u32,
+}
+
+impl Position {
+    pub fn start(floor: Time) -> Position {
+        Position { floor, ..Position::default() }
+    }
+
+    fn skip_before(&self) -> Option<Time> {
+        (!self.first_read_done && self.floor > Time::BEGINNING).then_some(self.floor)
+    }
+}
+
+/// A maildir file's name, hashed, without the flags that a mail reader adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileKey(pub u64);
+
+/// What a batch moves forward in its source.
+#[derive(Debug, Default)]
+pub struct Progress {
+    pub position: Position,
+    pub read: Vec<FileKey>,
+    pub gone: Vec<FileKey>,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub mails: Vec<RawMail>,
+    pub skip_before: Option<Time>,
+    pub progress: Progress,
+}
+
+impl Batch {
+    fn is_full(&self) -> bool {
+        self.mails.len() >= BATCH_MAILS
+            || self.mails.iter().map(|mail| mail.bytes.len()).sum::<usize>() >= BATCH_BYTES
+    }
+}

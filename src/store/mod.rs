@@ -1,0 +1,275 @@
+//! The state file: the only SQL.
+//!
+//! Methods do not commit. A caller wraps those that belong together in [`Store::write`].
+
+mod columns;
+mod failures;
+mod jails;
+mod logs;
+mod mails;
+mod mutes;
+mod outbox;
+mod recipients;
+mod reports;
+mod retention;
+mod sources;
+
+use std::fs::{File, OpenOptions, TryLockError};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, ToSql};
+
+pub use columns::Packed;
+pub use jails::JailRow;
+pub use mails::{Fate, MailRow};
+pub use outbox::{OutboxRow, OutboxState};
+pub use recipients::{Recipient, Waiting};
+pub use reports::PortId;
+
+use crate::{fault, files};
+
+/// Each takes the state from the version of its index to the next. Released ones never change.
+const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+/// "FODG"
+const APPLICATION_ID: i32 = 0x464f_4447;
+const STATE_FILE: &str = "state.sqlite";
+const LOCK_FILE: &str = "lock";
+/// The daemon's longest transactions take a few seconds.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+/// A state up to this size is checked for damage at every start; that takes milliseconds.
+const ALWAYS_CHECKED: u64 = 16 << 20;
+
+/// Another process holds the instance lock.
+#[derive(Debug)]
+pub struct InUse(PathBuf);
+
+impl std::fmt::Display for InUse {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "another fallout-digest is already running on {} (it holds the lock)", self.0.display())
+    }
+}
+
+pub struct Store {
+    db: Connection,
+    path: PathBuf,
+    /// Declared after `db`, so that it is released after the file is closed.
+    lock: Option<File>,
+}
+
+impl Store {
+    /// Takes the instance lock, and creates or migrates the state.
+    pub fn own(folder: &Path) -> Result<Store> {
+        let context = || format!("cannot use the state folder {}", folder.display());
+        files::create_folder(folder).with_context(context)?;
+        let lock = create_private(&folder.join(LOCK_FILE)).with_context(context)?;
+        // Other commands hold the lock for an instant, to see whether it is held.
+        let mut tries = 0..20;
+        while let Err(error) = lock.try_lock() {
+            match error {
+                TryLockError::WouldBlock if tries.next().is_some() => {
+                    std::thread::sleep(Duration::from_millis(25))
+                }
+                TryLockError::WouldBlock => bail!(InUse(folder.to_owned())),
+                TryLockError::Error(error) => return Err(error).with_context(context),
+            }
+        }
+        let path = folder.join(STATE_FILE);
+        if !path.exists() {
+            create_private(&path).with_context(context)?;
+        }
+        let store = Store { lock: Some(lock), ..Store::connect(&path)? };
+        let version = store.version()?;
+        if path.metadata()?.len() <= ALWAYS_CHECKED {
+            store.verify()?;
+        }
+        store.db.pragma_update(None, "journal_mode", "wal").map_err(|error| store.explain(error.into()))?;
+        store.migrate(version)?;
+        Ok(store)
+    }
+
+    /// Opens the state beside a daemon that may be running. `None` if there is none yet.
+    pub fn visit(folder: &Path) -> Result<Option<Store>> {
+        let path = folder.join(STATE_FILE);
+        if !path
+            .try_exists()
+            .with_context(|| format!("cannot look into the state folder {}", folder.display()))?
+        {
+            return Ok(None);
+        }
+        let store = Store::connect(&path)?;
+        match store.version()? {
+            0 => Ok(None),
+            version if version == MIGRATIONS.len() => Ok(Some(store)),
+            _ => {
+                drop(store);
+                Store::own(folder).context("the state needs an upgrade; restart the daemon first").map(Some)
+            }
+        }
+    }
+
+    pub fn in_memory() -> Result<Store> {
+        let store = Store { db: Connection::open_in_memory()?, path: ":memory:".into(), lock: None };
+        store.db.set_prepared_statement_cache_capacity(128);
+        store.migrate(0)?;
+        Ok(store)
+    }
+
+    /// Whether another process owns the state in `folder`.
+    pub fn is_owned(folder: &Path) -> bool {
+        File::open(folder.join(LOCK_FILE))
+            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn is_owner(&self) -> bool {
+        self.lock.is_some()
+    }
+
+    fn connect(path: &Path) -> Result<Store> {
+        let db = Connection::open_with_flags(
+            path,
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        );
+        let db = db.with_context(|| format!("cannot open the state file {}", path.display()))?;
+        db.busy_timeout(BUSY_TIMEOUT)?;
+        db.set_prepared_statement_cache_capacity(128);
+        let store = Store { db, path: path.to_owned(), lock: None };
+        // FULL makes each commit survive a power cut, which the promises rest on.
+        let settings = "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000; PRAGMA wal_autocheckpoint = 4000";
+        store.db.execute_batch(settings).map_err(|error| store.explain(error.into()))?;
+        Ok(store)
+    }
+
+    /// Reads without writing, so that a file that is not ours stays as it is.
+    fn version(&self) -> Result<usize> {
+        let sql = "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version, pragma_application_id";
+        let (version, application, tables): (i64, i32, i64) =
+            self.db.query_row(sql, [], |row| row.try_into()).map_err(|error| self.explain(error.into()))?;
+        let name = self.path.display();
+        match usize::try_from(version) {
+            Ok(0) if tables == 0 => Ok(0),
+            _ if application != APPLICATION_ID => {
+                bail!("{name} is not a fallout-digest state file; move it away, or set another `state_dir`")
+            }
+            Ok(version) if (1..=MIGRATIONS.len()).contains(&version) => Ok(version),
+            _ => bail!(
+                "the state file {name} is from a newer version (format {version}; this one reads up to {}); upgrade fallout-digest",
+                MIGRATIONS.len()
+            ),
+        }
+    }
+
+    fn migrate(&self, from: usize) -> Result<()> {
+        MIGRATIONS.iter().zip(1..).skip(from).try_for_each(|(sql, version): (_, i64)| {
+            self.write(|| {
+                Ok(self.db.execute_batch(&format!(
+                    "{sql}; PRAGMA user_version = {version}; PRAGMA application_id = {APPLICATION_ID}"
+                ))?)
+            })
+        })
+    }
+
+    /// Reads the whole file, looking for damage.
+    pub fn verify(&self) -> Result<()> {
+        match self
+            .value::<String>("PRAGMA quick_check(1)", [])
+            .map_err(|error| self.explain(error))?
+            .as_deref()
+        {
+            Some("ok") => Ok(()),
+            found => Err(anyhow::anyhow!(crate::text::one_line(found.unwrap_or_default(), 200))
+                .context(self.damaged())),
+        }
+    }
+
+    fn damaged(&self) -> String {
+        format!(
+            "the state file {} is damaged, and was left as it is; restore a backup, or move it away to start over",
+            self.path.display()
+        )
+    }
+
+    /// Names the file in an error that comes from it.
+    fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        match error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
+            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => error.context(self.damaged()),
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => error.context(format!(
+                "cannot write the state file {}; is the disk full? Nothing is lost",
+                self.path.display()
+            )),
+            Some(_) => error.context(format!("cannot use the state file {}", self.path.display())),
+            None => error,
+        }
+    }
+
+    /// Commits all that `work` does, or nothing.
+    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let attempt = || {
+            let transaction =
+                rusqlite::Transaction::new_unchecked(&self.db, rusqlite::TransactionBehavior::Immediate)?;
+            let before = self.db.total_changes();
+            let result = work()?;
+            if self.db.total_changes() != before {
+                fault::stop_point();
+            }
+            transaction.commit()?;
+            Ok(result)
+        };
+        attempt().map_err(|error| self.explain(error))
+    }
+
+    /// Lets `work` see the state as of one moment.
+    pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _snapshot = self.db.unchecked_transaction()?;
+        work().map_err(|error| self.explain(error))
+    }
+
+    /// Changes when another process has committed.
+    pub fn outside_version(&self) -> Result<i64> {
+        Ok(self.value("PRAGMA data_version", [])?.unwrap_or(0))
+    }
+
+    pub fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {
+        self.value("SELECT value FROM meta WHERE key = ?", [key])
+    }
+
+    pub fn set_meta(&self, key: &str, value: impl ToSql) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value)).map(drop)
+    }
+
+    /// Gives the number of rows changed.
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    }
+
+    fn values<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| row.get(0))
+    }
+
+    fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.values::<Option<T>>(sql, params)?.pop().flatten())
+    }
+
+    fn count(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.value::<u32>(sql, params)?.unwrap_or(0) as usize)
+    }
+}
+
+/// The state holds the key that signs mute links, so only its owner may read it.
+fn create_private(path: &Path) -> std::io::Result<File> {
+    let file = OpenOptions::new().write(true).create(true).truncate(false).mode(0o600).open(path)?;
+    files::adopt(path)?;
+    Ok(file)
+}

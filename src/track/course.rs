@@ -1,0 +1,235 @@
+//! Plays a port's reports in the order of their builds, and gives each failure as it stands.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{Before, End, Ending, Event, Failure, Id, ReportId, Spot, State, group};
+use crate::report::{Outcome, System};
+
+#[derive(Debug, Default)]
+pub struct Followed {
+    pub failures: Vec<Failure>,
+    /// Reports whose failure is not the one that they had.
+    pub moved: Vec<(ReportId, Id)>,
+    /// Ids that a merge retired, each with the id that it now finds.
+    pub merged: Vec<(Id, Id)>,
+}
+
+/// `next_id` is the first unused id, and is advanced.
+pub fn follow(mut events: Vec<Event>, next_id: &mut Id) -> Followed {
+    let serial = |event: &Event| event.report.build.as_ref().and_then(|build| build.parse::<u64>().ok());
+    events.sort_by_key(|event| (event.report.time(), event.report.dated, serial(event), event.id));
+    let groups = group::group(&events);
+    let mut followed = Followed::default();
+    let ids = assign_ids(&events, &groups, next_id, &mut followed);
+    let mut courses: BTreeMap<Id, Course> = BTreeMap::new();
+    let mut latest: HashMap<(&str, &str), Latest> = HashMap::new();
+    for (event, group) in events.iter().zip(&groups) {
+        let id = ids.get(group).copied();
+        let previous = latest.get(&(&*event.report.target, &*event.report.flavor)).copied();
+        let displaced = previous.and_then(|previous| previous.failure).filter(|other| Some(*other) != id);
+        let displaced = displaced.and_then(|other| courses.get_mut(&other)).map(|other| other.end(event));
+        if let Some(id) = id {
+            courses.entry(id).or_default().fail(id, event, previous, displaced);
+        }
+        let commit = event.report.port_commit.as_deref().or(previous.and_then(|previous| previous.commit));
+        latest.insert((&event.report.target, &event.report.flavor), Latest { event, failure: id, commit });
+    }
+    followed.failures = courses.into_values().map(Course::finish).collect();
+    followed
+}
+
+/// Each group keeps the oldest id among its reports that no earlier group has taken.
+fn assign_ids(
+    events: &[Event],
+    groups: &[usize],
+    next_id: &mut Id,
+    followed: &mut Followed,
+) -> BTreeMap<usize, Id> {
+    let failed = || events.iter().zip(groups).filter(|(event, _)| event.report.outcome.is_failure());
+    let mut had: BTreeMap<usize, BTreeSet<Id>> = BTreeMap::new();
+    for (event, group) in failed() {
+        had.entry(*group).or_default().extend(event.failure);
+    }
+    let (mut ids, mut taken) = (BTreeMap::new(), BTreeSet::new());
+    for (group, old) in &had {
+        let id = old
+            .difference(&taken)
+            .next()
+            .copied()
+            .unwrap_or_else(|| std::mem::replace(next_id, Id(next_id.0 + 1)));
+        taken.insert(id);
+        ids.insert(*group, id);
+    }
+    followed.merged = had
+        .iter()
+        .flat_map(|(group, old)| old.difference(&taken).map(|retired| (*retired, ids[group])))
+        .collect();
+    followed.moved = failed()
+        .filter(|(event, group)| event.failure != Some(ids[group]))
+        .map(|(event, group)| (event.id, ids[group]))
+        .collect();
+    ids
+}
+
+/// The newest report on a target and flavor.
+#[derive(Clone, Copy)]
+struct Latest<'a> {
+    event: &'a Event,
+    failure: Option<Id>,
+    commit: Option<&'a str>,
+}
+
+#[derive(Default)]
+struct Course<'a> {
+    failure: Failure,
+    lead: Option<&'a Event>,
+}
+
+impl<'a> Course<'a> {
+    fn spot(&mut self, event: &Event) -> Option<&mut Spot> {
+        self.failure
+            .spots
+            .iter_mut()
+            .find(|spot| spot.target == event.report.target && spot.flavor == event.report.flavor)
+    }
+
+    fn headline(&self) -> Option<String> {
+        Some(self.lead?.finding.headline.as_ref()?.text.clone())
+    }
+
+    /// Ends the failure where `event` was built, and gives its id and headline.
+    fn end(&mut self, event: &Event) -> (Id, Option<String>) {
+        let how = match event.report.outcome {
+            Outcome::Built => Ending::Built,
+            Outcome::Ignored => Ending::Ignored,
+            Outcome::Failed | Outcome::DependencyFailed => Ending::OtherError,
+        };
+        if let Some(spot) = self.spot(event) {
+            spot.end = Some(End { how, report: event.id, time: event.report.time() });
+        }
+        (self.failure.id, self.headline())
+    }
+
+    fn fail(
+        &mut self,
+        id: Id,
+        event: &'a Event,
+        previous: Option<Latest>,
+        displaced: Option<(Id, Option<String>)>,
+    ) {
+        let report = &event.report;
+        let differs = |a: Option<&str>, b: Option<&str>| a.zip(b).map(|(a, b)| a != b);
+        let port_changed = previous.and_then(|previous| {
+            differs(previous.commit, report.port_commit.as_deref()).or(differs(
+                previous.event.report.version.as_deref(),
+                report.version.as_deref(),
+            )
+            .filter(|changed| *changed))
+        });
+        if let Some(before) = self.break_before(event, previous, displaced.is_some()) {
+            let old = std::mem::take(&mut self.failure);
+            // An unseen failure stayed open until it was seen again.
+            let ended = if matches!(before, Before::Unseen(_)) { report.time() } else { old.ended() };
+            let earlier =
+                old.earlier.iter().copied().chain(self.lead.take().map(|_| (old.since, ended))).collect();
+            // Silence ends no target: those not heard from are still not known to be fixed.
+            let spots = if matches!(before, Before::Unseen(_)) {
+                old.failing().cloned().collect()
+            } else {
+                Vec::new()
+            };
+            self.failure = Failure {
+                id,
+                farm: report.farm.clone(),
+                port: report.port.clone(),
+                since: report.time(),
+                first_version: report.version.clone(),
+                before,
+                port_changed,
+                earlier,
+                spots,
+                ..Failure::default()
+            };
+        }
+        self.failure.poudriere |= report.system == System::Poudriere;
+        self.failure.repeats = report.repeats;
+        if let Some(other) =
+            displaced.filter(|other| self.failure.replaced.iter().all(|(id, _)| *id != other.0))
+        {
+            self.failure.replaced.push(other);
+        }
+        let old = self.spot(event).cloned();
+        let spot = Spot {
+            target: report.target.clone(),
+            flavor: report.flavor.clone(),
+            first: old.as_ref().map_or(event.id, |old| old.first),
+            last: event.id,
+            port_change: old
+                .as_ref()
+                .and_then(|old| if port_changed == Some(true) { Some(event.id) } else { old.port_change }),
+            end: None,
+            time: report.time(),
+            seen: report.dated,
+            package: report.package.clone(),
+            version: report.version.clone(),
+            maintainer: report.maintainer.clone(),
+            build: report.build.clone(),
+            os_major: report.os_major,
+            // The count for a build comes only when it has finished, days after the mail.
+            skipped: if event.skipped > 0 { event.skipped } else { old.map_or(0, |old| old.skipped) },
+        };
+        match self.spot(event) {
+            Some(old) => *old = spot,
+            None => self.failure.spots.push(spot),
+        }
+        self.consider_lead(event);
+    }
+
+    /// What came before, if `event` starts a new stretch of failing.
+    fn break_before(&self, event: &Event, previous: Option<Latest>, displaces: bool) -> Option<Before> {
+        let built_here = previous
+            .filter(|previous| previous.event.report.outcome == Outcome::Built)
+            .map(|previous| previous.event.report.time());
+        let ends = self.failure.spots.iter().filter_map(|spot| spot.end);
+        let built = built_here.or(ends.filter(|end| end.how == Ending::Built).map(|end| end.time).max());
+        match self.failure.state(event.report.dated) {
+            State::Failing => None,
+            State::NotSeen => Some(Before::Unseen(self.failure.last_seen())),
+            _ if displaces => Some(Before::OtherError),
+            _ => Some(built.map_or(Before::Unknown, Before::Built)),
+        }
+    }
+
+    /// The lead is the newest of the best-diagnosed reports that start with the same error, so
+    /// the link is fresh and the headline does not change from day to day.
+    fn consider_lead(&mut self, event: &'a Event) {
+        let quality = |event: &Event| {
+            (!event.finding.fingerprints.is_empty(), event.basis.is_log(), event.finding.headline.is_some())
+        };
+        let is_better = self.lead.is_none_or(|lead| {
+            quality(event) > quality(lead)
+                || (quality(event) == quality(lead)
+                    && event.finding.fingerprints.first() == lead.finding.fingerprints.first())
+        });
+        if is_better {
+            self.lead = Some(event);
+        }
+    }
+
+    fn finish(self) -> Failure {
+        let Some(lead) = self.lead else { return self.failure };
+        Failure {
+            lead: lead.id,
+            phase: lead.phase.clone(),
+            category: lead.finding.category,
+            headline: self.headline(),
+            shared: lead
+                .finding
+                .fingerprints
+                .first()
+                .filter(|_| lead.finding.distinctive)
+                .map(|print| print.0),
+            ..self.failure
+        }
+    }
+}

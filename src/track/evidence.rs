@@ -1,0 +1,139 @@
+//! Reads a jail's finished builds as reports: fixes, ports no longer built, and failures that
+//! no mail told of.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::Failure;
+use crate::fetch::build_data::{Build, Entry};
+use crate::report::{self, Outcome, Report, System, poudriere};
+use crate::text::one_line;
+use crate::time::Time;
+
+pub struct Jail<'a> {
+    pub farm: &'a str,
+    pub target: &'a str,
+    pub url: &'a str,
+}
+
+/// A flavor of a port that is failing in the jail.
+struct Open {
+    flavor: String,
+    package: String,
+    time: Time,
+    build: Option<String>,
+}
+
+impl Open {
+    /// Logs leave out a port's default flavor, so the package's name counts as well.
+    fn is(&self, entry: &Entry) -> bool {
+        self.flavor == entry.port_and_flavor().1
+            || report::split_package(&self.package).0 == report::split_package(&entry.pkgname).0
+    }
+}
+
+impl Jail<'_> {
+    pub fn report(&self, build: &Build, entry: &Entry, outcome: Outcome) -> Report {
+        let (port, flavor) = entry.port_and_flavor();
+        let package = one_line(&entry.pkgname, 200);
+        Report {
+            system: System::Poudriere,
+            farm: self.farm.to_owned(),
+            port: one_line(port, 200),
+            flavor: one_line(if flavor.is_empty() { poudriere::flavor_of(&package) } else { flavor }, 200),
+            target: self.target.to_owned(),
+            build: Some(build.name.clone()),
+            version: report::split_package(&package).1.map(str::to_owned),
+            outcome,
+            repeats: true,
+            phase: entry.phase.as_deref().map(|phase| one_line(phase, 200)),
+            started: Some(build.started),
+            dated: build.started,
+            log_url: report::link(&format!("{}{}/logs/{package}.log", self.url, build.name))
+                .filter(|_| outcome.is_failure()),
+            package,
+            ..Report::default()
+        }
+    }
+
+    /// `builds` come oldest first. `is_watched` may fill in the maintainer of a failure. A port
+    /// that a build skipped or does not list stays as it is: unknown.
+    pub fn reports(
+        &self,
+        builds: &[Build],
+        failures: &[Failure],
+        mut is_watched: impl FnMut(&mut Report) -> bool,
+    ) -> Vec<Report> {
+        let mut open: HashMap<String, Vec<Open>> = HashMap::new();
+        for failure in failures.iter().filter(|failure| failure.farm == self.farm) {
+            for spot in failure.failing().filter(|spot| spot.target == self.target) {
+                let spot = Open {
+                    flavor: spot.flavor.clone(),
+                    package: spot.package.clone(),
+                    time: spot.time,
+                    build: spot.build.clone(),
+                };
+                open.entry(failure.port.clone()).or_default().push(spot);
+            }
+        }
+        // The builder's own order of its builds decides, where the failing build is among them.
+        let start_of = |spot: &Open| {
+            builds
+                .iter()
+                .find(|build| spot.build.as_ref() == Some(&build.name))
+                .map_or(spot.time, |build| build.started)
+        };
+        let mut reports = Vec::new();
+        for build in builds {
+            for entry in &build.ports.failed {
+                let mut report = self.report(build, entry, Outcome::Failed);
+                if !is_watched(&mut report) {
+                    continue;
+                }
+                let spots = open.entry(report.port.clone()).or_default();
+                match spots.iter_mut().find(|spot| spot.is(entry)) {
+                    Some(spot) => {
+                        report.flavor.clone_from(&spot.flavor);
+                        if start_of(spot) < build.started {
+                            (spot.time, spot.build) = (spot.time.max(build.started), report.build.clone());
+                        }
+                    }
+                    None => spots.push(Open {
+                        flavor: report.flavor.clone(),
+                        package: report.package.clone(),
+                        time: build.started,
+                        build: report.build.clone(),
+                    }),
+                }
+                reports.push(report);
+            }
+            for (entries, outcome) in
+                [(&build.ports.built, Outcome::Built), (&build.ports.ignored, Outcome::Ignored)]
+            {
+                for entry in entries {
+                    let Some(spots) = open.get_mut(entry.port_and_flavor().0) else { continue };
+                    // A restarted build keeps its name and starts anew.
+                    let is_later = |spot: &Open| {
+                        build.started
+                            > if spot.build.as_ref() == Some(&build.name) {
+                                spot.time
+                            } else {
+                                start_of(spot)
+                            }
+                    };
+                    for spot in spots.extract_if(.., |spot| spot.is(entry) && is_later(spot)) {
+                        let started = Some(build.started.max(spot.time + Duration::from_millis(1)));
+                        // Named as the failure was, so that each flavor gets evidence of its own.
+                        reports.push(Report {
+                            flavor: spot.flavor,
+                            package: spot.package,
+                            started,
+                            ..self.report(build, entry, outcome)
+                        });
+                    }
+                }
+            }
+        }
+        reports
+    }
+}

@@ -1,0 +1,124 @@
+//! A recipient's "I know", and the signed tokens that ask for one by mail.
+
+use std::collections::BTreeMap;
+
+use hmac::{Hmac, Mac};
+use sha2::Sha256;
+
+use super::{Failure, Id};
+use crate::config::{Address, Globs};
+use crate::time::Time;
+
+#[derive(Clone, Debug)]
+pub enum Scope {
+    /// A failure or a cause. It does not cover another error of the same port.
+    Id(Id),
+    Ports(String, Globs),
+}
+
+impl Scope {
+    pub fn ports(pattern: &str) -> Result<Scope, String> {
+        Ok(Scope::Ports(pattern.trim().to_lowercase(), Globs::new(&[pattern])?))
+    }
+
+    pub fn includes(&self, failure: &Failure) -> bool {
+        match self {
+            Scope::Id(id) => failure.id == *id || failure.cause == Some(*id),
+            Scope::Ports(_, globs) => globs.matches(&failure.port),
+        }
+    }
+}
+
+impl std::fmt::Display for Scope {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Scope::Id(id) => id.fmt(f),
+            Scope::Ports(pattern, _) => pattern.fmt(f),
+        }
+    }
+}
+
+/// For each port, the versions that it had when it was muted.
+pub type Versions = BTreeMap<String, Vec<String>>;
+
+#[derive(Clone, Debug)]
+pub struct Mute {
+    pub scope: Scope,
+    /// `None` for everyone.
+    pub recipient: Option<Address>,
+    pub until: Option<Time>,
+    /// Set if the mute ends with the port's next version.
+    pub versions: Option<Versions>,
+    pub note: Option<String>,
+    pub created: Time,
+}
+
+/// `1.2` of `1.2_3,1`: a rebuild with a new revision is not a new version.
+pub fn upstream(version: &str) -> &str {
+    version.split(['_', ',']).next().unwrap_or(version)
+}
+
+impl Mute {
+    pub fn is_current(&self, now: Time) -> bool {
+        self.until.is_none_or(|until| now < until)
+    }
+
+    /// With no `recipient`, whether it covers the failure for everyone.
+    pub fn covers(&self, failure: &Failure, recipient: Option<&Address>, now: Time) -> bool {
+        let is_theirs = self.recipient.is_none() || self.recipient.as_ref() == recipient;
+        is_theirs
+            && self.is_current(now)
+            && self.scope.includes(failure)
+            && self.versions.as_ref().is_none_or(|versions| has_no_new_version(failure, versions))
+    }
+}
+
+/// A port that was not failing when it was muted is muted for the version that it first fails in.
+fn has_no_new_version(failure: &Failure, versions: &Versions) -> bool {
+    let first = failure.first_version.as_slice();
+    let known = versions.get(&failure.port).map_or(first, Vec::as_slice);
+    let mut current = failure.failing().filter_map(|spot| spot.version.as_deref());
+    current.all(|version| known.iter().any(|known| upstream(known) == upstream(version)))
+}
+
+/// What a mute link stands for. The serial number is its digest's, so each link works once.
+#[derive(Debug, PartialEq)]
+pub struct Ticket {
+    pub id: Id,
+    pub recipient: i64,
+    pub serial: i64,
+}
+
+pub struct Signer(Hmac<Sha256>);
+
+/// 96 bits, in hex. Each guess costs a mail.
+const SIGNATURE_LENGTH: usize = 24;
+
+impl Signer {
+    pub fn new(key: &[u8; 64]) -> Signer {
+        Signer(Hmac::new(key.into()))
+    }
+
+    /// A value that only the holder of the key can work out.
+    pub fn sign(&self, text: &str) -> String {
+        let signature = self.0.clone().chain_update(text).finalize().into_bytes();
+        signature.iter().take(SIGNATURE_LENGTH / 2).map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    pub fn token(&self, ticket: &Ticket) -> String {
+        let claim = format!("{}.{}.{}", ticket.id, ticket.recipient, ticket.serial);
+        format!("{claim}.{}", self.sign(&format!("mute {claim}")))
+    }
+
+    /// Only the exact text that was signed passes, so a used token cannot be respelled.
+    pub fn verify(&self, token: &str) -> Option<Ticket> {
+        let mut parts = token.split('.');
+        let ticket = Ticket {
+            id: Id::parse(parts.next()?)?,
+            recipient: parts.next()?.parse().ok()?,
+            serial: parts.next()?.parse().ok()?,
+        };
+        // Comparing signatures of the two takes the same time wherever they differ.
+        (self.sign(&self.token(&ticket)) == self.sign(token)).then_some(ticket)
+    }
+}
