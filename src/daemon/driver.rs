@@ -243,7 +243,7 @@ impl<'a> Driver<'a> {
         let questions = store.write(|| {
             pipeline.track()?;
             pipeline.tidy(now)?;
-            pipeline.questions(ask_all, now)
+            if self.jobs.jails > 0 { Ok(Vec::new()) } else { pipeline.questions(ask_all, now) }
         })?;
         questions.into_iter().for_each(|(jail, question)| self.jobs.fetch_builds(jail, question));
         if !self.is_quiet() && !overdue {
@@ -385,7 +385,7 @@ impl<'a> Driver<'a> {
                 }
                 Done::Builds(jail, Err(why)) => {
                     info!("the build data of {} {why}", jail.target);
-                    Ok(())
+                    pipeline.store.save_check(jail.id, &jail.validators, now)
                 }
                 Done::Delivery(row, result) => {
                     *if result.is_ok() { &mut self.summary.sent } else { &mut self.summary.unsent } += 1;

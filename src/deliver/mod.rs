@@ -2,13 +2,11 @@
 
 mod smtp;
 
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::path::Path;
-use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::Context;
-use tokio::io::AsyncWriteExt;
 
 use crate::config::{Delivery, Transport};
 use crate::digest::Digest;
@@ -104,21 +102,11 @@ async fn sendmail(
     let run = async {
         let mut command = tokio::process::Command::new(program);
         command.args(["-i", "-f", from.as_ref(), "--", &digest.to.to_string()]);
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()?;
-        let mut input = child.stdin.take().context("it has no input")?;
-        // If it exits early, its status says more than the broken pipe.
-        let written = input.write_all(&local_bytes(digest)).await;
-        drop(input);
-        let output = child.wait_with_output().await?;
-        if output.status.success() {
-            written?;
-        }
-        anyhow::Ok(output)
+        // From a file, since a pipe cut by our own death would look like the mail's end.
+        let mut input = tempfile::tempfile()?;
+        input.write_all(&local_bytes(digest))?;
+        input.rewind()?;
+        anyhow::Ok(command.stdin(input).kill_on_drop(true).output().await?)
     };
     let output = tokio::time::timeout(timeout, run)
         .await

@@ -14,6 +14,8 @@ use crate::text::clip;
 
 const MAX_ROWS: usize = 20;
 const USUAL_ROWS: usize = 12;
+/// Rows between two errors that suggest two separate runs of a tool.
+const FAR: usize = 300;
 const MAX_CHARS: usize = 4000;
 const HEADLINE_WIDTH: usize = 300;
 /// Chosen so that a full excerpt stays within [`MAX_CHARS`].
@@ -49,7 +51,7 @@ pub(super) fn below<'a>(rows: &'a [Row], index: usize) -> impl Iterator<Item = u
     (index + 1..rows.len()).filter(|at| is_shown(&rows[*at]))
 }
 
-fn above<'a>(rows: &'a [Row], index: usize) -> impl Iterator<Item = usize> + 'a {
+pub(super) fn above<'a>(rows: &'a [Row], index: usize) -> impl Iterator<Item = usize> + 'a {
     (0..index).rev().filter(|at| is_shown(&rows[*at]))
 }
 
@@ -103,7 +105,13 @@ fn add_last_words(picked: &mut Picked, findings: &Findings) {
         Some(hit) if rows[hit.index].text.starts_with("FAILED: ") => {
             picked.add(below(rows, hit.index).take(4))
         }
-        _ => picked.add(above(rows, gave_up.map_or(rows.len(), |hit| hit.index + 1)).take(4)),
+        _ => picked.add(
+            above(
+                rows,
+                gave_up.map_or(rows.len(), |hit| hit.index + usize::from(hit.rule.rank == Rank::Summary)),
+            )
+            .take(4),
+        ),
     }
 }
 
@@ -124,6 +132,12 @@ pub(super) fn around(rows: &[Row], best: &Hit, others: &[&Hit], findings: &Findi
     picked.add(context_above(rows, best, findings));
     picked.add(context_below(rows, best, span.end - 1, findings));
     picked.add(others.iter().take(3).map(|hit| message(rows, hit).1.start));
+    // A step may run several builds, of which only the last is sure to have stopped it.
+    let last = findings
+        .hits
+        .iter()
+        .rfind(|hit| hit.rule.rank == Rank::Cause && hit.confirmed && hit.index > best.index + FAR);
+    picked.add(last.map(|hit| message(rows, hit).1.start));
     if !is_certain(best, findings) {
         add_alternatives(&mut picked, best, findings);
     }

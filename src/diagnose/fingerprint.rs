@@ -74,6 +74,7 @@ const COMMON_NAMES: [&str; 22] = [
 const DISTINCTIVE_WORDS: usize = 8;
 
 const TEST_DETAIL_ROWS: usize = 2;
+const LAST_WORDS_ROWS: usize = 3;
 
 pub(super) struct Essence {
     words: Vec<String>,
@@ -103,11 +104,17 @@ impl Essence {
         }
         if hit.rule.category == Category::Test {
             // One test can fail in two ways.
-            let is_detail = |at: &usize| {
-                rows[*at].indent() > rows[hit.index].indent() || hit.rule.shape == Shape::Heading
-            };
+            let is_detail = |at: &usize| rows[*at].indent() > rows[span.start].indent();
             let details = excerpt::below(rows, span.end - 1).take(TEST_DETAIL_ROWS).take_while(is_detail);
             words.extend(details.flat_map(|at| stable_words(rows[at].text)));
+        }
+        if hit.rule.rank == Rank::Summary {
+            // It says only that something failed; what was printed last may say what.
+            words.extend(
+                excerpt::above(rows, hit.index)
+                    .take(LAST_WORDS_ROWS)
+                    .flat_map(|at| stable_words(rows[at].text)),
+            );
         }
         Essence { words, named, rank: hit.rule.rank, category: hit.rule.category }
     }

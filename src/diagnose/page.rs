@@ -80,6 +80,8 @@ pub fn nixbot(text: &str) -> NixbotPage {
         let phase = NIX_PHASES.iter().map(|name| format!("{name}Phase")).find(|phase| line.ends_with(phase));
         line = phase.as_ref().and_then(|phase| line.strip_suffix(phase)).unwrap_or(line);
         let (mut line, hidden) = split_hidden(line);
+        // A split that was missed must not put all later ones out of step.
+        number = (number..number + 3).find(|next| line.starts_with(&next.to_string())).unwrap_or(number);
         while let Some((row, rest)) = split_at_number(line, number) {
             page.log.extend([row, "\r"]);
             (line, number) = (rest, number + 1);
@@ -129,5 +131,5 @@ fn split_at_number(text: &str, number: u64) -> Option<(&str, &str)> {
     let next_row = first.1.rfind(&(number + 1).to_string()).filter(|_| !starts_row(&first));
     let limit = next_row.map_or(text.len(), |at| first.0.len() + digits.len() + at);
     let mut candidates = std::iter::once(first).chain(splits).take_while(|(before, _)| before.len() <= limit);
-    Some(candidates.find(starts_row).unwrap_or(first))
+    candidates.find(starts_row).or(next_row.map(|_| first))
 }

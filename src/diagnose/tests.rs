@@ -1,1 +1,437 @@
+use std::path::Path;
 
+use super::*;
+
+fn diagnose(log: &str) -> Diagnosis {
+    Diagnoser::new(&[]).diagnose(log.as_bytes(), Known::default())
+}
+
+/// Checks a failed log in which the expected headline is the line that ends in ` <--`.
+#[track_caller]
+fn check(marked: &str, phase: Option<&str>, category: Category) -> Finding {
+    let diagnosis = diagnose(&marked.replace(" <--", ""));
+    let expected = marked.lines().position(|line| line.ends_with(" <--")).map(|index| index as u64 + 1);
+    assert_eq!(diagnosis.verdict, Some(Verdict::Failed), "{diagnosis:#?}");
+    assert_eq!(diagnosis.finding.headline.as_ref().map(|line| line.number), expected, "{diagnosis:#?}");
+    assert_eq!(
+        (diagnosis.phase.as_deref(), diagnosis.finding.category.unwrap_or(Category::Other)),
+        (phase, category)
+    );
+    diagnosis.finding
+}
+
+fn excerpt(finding: &Finding) -> Vec<&str> {
+    finding.excerpt.iter().map(|line| line.text.as_str()).collect()
+}
+
+fn banner(phase: &str) -> String {
+    format!("=======================<phase: {phase:15}>============================\n")
+}
+
+/// A poudriere log with decoys in its environment and in an earlier phase.
+fn poudriere(phase: &str, output: &str) -> String {
+    let head = "=>> Building misc/demo\nbuild started at Sun Oct 18 04:03:33 UTC 2026\nport directory: /usr/ports/misc/demo\n\
+        ---Begin Environment---\nPROBE=a.c:1:1: error: cached\n---End Environment---\n";
+    let end = "*** Error code 1\n\nStop.\nmake: stopped in /usr/ports/misc/demo\n=>> Cleaning up wrkdir\nbuild time: 00:00:09\n!!! build failure encountered !!!\n";
+    format!(
+        "{head}{}b.c:1:1: error: survived\n{}\n{}{output}\n{end}",
+        banner("extract"),
+        "=".repeat(75),
+        banner(phase)
+    )
+}
+
+fn progress(lines: usize) -> String {
+    (0..lines)
+        .map(|n| format!("[{n}/{lines}] Building CXX object src/CMakeFiles/demo.dir/unit{n}.cpp.o\n"))
+        .collect()
+}
+
+fn fixture_logs() -> Vec<Vec<u8>> {
+    fn walk(folder: &Path, logs: &mut Vec<Vec<u8>>) {
+        for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            match path.is_dir() {
+                true => walk(&path, logs),
+                false if path.extension().is_none_or(|extension| extension != "json") => {
+                    logs.push(std::fs::read(path).unwrap())
+                }
+                false => {}
+            }
+        }
+    }
+    let mut logs = Vec::new();
+    walk(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/mirror"), &mut logs);
+    logs.sort();
+    assert!(logs.len() > 20);
+    logs
+}
+
+#[test]
+fn the_first_error_wins_however_far_from_the_end() {
+    for lines in [10, 5_000, 100_000] {
+        let output = format!(
+            "{}FAILED: a.o\ncc -Werror -c a.c\na.c:3:1: error: unknown type name 'uint32_t' <--\n{}FAILED: b.o\nb.c:1:1: error: later\nninja: build stopped: subcommand failed.",
+            progress(lines),
+            progress(lines)
+        );
+        assert_eq!(
+            check(&poudriere("build", &output), Some("build"), Category::Compile).fingerprints.len(),
+            2
+        );
+    }
+}
+
+#[test]
+fn survived_errors_never_win() {
+    let real = "ld: error: undefined symbol: mesh_init <--\n>>> referenced by main.c\ncc: error: linker command failed with exit code 1";
+    for decoy in [
+        "x.c:1:1: error: only a probe\ngmake: [Makefile:3: probe] Error 1 (ignored)",
+        "sh: rpm: not found\n*** Error code 127 (ignored)",
+        "conftest.c:9:10: fatal error: 'none.h' file not found",
+        "x.c:1:1: warning: error: is an odd thing to print",
+        "-- Performing Test HAVE_X - Failed",
+        &format!("x.c:1:1: error: tolerated by a script\n{}", progress(200)),
+    ] {
+        check(&poudriere("build", &format!("{decoy}\n{real}")), Some("build"), Category::Link);
+    }
+}
+
+#[test]
+fn a_mirror_counts_only_when_the_fetch_gave_up() {
+    let first =
+        "=> a.tgz doesn't seem to exist in /d/.\nfetch: https://one.example/a.tgz: Not Found\na.tgz 9 kB\n";
+    let second = "=> b.tgz doesn't seem to exist in /d/.\nfetch: https://one.example/b.tgz: Not Found <--\n\
+        => Attempting to fetch https://two.example/b.tgz\nfetch: https://two.example/b.tgz: Forbidden\n=> Couldn't fetch it - please try to retrieve this";
+    check(&poudriere("fetch", &format!("{first}{second}")), Some("fetch"), Category::Fetch);
+}
+
+#[test]
+fn a_kill_shows_what_was_running() {
+    let log = poudriere(
+        "build",
+        "x.c:1:1: error: earlier\n[7/9] Linking huge\n=>> Killing runaway build after 7200 seconds with no output <--",
+    );
+    assert!(excerpt(&check(&log, Some("build"), Category::Timeout)).contains(&"[7/9] Linking huge"));
+}
+
+#[test]
+fn with_no_error_the_excerpt_is_the_end_of_the_phase() {
+    let finding = check(&poudriere("stage", "copying"), Some("stage"), Category::Other);
+    assert_eq!(
+        excerpt(&finding),
+        ["copying", "*** Error code 1", "", "Stop.", "make: stopped in /usr/ports/misc/demo"]
+    );
+}
+
+#[test]
+fn a_mail_cut_inside_the_environment_blames_none_of_it() {
+    let log = "port directory: /usr/ports/a/b\n--MAKE_ENV--\nX=a.c:1:1: error: cached\n<snip>\nlinking\n*** Error code 1\nmake: stopped making \"stage\" in /usr/ports/a/b";
+    check(log, Some("stage"), Category::Other);
+}
+
+#[test]
+fn an_excerpt_is_a_whole_diagnostic_without_the_command() {
+    let output = format!(
+        "FAILED: a.o\ncc {}\nIn file included from a.c:1:\n/wrkdirs/usr/ports/misc/demo/work-py312/a.h:2:3: error: no member named 'x' <--\n    2 |   p.x;\n      |     ^\n[2/9] next",
+        "-Ia ".repeat(900)
+    );
+    let finding = check(&poudriere("build", &output), Some("build"), Category::Compile);
+    assert_eq!(
+        excerpt(&finding),
+        [
+            "FAILED: a.o",
+            "In file included from a.c:1:",
+            "${WRKDIR}/a.h:2:3: error: no member named 'x'",
+            "    2 |   p.x;",
+            "      |     ^"
+        ]
+    );
+}
+
+#[test]
+fn each_dialect_gives_its_phase() {
+    let error = "a.c:1:1: error: boom <--";
+    let boxed = |title: &str| format!("+{}+\n| {title:77}|\n", "-".repeat(78));
+    let stamped: String =
+        poudriere("build", error).lines().map(|line| format!("[00:01:02] {line}\n")).collect();
+    for (log, phase) in [
+        (stamped, "build"),
+        (
+            format!(
+                "===>  Configuring for a-1\nb.c:1:1: error: no\n===>  Building for a-1\n{error}\n*** Error code 1"
+            ),
+            "build",
+        ),
+        (format!("Running phase: patchPhase\nRunning phase: buildPhase\n{error}"), "buildPhase"),
+        (
+            format!(
+                "unpacking sources\nbuilding\n{error}\nbuilder for '/nix/store/h-a-1.drv' failed with exit code 2"
+            ),
+            "building",
+        ),
+        (
+            format!(
+                "a> Running phase: buildPhase\nb> Running phase: checkPhase\nb> b.c:1:1: error: expected by its test\na> {error}\nb> Running phase: fixupPhase\nerror: builder for '/nix/store/h-a-1.0.drv' failed with exit code 2;"
+            ),
+            "buildPhase",
+        ),
+        (
+            format!(
+                "INFO:2026-01-21T11:15:20Z:root:syncing...\nINFO:2026-01-21T11:15:24Z:root:building\n{error}"
+            ),
+            "building",
+        ),
+        (
+            format!(
+                " using PTY: False\n@@@BUILD_STEP stage 1@@@\n{error}\n@@@STEP_FAILURE@@@\n@@@BUILD_STEP clean up@@@\nprogram finished with exit code 0"
+            ),
+            "stage 1",
+        ),
+        (
+            format!(
+                "sbuild (Debian sbuild) 0.85\n{}{error}\n{}Fail-Stage: build\nStatus: attempted",
+                boxed("Build"),
+                boxed("Summary")
+            ),
+            "build",
+        ),
+        (
+            format!(
+                "[    1s] Executing(%prep): sh\n[    2s] Executing(%build): sh\n[    3s] {error}\n[    3s] error: Bad exit status from x (%build)"
+            ),
+            "%build",
+        ),
+        (
+            format!(
+                ">>> Unpacking source...\n>>> Compiling source in /w\n{error}\n \x1b[31m*\x1b[0m ERROR: a/b-1::gentoo failed (compile phase):\n *   emake failed"
+            ),
+            "compile",
+        ),
+    ] {
+        check(&log, Some(phase), Category::Compile);
+    }
+}
+
+#[test]
+fn nix_json_and_real_nix_output_are_read() {
+    let log = r#"@nix {"action":"start","id":1,"type":105,"fields":["/nix/store/h-a-1.drv"]}
+@nix {"action":"start","id":2,"type":105,"fields":["/nix/store/h-b-1.drv"]}
+@nix {"action":"result","id":1,"type":104,"fields":["buildPhase"]}
+@nix {"action":"result","id":2,"type":101,"fields":["b.c:1:1: error: another derivation's"]}
+@nix {"action":"result","id":1,"type":101,"fields":["a.c:1:1: \u001b[31merror:\u001b[0m boom"]} <--
+@nix {"action":"result","id":2,"type":104,"fields":["installPhase"]}
+@nix {"action":"msg","msg":"error: builder for '/nix/store/h-a-1.drv' failed with exit code 1"}"#;
+    assert_eq!(
+        check(log, Some("buildPhase"), Category::Compile).headline.unwrap().text,
+        "a.c:1:1: error: boom"
+    );
+    let real = diagnose(include_str!("../../fixtures/nix/nix-build.log"));
+    assert_eq!(
+        (real.phase.as_deref(), real.facts.package.as_deref()),
+        (Some("buildPhase"), Some("ledger-2.2"))
+    );
+    assert!(real.finding.headline.unwrap().text.contains("'ledger_open'"));
+}
+
+#[test]
+fn successful_and_cut_off_logs_are_not_failures() {
+    let succeeded = poudriere("package", "").replace("!!! build failure encountered !!!", "");
+    assert_eq!(diagnose(&succeeded).verdict, Some(Verdict::Succeeded));
+    assert_eq!(
+        diagnose("INFO:2026-01-21T11:15:20Z:root:building\nFAILED: x\nINFO:2026-01-21T11:15:21Z:root:done")
+            .verdict,
+        Some(Verdict::Succeeded)
+    );
+    for log in [
+        "",
+        &format!("a.c:1:1: error: probe\n{}", progress(100)),
+        "Running phase: fixupPhase\npatchelf: wrong ELF type\nstripping",
+    ] {
+        assert_eq!(diagnose(log).verdict, None, "{log}");
+    }
+}
+
+#[test]
+fn colours_crlf_bare_cr_and_bad_bytes_change_nothing() {
+    let plain = diagnose("10%\na.c:1:1: error: boom\n*** Error code 1\n");
+    let dirty =
+        b"1%\r\xff\0\r10%\r\n\x1b[1ma.c:1:1: \x1b[31m\x1b[Kerror:\x1b[0m boom\r\n*** Error code 1\r\n";
+    assert_eq!(Diagnoser::new(&[]).diagnose(dirty, Known::default()).finding, plain.finding);
+}
+
+#[test]
+fn an_error_is_found_after_and_inside_a_huge_line() {
+    let huge = "x".repeat(5 << 20);
+    check(&format!("{huge}\na.c:1:1: error: boom <--\n*** Error code 1"), None, Category::Compile);
+    let finding =
+        check(&format!("{huge} a.c:1:1: error: boom <--\n*** Error code 1"), None, Category::Compile);
+    assert!(finding.headline.unwrap().text.ends_with("error: boom"));
+}
+
+#[test]
+fn a_users_rules_come_first() {
+    let rule = |pattern, category| UserRule { regex: regex::bytes::Regex::new(pattern).unwrap(), category };
+    let diagnoser =
+        Diagnoser::new(&[rule("optional plugin", None), rule("^codegen gave up", Some(Category::Script))]);
+    let finding = diagnoser
+        .diagnose(b"a.c:1:1: error: optional plugin\ncodegen gave up\n*** Error code 1", Known::default())
+        .finding;
+    assert_eq!((finding.headline.unwrap().number, finding.category), (2, Some(Category::Script)));
+}
+
+#[test]
+fn fingerprints_keep_names_and_drop_the_rest() {
+    let print = |line: &str| diagnose(&format!("{line}\n*** Error code 1")).finding.fingerprints[0];
+    for (a, b) in [
+        (
+            "/w/foo-1.0/a.c:3:1: error: unknown type name 'u8'",
+            "src/b.c:99:7: error: unknown type name ‘u8’; did you mean ‘u16’?",
+        ),
+        ("ld: /tmp/ccA1b2.o: undefined reference to `mesh'", "ld.lld: error: undefined symbol: mesh"),
+        (
+            "install: /w/lib.freebsd-15.1-amd64-cpython-311/a.so: No such file or directory",
+            "install: /x/lib.freebsd-14.4-i386/a.so: No such file or directory",
+        ),
+        (
+            "error: tool-1.2.3-aarch64 died at 12:01:02 in /tmp/tmpab_x9z1",
+            "error: tool-2.0-armv7 died at 03:00:59 in /tmp/tmpq8rrt0c",
+        ),
+    ] {
+        assert_eq!(print(a), print(b), "{a}");
+    }
+    for (a, b) in [
+        ("a.c:1:1: error: unknown type name 'uint32_t'", "a.c:1:1: error: unknown type name 'uint64_t'"),
+        (
+            "a.c:1:1: fatal error: 'sys/io.h' file not found",
+            "a.c:1:1: fatal error: 'linux/io.h' file not found",
+        ),
+        ("ModuleNotFoundError: No module named 'a.b'", "ModuleNotFoundError: No module named 'a.c'"),
+        (r#"error: bad word \"one\""#, r#"error: bad word \"two\""#),
+    ] {
+        assert_ne!(print(a), print(b), "{a}");
+    }
+}
+
+#[test]
+fn only_specific_errors_may_join_ports() {
+    let is_distinctive = |line: &str| diagnose(&format!("{line}\n*** Error code 1")).finding.distinctive;
+    for line in [
+        "a.c:1:1: error: unknown type name 'uint32_t'",
+        "ld: error: undefined symbol: SSL_get1_peer",
+        "a.c:1:1: fatal error: 'png.h' file not found",
+    ] {
+        assert!(is_distinctive(line), "{line}");
+    }
+    for line in [
+        "cc: error: linker command failed with exit code 1",
+        "a.c:1:1: error: expected ';' after expression",
+        "a.c:1:1: error: use of undeclared identifier 'i'",
+        "a.c:1:1: fatal error: 'config.h' file not found",
+        "error[E0308]: mismatched types",
+        "configure: error: C compiler cannot create executables",
+        "1 out of 2 hunks failed--saving rejects to Makefile.rej",
+        "=>> Killing timed out build after 86400 seconds",
+    ] {
+        assert!(!is_distinctive(line), "{line}");
+    }
+}
+
+#[test]
+fn a_page_with_glued_line_numbers_is_restored() {
+    let text = "a-1.0\nchecks.x86_64-linux.a\n· build #7\n· raw\n1startingbuildPhase\n2cc -c a.c3a.c:4:5: error: boomloading 1,000 hidden lines…\n1004make: *** [all] Error 1";
+    assert!(page::is_nixbot(text));
+    let page = page::nixbot(text);
+    let diagnosis = diagnose(&page.log);
+    assert_eq!((page.hidden_lines, diagnosis.phase.as_deref()), (1000, Some("buildPhase")));
+    assert_eq!(diagnosis.finding.headline, Some(Line { number: 6, text: "a.c:4:5: error: boom".into() }));
+}
+
+#[test]
+fn any_chunk_size_gives_the_same_diagnosis() {
+    let (diagnoser, mut random) = (Diagnoser::new(&[]), fastrand::Rng::with_seed(1));
+    let large = poudriere("build", &format!("{}a.c:1:1: error: boom\n{}", progress(3_800), progress(50_000)));
+    for log in fixture_logs().into_iter().chain([large.into_bytes()]) {
+        let whole = diagnoser.diagnose(&log, Known::default());
+        for size in [1, random.usize(2..100), random.usize(100..400_000)] {
+            let mut scan = Scan::new(&diagnoser, Known::default());
+            log.chunks(size).for_each(|chunk| scan.feed(chunk));
+            assert_eq!(scan.finish().0, whole, "chunks of {size}");
+        }
+    }
+}
+
+#[test]
+fn paths_times_and_progress_leave_the_fingerprint_alone() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for log in fixture_logs().iter().map(|log| String::from_utf8_lossy(log)) {
+        let moved = log
+            .replace("/wrkdirs/usr/ports/", &format!("/scratch{}/", random.u32(..)))
+            .replace("/build/", "/tmp/nix-build-0/");
+        let noisy: String = (moved.lines())
+            .map(|line| {
+                let before = if line.starts_with(['[', '=', '*']) && random.bool() {
+                    progress(random.usize(..4))
+                } else {
+                    String::new()
+                };
+                format!("{before}[00:{:02}:{:02}] {line}\n", random.u8(..60), random.u8(..60))
+            })
+            .collect();
+        assert_eq!(
+            diagnose(&noisy).finding.fingerprints[0],
+            diagnose(&log).finding.fingerprints[0],
+            "{noisy}"
+        );
+    }
+}
+
+#[test]
+fn no_input_panics_or_breaks_the_excerpts_limits() {
+    let (diagnoser, mut random) = (Diagnoser::new(&[]), fastrand::Rng::with_seed(3));
+    let logs = fixture_logs();
+    let mut scraps: Vec<&[u8]> = rules::all().map(|rule| rule.example.as_bytes()).collect();
+    scraps.extend(
+        [
+            "\n",
+            "\n",
+            "\r",
+            "\x1b[",
+            "é…‘",
+            "\0",
+            "@nix {",
+            "a> ",
+            "/nix/store/",
+            "[1",
+            "2026-01-01T",
+            "<snip>",
+            "\t\t",
+            "loading 9 hidden lines",
+        ]
+        .map(str::as_bytes)
+        .repeat(12),
+    );
+    for _ in 0..1500 {
+        let mut log = logs[random.usize(..logs.len())].clone();
+        log.truncate(random.usize(..=log.len().min(6000)));
+        for _ in 0..random.usize(..40) {
+            let at = random.usize(..=log.len());
+            log.splice(
+                at..at,
+                scraps[random.usize(..scraps.len())].repeat(if random.u8(..20) == 0 { 60 } else { 1 }),
+            );
+        }
+        let text = String::from_utf8_lossy(&log);
+        for log in [&log, page::unflatten(&text).as_bytes(), page::nixbot(&text).log.as_bytes()] {
+            let Finding { headline, excerpt, .. } = diagnoser.diagnose(log, Known::default()).finding;
+            assert!(
+                excerpt.len() <= 20
+                    && excerpt.iter().map(|line| line.text.chars().count()).sum::<usize>() <= 4000
+            );
+            assert!(headline.is_none_or(|headline| {
+                excerpt
+                    .iter()
+                    .any(|line| line.number == headline.number && line.text.trim_start() == headline.text)
+            }));
+        }
+    }
+}

@@ -107,6 +107,15 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// A port whose one error is fixed may still have another.
+    fn fixed_names(&self) -> Vec<String> {
+        let is_open = |entry: &&Entry| entry.failure.state(self.content.now).is_open();
+        let failing: BTreeSet<_> =
+            self.names(self.content.entries.iter().filter(is_open)).into_iter().collect();
+        let names = self.names(self.with(News::Fixed)).into_iter();
+        names.map(|name| if failing.contains(&name) { name + " (one of its errors)" } else { name }).collect()
+    }
+
     fn names<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>) -> Vec<String> {
         entries.into_iter().map(|entry| self.name(entry)).collect::<BTreeSet<_>>().into_iter().collect()
     }
@@ -212,7 +221,7 @@ impl<'a> Plan<'a> {
     }
 
     fn subject(&self) -> String {
-        let fixed = self.names(self.with(News::Fixed));
+        let fixed = self.fixed_names();
         let headline =
             |group: &Group| format!("{} ({})", clip(&brief(group.first()), 70), clip(&self.title(group), 40));
         match (&self.groups[..], self.faults.first(), self.content.notices.first()) {
@@ -284,7 +293,7 @@ impl<'a> Plan<'a> {
             (News::NoLongerBuilt, News::NoLongerBuilt.label(), " (ignored by the builder)"),
             (News::NotSeen, &unseen, " (not known to be fixed)"),
         ] {
-            let names = self.names(self.with(news));
+            let names = if news == News::Fixed { self.fixed_names() } else { self.names(self.with(news)) };
             sections.extend(
                 (!names.is_empty()).then(|| Section::listing(label, "", &names, after, budget.names)),
             );

@@ -17,8 +17,7 @@ use crate::track::{Basis, Event};
 const CHECK_EVERY: Duration = Duration::from_secs(4 * 3600);
 
 impl Pipeline {
-    /// The jails with open watched failures that are due, or `all` of them. They count as
-    /// checked from now, so that a host that fails is not asked again at once.
+    /// The jails with open watched failures that are due, or `all` of them.
     pub fn questions(&self, all: bool, now: Time) -> Result<Vec<(JailRow, Question)>> {
         let mut jails = self.store.jails()?;
         jails.retain(|jail| all || now >= jail.checked + CHECK_EVERY || now < jail.checked);
@@ -36,7 +35,6 @@ impl Pipeline {
                 .filter(|spot| spot.target == jail.target)
                 .collect();
             let Some(failing_since) = spots.iter().map(|spot| spot.time).min() else { continue };
-            self.store.save_check(jail.id, &jail.validators, now)?;
             // The index is needed again, changed or not, if a failure is older than those that it was read for.
             let is_covered = jail.read_since.is_some_and(|since| since <= failing_since);
             let question = Question {

@@ -19,7 +19,7 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static FAILED_STEP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?m)^Step [0-9]+ \((?<llvm>.+?)\) (?:failure|exception):.*\n|^ *- [0-9]+: (?<stock>.+?) \( (?:failure|exception) \)",
+        r"(?m)^Step [0-9]+ \((?<llvm>.+?)\) (?:failure|exception):.*\n|^[ -]*[0-9]+: (?<stock>.+?) \( (?:failure|exception) \)",
     )
 });
 

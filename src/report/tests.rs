@@ -1,1 +1,226 @@
+use super::*;
 
+const SUBJECT: &str = "[package - 151amd64-default][misc/py-demo] Failed for py312-demo-1.0,1 in build";
+const URL: &str =
+    "https://pkg-status.freebsd.org/beefy1/data/151amd64-default/abc123/logs/py312-demo-1.0,1.log";
+const HEAD: &str = "From: pkg-fallout@FreeBSD.org\nDate: Sun, 18 Oct 2026 06:01:27 +0000\n";
+const LOG: &str = "=>> Building misc/py-demo\na.c:1:1: error: x == \"é\"\n*** Error code 1";
+
+fn body() -> String {
+    format!("Maintainer:     me@FreeBSD.org\nLog URL:        {URL}\nLog:\n\n{LOG}\n")
+}
+
+fn plain() -> String {
+    format!("{HEAD}Subject: {SUBJECT}\n\n{}", body())
+}
+
+fn items_with(raw: &str, config: &str) -> Vec<Item> {
+    let config = Config::parse(config, ".".as_ref()).unwrap();
+    let trust = config.sources.first().map(|source| source.trust.clone()).unwrap_or_default();
+    read(raw.as_bytes(), raw.len(), &trust, &config).items
+}
+
+#[track_caller]
+fn report_with(raw: &str, config: &str) -> Report {
+    match items_with(raw, config).pop() {
+        Some(Item::Report(report)) => {
+            Report { quoted: report.quoted.trim().to_owned(), quoted_after: 0, ..*report }
+        }
+        other => panic!("{other:?} from\n{raw}"),
+    }
+}
+
+#[track_caller]
+fn report(raw: &str) -> Report {
+    report_with(raw, "")
+}
+
+fn encoded(encoding: lettre::message::header::ContentTransferEncoding) -> String {
+    let bytes = lettre::message::Body::new_with_encoding(body(), encoding).unwrap().into_vec();
+    format!(
+        "{HEAD}Subject: {SUBJECT}\nContent-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: {encoding}\n\n{}",
+        String::from_utf8(bytes).unwrap()
+    )
+}
+
+fn attaching(subject: &str, inner: &str, boundary: &str) -> String {
+    format!(
+        "From: friend@example.org\nSubject: {subject}\nContent-Type: multipart/mixed; boundary={boundary}\n\n--{boundary}\n\nLook.\n--{boundary}\nContent-Type: message/rfc822\n\n{inner}\n--{boundary}--\n"
+    )
+}
+
+#[test]
+fn the_clusters_mail_is_read() {
+    let report = report(&plain());
+    let names = [&report.farm, &report.port, &report.flavor, &report.target, &report.package, &report.quoted];
+    assert_eq!(names, ["freebsd", "misc/py-demo", "py312", "151amd64-default", "py312-demo-1.0,1", LOG]);
+    let details =
+        [report.build, report.version, report.maintainer, report.phase, report.log_url].map(Option::unwrap);
+    assert_eq!(details, ["abc123", "1.0,1", "me@FreeBSD.org", "build", URL]);
+    assert_eq!(report.dated.iso(), "2026-10-18T06:01:27Z");
+}
+
+#[test]
+fn every_way_of_arriving_gives_the_same_report() {
+    use lettre::message::header::ContentTransferEncoding::{Base64, QuotedPrintable};
+    let html = body().replace('>', "&gt;").replace(URL, &format!("<a href=\"{URL}\">the log</a>"));
+    let quoted: String = plain().lines().map(|line| format!("> {line}\n")).collect();
+    let forward = format!("From: friend@example.org\nSubject: Fwd: {SUBJECT}\n\nSee this.\n\n");
+    for raw in [
+        encoded(QuotedPrintable),
+        encoded(Base64),
+        plain().replace('\n', "\r\n"),
+        format!("From pkg-fallout@FreeBSD.org Sun Oct 18 06:01:27 2026\n{}", plain()),
+        format!("\u{feff}{}", plain()),
+        plain().replace("] Failed for py312-demo-1.0,1 in", "]\n Failed for py312-demo-1.0,\n\t1 in"),
+        plain().replace("Subject: ", "SUBJECT: [fallout-list] ")
+            + "_______________________________\nThe list; errors to the owner\n",
+        format!(
+            "{HEAD}Subject: {SUBJECT}\nContent-Type: text/html; charset=utf-8\n\n<html><body><pre>{html}</pre>"
+        ),
+        format!(
+            "{forward}---------- Forwarded message ---------\n{}",
+            plain().replace("] Failed", "]\nFailed")
+        ),
+        format!("{forward}> Begin forwarded message:\n>\n{quoted}"),
+        attaching("have a look", &plain(), "boundary1"),
+    ] {
+        assert_eq!(report(&raw), report(&plain()), "{raw}");
+    }
+}
+
+#[test]
+fn the_stock_hook_and_exp_runs_are_farms_of_their_own() {
+    let hook = format!(
+        "From: root@builder.example\nSubject: [140-rel-default] Build failed for demo-1.0 during stage\n\n{}",
+        body().replace("pkg-status.freebsd.org", "builder.example")
+    );
+    let hook = report(&hook);
+    assert_eq!(
+        [hook.farm, hook.port, hook.target, hook.phase.unwrap()],
+        ["builder.example", "misc/py-demo", "140-rel-default", "stage"]
+    );
+    assert_eq!(report(&plain().replace("[package", "[exp")).farm, "freebsd-exp");
+    assert_eq!(
+        report_with(&plain(), "[[log_host]]\nurl = \"https://pkg-status.freebsd.org\"\nfarm = \"Ours\"").farm,
+        "ours"
+    );
+}
+
+#[test]
+fn replies_bounces_digests_and_other_mail_are_ignored() {
+    for raw in [
+        plain().replace("Subject: ", "Subject: Re: "),
+        plain().replace("Subject: ", "Subject: [list] AW: "),
+        format!("Auto-Submitted: auto-replied\n{}", plain()),
+        format!("{DIGEST_HEADER}: 1\n{}", plain()),
+        attaching("Undelivered Mail", &plain(), "boundary1").replace("friend@", "MAILER-DAEMON@"),
+        attaching("Delivery Status", &plain(), "boundary1").replace("multipart/mixed", "multipart/report"),
+        "From: friend@example.org\nSubject: Lunch failed for us in town\n\nLog: none".into(),
+        String::new(),
+    ] {
+        assert!(matches!(items_with(&raw, "")[..], [Item::Ignored(_)]), "{raw}");
+    }
+}
+
+#[test]
+fn a_report_that_cannot_be_read_says_why() {
+    let nested = |depth| {
+        (0..depth).fold(plain(), |inner, level| {
+            attaching(&format!("Fwd: {SUBJECT}"), &inner, &format!("b{level}x"))
+        })
+    };
+    for (raw, reason) in [
+        (format!("{HEAD}Subject: {SUBJECT}\n\nnothing"), "neither a `Log URL:` nor a log"),
+        (format!("{HEAD}Subject: [package - cut\n\n{}", body()), "names the package"),
+        (nested(12), "nested more than 8"),
+        (nested(300), "more than 500 nested"),
+        (
+            format!("{HEAD}Subject: {SUBJECT}\nContent-Type: text/html\n\n{}", "<div>".repeat(3000)),
+            "nested deeper",
+        ),
+        (plain() + &"x".repeat(MAIL_LIMIT), "larger than 25 MB"),
+    ] {
+        let items = items_with(&raw, "");
+        assert!(
+            matches!(&items[..], [Item::Unreadable(found)] if found.contains(reason)),
+            "{reason}: {items:?}"
+        );
+    }
+}
+
+#[test]
+fn a_source_believes_only_its_own_servers_topmost_result() {
+    let config = "[[source]]\nkind = \"maildir\"\npath = \"m\"\nsenders = \"pkg-fallout@freebsd.org\"\nrequire = \"dkim\"\nauthserv_id = \"mx.example.org\"";
+    let accepts = |results: &[&str], mail: String| {
+        let headers: String =
+            results.iter().map(|result| format!("Authentication-Results: {result}\n")).collect();
+        matches!(items_with(&(headers + &mail), config)[..], [Item::Report(_)])
+    };
+    let pass = "MX.example.org 1;\n spf=none; dkim=pass (2048-bit) header.d=FreeBSD.org";
+    assert!(accepts(&[pass, "mx.example.org; dkim=fail"], plain()));
+    assert!(!accepts(&[pass], plain().replace("From: pkg-fallout", "From: other")));
+    for results in [
+        &[][..],
+        &["mx.example.org; dkim=fail", pass],
+        &["evil.example; dkim=pass header.d=freebsd.org"],
+        &["mx.example.org; dkim=pass header.d=evil.example"],
+        &["mx.example.org; dkim=fail (x; dkim=pass header.d=freebsd.org )"],
+    ] {
+        assert!(!accepts(results, plain()), "{results:?}");
+    }
+}
+
+#[test]
+fn hydras_mails_are_read() {
+    let mail = |subject: &str| {
+        format!(
+            "From: hydra@example.org\nTo: me@example.org\nSubject: {subject}\n\nSee\n\n  https://hydra.example/build/77\n"
+        )
+    };
+    let failed =
+        report(&mail("Dependency failed: Hydra job nixpkgs:trunk:hello.x86_64-linux (and 2 others)"));
+    assert_eq!(
+        [failed.farm, failed.port, failed.flavor, failed.target],
+        ["hydra.example", "hello", "nixpkgs:trunk", "x86_64-linux"]
+    );
+    assert_eq!((failed.outcome, failed.repeats), (Outcome::DependencyFailed, false));
+    let restarted = ["Failed", "Success"]
+        .map(|status| report(&mail(&format!("{status}: Hydra job a:b:c on aarch64-darwin"))));
+    assert_ne!(restarted[0].identity(), restarted[1].identity());
+    assert_eq!(report(&mail("Hydra a:b evaluation error")).phase.as_deref(), Some("evaluation"));
+}
+
+#[test]
+fn llvms_buildbot_mail_quotes_its_step() {
+    let mail = "From: llvm.buildmaster@lab.example\nSubject: =?utf-8?q?=E2=98=A0?= Buildbot (LLVM): clang-arm\n\n\
+        The Buildbot has detected a new failure on builder clang-arm while building llvm.\n\nFull details are available at:\n    \
+        https://lab.example/buildbot/#/builders/7/builds/12\n\nStep 5 (ninja check 1) failure: stage 1 checked (failure)\na.cpp:1:1: error: boom\n\nSincerely,\nLLVM Buildbot\n";
+    let report = report(mail);
+    assert_eq!(
+        [report.port, report.build.unwrap(), report.phase.unwrap(), report.quoted],
+        ["clang-arm", "12", "ninja check 1", "a.cpp:1:1: error: boom"]
+    );
+}
+
+#[test]
+fn no_mangled_mail_panics() {
+    let (config, mut random) = (Config::builtin().unwrap(), fastrand::Rng::with_seed(4));
+    let whole = attaching(&format!("Fwd: {SUBJECT}"), &plain(), "boundary1").into_bytes();
+    for _ in 0..3000 {
+        let mut raw = whole.clone();
+        for _ in 0..random.usize(1..6) {
+            let (at, from) = (random.usize(..=raw.len()), random.usize(..whole.len()));
+            let end = (at + random.usize(..30)).min(raw.len());
+            raw.splice(
+                at..end,
+                whole[from..]
+                    .iter()
+                    .take(random.usize(..30))
+                    .copied()
+                    .chain(random.bool().then(|| random.u8(..))),
+            );
+        }
+        assert!(!read(&raw, raw.len(), &Trust::default(), &config).items.is_empty());
+    }
+}

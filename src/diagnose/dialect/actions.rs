@@ -10,6 +10,7 @@ pub static DIALECT: Dialect =
 
 fn read(row: &str, outline: &mut Outline) {
     if let Some(step) = row.strip_prefix("##[group]Run ") {
+        // The echo of the script is no output of it.
         outline.begin(step);
         if !outline.settled {
             outline.close_after();

@@ -65,6 +65,12 @@ fn event(row: &str) -> Option<Value> {
     serde_json::from_str(row.strip_prefix("@nix ")?).ok()
 }
 
+fn phase_in(text: &str) -> Option<&str> {
+    let is_bare = OLD_PHASES.contains(&text)
+        || (text.ends_with("Phase") && text.bytes().all(|b| b.is_ascii_alphanumeric()));
+    text.strip_prefix("Running phase: ").or(is_bare.then_some(text))
+}
+
 fn read(row: &str, outline: &mut Outline) {
     let (lane, text) = split_lane(row);
     if let Some(event) = event(text) {
@@ -73,18 +79,18 @@ fn read(row: &str, outline: &mut Outline) {
         match (event["action"].as_str(), event["type"].as_u64()) {
             (Some("setPhase"), _) => begin(lane, event["phase"].as_str().unwrap_or_default(), outline),
             (Some("result"), Some(PHASE_STARTS)) => begin(Some(&id), field, outline),
+            // A remote builder's phases arrive only as lines of its log.
+            (Some("result"), Some(LOG_LINE)) => {
+                phase_in(field).into_iter().for_each(|phase| begin(Some(&id), phase, outline))
+            }
             (Some("start"), Some(BUILD_STARTS)) => {
                 open_lane(&id, derivation(field).unwrap_or_default(), outline)
             }
             (Some("msg"), _) => read_failure(&clean(event["msg"].as_str().unwrap_or_default()), outline),
             _ => {}
         }
-    } else if let Some(phase) = text.strip_prefix("Running phase: ") {
+    } else if let Some(phase) = phase_in(text) {
         begin(lane, phase, outline);
-    } else if OLD_PHASES.contains(&text)
-        || (text.ends_with("Phase") && text.bytes().all(|b| b.is_ascii_alphanumeric()))
-    {
-        begin(lane, text, outline);
     } else if lane.is_none() {
         read_failure(row, outline);
     }
@@ -102,6 +108,8 @@ fn begin(lane: Option<&str>, phase: &str, outline: &mut Outline) {
     match lane {
         // The quoted tail of the derivation that failed.
         Some("") if outline.lane.is_none() && outline.end.is_none() => outline.phase = name(phase),
+        // The whole log, printed after the failure.
+        None if outline.settled && outline.start == 0 => outline.phase = name(phase),
         _ if outline.settled => {}
         Some(key) => {
             open_lane(key, key, outline);

@@ -1,4 +1,5 @@
-//! Travis CI: a timer around each command, and a line with its exit code.
+//! Travis CI: a timer around each command, and a line with its exit code. A log with no last
+//! word of success failed: a command ended the job's shell.
 
 use super::Dialect;
 use crate::diagnose::outline::Outline;
@@ -19,6 +20,7 @@ pub static DIALECT: Dialect = Dialect::new(
 fn read(row: &str, outline: &mut Outline) {
     if row.contains("travis_time:start") {
         outline.restart();
+        outline.conclude(false);
     } else if let Some(code) = row.strip_prefix("Done. Your build exited with ") {
         outline.close();
         outline.conclude(code == "0.");

@@ -8,7 +8,7 @@ pub const RULES: &[Rule] = &[
     // Commands, counts of nothing, and stack frames mention trouble without reporting any.
     rule(Noise, Other, " -o | -c |libtool: ", r"^\s*(libtool: (compile|link|install)|(\S*[/-])?(cc|c\+\+|gcc|g\+\+|clang|clang\+\+|sh|bash|install|rustc|ccache)[\d.-]* )",
         "cc -O2 -DMSG='cannot open' -c io.c -o io.o"),
-    rule(Noise, Other, " 0|0 error|0 fail|o errors", r"(?i)^[^1-9]*\b(0|no) (errors?|fail(ed|ures?))\b|(failures|failed|errors)[:=] ?0\b[^1-9]*$|Failures: 0, Errors: 0|\b0 (failures|failed)\b.*\b0 (errors|ignored)",
+    rule(Noise, Other, " 0|0 error|0 fail|o errors", r"(?i)^[^1-9]*\b(0|no) (errors?|fail(ed|ures?))\b|(failures|failed|errors)[:=] ?0\b[^1-9]*$|\bfailed:? 0,|Failures: 0, Errors: 0|\b0 (failures|failed)\b.*\b0 (errors|ignored)",
         "Tests run: 12, Failures: 0, Errors: 0, Skipped: 1"),
     rule(Noise, Other, "  at |\tat |  File \"|raise |from /", r#"^\s+(at \S|File "|raise |from /)"#,
         "    raise error(\"cannot open\")"),

@@ -1,0 +1,131 @@
+//! The digest and the site in headless Chromium.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::rig::*;
+
+const MARKUP: &str =
+    "<img src=x onerror=\"document.title='run'\"></pre><script>document.title='run'</script>";
+
+/// Loads a file of the rig at a width, and gives what the body of an async function returns.
+/// It has `page()` for the document, and `await follow(link)`.
+fn in_browser(rig: &Rig, file: &str, width: u32, script: &str) -> Value {
+    let harness = format!(
+        r#"<!DOCTYPE html><iframe src="{file}" style="width:{width}px;height:800px;border:0"></iframe><script>
+        const frame = document.querySelector("iframe"), page = () => frame.contentDocument;
+        const follow = (link) => new Promise((done) => {{ frame.onload = done; link.click(); }});
+        onload = async () => {{
+            const result = await (async () => {{ {script} }})().catch(String);
+            document.body.append("RESULT" + "=" + encodeURIComponent(JSON.stringify(result)) + " ");
+        }};</script>"#
+    );
+    rig.write("harness.html", harness);
+    let mut chromium = Command::new("chromium");
+    chromium.args([
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]);
+    chromium.args([
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--allow-file-access-from-files",
+        "--virtual-time-budget=20000",
+        "--dump-dom",
+    ]);
+    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    let ran = finish(
+        chromium
+            .arg(format!("--user-data-dir={}", rig.path("profile").display()))
+            .arg(rig.path("harness.html")),
+        b"",
+    );
+    let result = ran
+        .out
+        .split("RESULT=")
+        .nth(1)
+        .and_then(|rest| rest.split(' ').next())
+        .unwrap_or_else(|| panic!("{}{}", ran.out, ran.err));
+    serde_json::from_str(&percent_encoding::percent_decode_str(result).decode_utf8_lossy()).unwrap()
+}
+
+/// Failures with markup, unbreakable text and many targets.
+fn awkward() -> Rig {
+    let rig = Rig::simple("reply_address = 'mute@example.org'");
+    rig.receive(
+        Fallout::new("misc/markup", &format!("a.c:1:1: error: {MARKUP}"))
+            .linking("https://example.org/\"><script>x</script>")
+            .mail(),
+    );
+    rig.receive(
+        Fallout::new(&format!("misc/{}", "long".repeat(30)), &format!("error: {}", "x".repeat(400))).mail(),
+    );
+    for jail in 0..16 {
+        for port in ["audio/one", "net/two"] {
+            rig.receive(
+                Fallout::new(port, "a.c:1:1: error: unknown type name 'uint32_t'")
+                    .on(&format!("1{jail}powerpc64le-quarterly"))
+                    .mail(),
+            );
+        }
+    }
+    rig
+}
+
+const SOUND: &str = "const sound = () => page().documentElement.scrollWidth <= frame.clientWidth && page().title != 'run' && !page().querySelector('img, body script');";
+
+#[test]
+fn a_digest_never_overflows_and_shows_markup_as_text() {
+    let rig = awkward();
+    rig.write("digest.html", &rig.send_now()[0].html);
+    for width in [375, 1200] {
+        let script = format!(
+            "{SOUND} return [sound(), [...page().querySelectorAll('pre b')].map((b) => b.textContent).pop(), page().querySelectorAll('.grid .failing').length > 20];"
+        );
+        assert_eq!(
+            in_browser(&rig, "digest.html", width, &script),
+            json!([true, format!("a.c:1:1: error: {MARKUP}"), true])
+        );
+    }
+}
+
+#[test]
+fn the_site_filters_sorts_and_links_from_a_folder() {
+    let rig = awkward();
+    rig.send_now();
+    rig.ok("report --html site");
+    let script = r#"
+        const ports = () => [...page().querySelectorAll("tbody tr")].filter((row) => row.offsetHeight).map((row) => row.cells[0].textContent.slice(0, 9));
+        const type = (text) => { const input = page().getElementById("filter"); input.value = text; input.dispatchEvent(new Event("input")); };
+        const seen = { ranked: ports() };
+        page().querySelector("th").click();
+        seen.sorted = ports();
+        type("UINT32 net");
+        seen.filtered = ports();
+        type("markup");
+        await follow(page().querySelector("tbody tr:not([hidden]) a"));
+        seen.headline = page().querySelector("pre b").textContent;
+        seen.unsound = [];
+        const pages = new Set(["index.html"]);
+        for (const name of pages) {
+            const link = page().createElement("a");
+            link.href = name;
+            await follow(link);
+            if (!page().querySelector("nav") || !sound()) seen.unsound.push(name);
+            for (const { attributes } of page().links) if (!attributes.href.value.includes(":")) pages.add(attributes.href.value);
+        }
+        return { ...seen, pages: pages.size };"#;
+    let expected = json!({
+        "ranked": ["audio/one", "net/two", "misc/long", "misc/mark"],
+        "sorted": ["audio/one", "misc/long", "misc/mark", "net/two"],
+        "filtered": ["net/two"],
+        "headline": format!("a.c:1:1: error: {MARKUP}"),
+        "unsound": [],
+        "pages": 10,
+    });
+    assert_eq!(in_browser(&rig, "site/index.html", 375, &format!("{SOUND}{script}")), expected);
+}

@@ -1,0 +1,247 @@
+//! Other build farms: from a mail or a submission to a digest, and then to FIXED.
+
+use std::fs;
+use std::io::Write;
+
+use serde_json::json;
+
+use crate::rig::servers::Server;
+use crate::rig::*;
+
+const NIX_ERROR: &str = "implicit declaration of function 'ledger_open'";
+
+fn fixture(path: &str) -> String {
+    fs::read_to_string(project("fixtures").join(path)).unwrap()
+}
+
+fn nix_log() -> String {
+    fixture("mirror/hydra/build/4101/log/raw")
+}
+
+fn with_web(locations: &str) -> (Rig, Server) {
+    let rig = Rig::new();
+    let web = rig.nginx(locations);
+    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.log_host()]);
+    (rig, web)
+}
+
+fn hydra_mail(web: &Server, status: &str, job: &str, build: u32) -> String {
+    let date = mail::date_header(mail::next_time());
+    format!(
+        "From: hydra@example.org\nTo: me@example.org\n{date}\nSubject: {status}: Hydra job tools:main:{job} on x86_64-linux\n\nSee\n\n  {}/build/{build}\n",
+        web.url()
+    )
+}
+
+#[test]
+fn hydra_with_its_logs_in_a_cache() {
+    let (cache_rig, cache) = with_web("location ~ ^/log/(gzip|br|zstd)$ { add_header Content-Encoding $1; }");
+    let (rig, web) = with_web(
+        &["gzip", "br", "zstd"]
+            .iter()
+            .zip(1..)
+            .map(|(name, n)| {
+                format!("location = /build/{n}/log/raw {{ return 302 {}/log/{name}; }}", cache.url())
+            })
+            .collect::<String>(),
+    );
+    let (mut gzip, mut brotli) = (
+        flate2::write::GzEncoder::new(Vec::new(), Default::default()),
+        brotli::CompressorWriter::new(Vec::new(), 4096, 5, 22),
+    );
+    gzip.write_all(nix_log().as_bytes()).and(brotli.write_all(nix_log().as_bytes())).unwrap();
+    cache_rig.publish("log/gzip", gzip.finish().unwrap());
+    cache_rig.publish("log/br", brotli.into_inner());
+    cache_rig.publish("log/zstd", zstd::encode_all(nix_log().as_bytes(), 1).unwrap());
+
+    rig.receive(hydra_mail(&web, "Failed", "unlisted", 1));
+    assert_says(&rig.one_digest(), "redirects to a place that is not under a listed log host");
+    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.log_host(), &cache.log_host()]);
+    for (job, build) in [("one", 1), ("two", 2), ("three", 3)] {
+        rig.receive(hydra_mail(&web, "Failed", job, build));
+        assert_says(&rig.one_digest(), &format!("1 NEW {job} buildPhase {NIX_ERROR}"));
+    }
+    rig.receive(hydra_mail(&web, "Success", "two", 4));
+    assert_says(&rig.one_digest(), "FIXED two");
+}
+
+#[test]
+fn hydras_failed_dependency_and_evaluation_error() {
+    let (rig, web) = with_web("location = /build/7 { rewrite ^ /page; }");
+    let row = |status: &str, step| {
+        format!("<tr><td>{status} (<a href=\"{}/build/7/nixlog/{step}\">log</a>)</td></tr>", web.url())
+    };
+    rig.publish("page", format!("<html><table>{}{}</table>", row("Succeeded", 1), row("Failed", 2)));
+    rig.publish("build/7/nixlog/2/raw", nix_log());
+    rig.receive(hydra_mail(&web, "Dependency failed", "app", 7));
+    let text = rig.one_digest();
+    assert_says(&text, "A dependency failed, so the port itself was not built.");
+    assert_says(&text, NIX_ERROR);
+    rig.receive("From: hydra@example.org\nSubject: Hydra tools:main evaluation error\n\nerror:\n  … while calling\n\n  error: undefined variable 'lib'\n");
+    assert_says(&rig.one_digest(), "1 NEW tools:main evaluation error: undefined variable 'lib'");
+}
+
+#[test]
+fn nixbot_by_a_pages_link_and_by_a_builds() {
+    let (rig, web) = with_web("");
+    let (repo, attributes) =
+        ("repos/github/me/tools/builds", ["checks.x86_64-linux.ledger", "checks.aarch64-linux.docs"]);
+    rig.publish(&format!("{repo}/1/logs/{}/drv/3/raw", attributes[0]), nix_log());
+    rig.ok(&format!("submit {}/{repo}/1/logs/{}/drv/3/view", web.url(), attributes[0]));
+    assert_says(&rig.one_digest(), &format!("1 NEW {} buildPhase {NIX_ERROR}", attributes[0]));
+
+    let failures = attributes.map(|attr| json!({ "attr": attr, "status": "failed", "error": null, "log_tail": "error: only in the tail" }));
+    rig.publish(
+        &format!("api/{repo}/2/failures"),
+        json!({ "status": "failed", "error": null, "failures": failures }).to_string(),
+    );
+    rig.publish(&format!("{repo}/2/logs/raw/{}", attributes[0]), nix_log());
+    rig.ok(&format!("submit {}/{repo}/2", web.url()));
+    let text = rig.one_digest();
+    assert_says(&text, "Reported on aarch64-linux. The log was gone (404)");
+    assert_says(&text, "2 mails = 1 above + 1 repeat");
+
+    rig.publish(
+        &format!("api/{repo}/3/failures"),
+        json!({ "status": "succeeded", "failures": [] }).to_string(),
+    );
+    rig.ok(&format!("submit {}/{repo}/3", web.url()));
+    assert_says(&rig.one_digest(), "FIXED checks.aarch64-linux.docs, checks.x86_64-linux.ledger");
+}
+
+#[test]
+fn llvms_gn_bot_by_any_link_of_a_run() {
+    let (rig, web) = with_web("");
+    let failing = fixture("mirror/gn/linux/5120/log.txt");
+    rig.publish("linux/1/log.txt", &failing);
+    rig.publish(
+        "linux/2/log.txt",
+        "INFO:2026-11-06T10:00:00Z:root:building\nINFO:2026-11-06T10:09:00Z:root:done\n",
+    );
+    for page in ["1/summary.html", "1/step_3.txt", "1/log.txt", "1/"] {
+        rig.ok(&format!("submit {}/linux/{page} --port llvm --target linux", web.url()));
+    }
+    let text = rig.one_digest();
+    assert_says(&text, "1 NEW llvm building KeyError: 'LLVM_ENABLE_TELEMETRY'");
+    assert_says(&text, "1 mail = 1 above");
+    rig.ok(&format!("submit {}/linux/2/summary.html --port llvm --target linux", web.url()));
+    assert_says(&rig.one_digest(), "FIXED llvm");
+}
+
+/// The fixtures are what a real Buildbot sent and answered; fixtures/make/buildbot.py records them.
+#[test]
+fn buildbot_by_its_text_and_html_mails() {
+    for kind in ["plain", "html"] {
+        let rig = Rig::new();
+        let web = rig.nginx("location /api/ { try_files $uri.answer =404; }");
+        rig.configure(&[
+            FROM_MAILDIR,
+            "since = 'all'",
+            TO_MAILDIR,
+            WATCH_ALL,
+            &web.mirroring("http://buildbot.example/"),
+        ]);
+        for (path, answer) in
+            serde_json::from_str::<serde_json::Map<_, _>>(&fixture("buildbot/answers.json")).unwrap()
+        {
+            rig.publish(&format!("{path}.answer"), answer.as_str().unwrap());
+        }
+        rig.receive(fixture(&format!("buildbot/failed-{kind}.eml")));
+        assert_says(&rig.one_digest(), "1 NEW gauge compile unknown type name");
+        rig.receive(fixture(&format!("buildbot/restored-{kind}.eml")));
+        assert_says(&rig.one_digest(), "FIXED gauge");
+    }
+}
+
+#[test]
+fn debians_buildds_by_a_format_in_the_config() {
+    let rig = Rig::new();
+    let web = rig
+        .nginx("location = /fetch.php { if ($arg_raw) { rewrite ^ /raw.log last; } return 200 '<html>'; }");
+    let format = fs::read_to_string(project("config/debian-buildd.toml")).unwrap();
+    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &format, &format!("mirror = '{}'", web.url())]);
+    rig.publish("raw.log", "sbuild (Debian sbuild) 0.85\na.c:1:1: error: boom\nmake: *** [all] Error 1\nBuild finished at noon\nFail-Stage: build\nStatus: attempted\n");
+    let mail = |state: &str, stamp| {
+        let fields = format!(
+            " * Source package: tool\n * Version: 1.0-1\n * Architecture: arm64\n * Build log: https://buildd.debian.org/status/fetch.php?pkg=tool&stamp={stamp}&file=log\n"
+        );
+        format!(
+            "From: buildd@example.org\nTo: Me <me@example.org>\n{}\nSubject: {state} arm64 build of tool 1.0-1\n\n{fields}",
+            mail::date_header(mail::next_time())
+        )
+    };
+    rig.write("good", mail("failed", 1));
+    rig.write("odd", mail("failed", 1).replace("Architecture", "Arch"));
+    assert_says(&rig.ok("analyze good"), "port = \"tool\"");
+    assert_says(&rig.ok("analyze odd"), "the body did not match `^\\s*\\* Architecture:");
+    rig.receive(mail("failed", 1));
+    assert_says(&rig.one_digest(), "== 1. tool 1.0-1, build =");
+    assert_eq!(rig.json("list")[0]["headline"], "a.c:1:1: error: boom");
+    rig.receive(mail("successful", 2));
+    assert_says(&rig.one_digest(), "FIXED tool");
+}
+
+#[test]
+fn a_submitted_log_counts_once_and_goes_by_the_flags_or_else_its_text() {
+    let rig = Rig::simple("");
+    rig.write("failing", nix_log());
+    rig.write("quiet", "Running phase: buildPhase\nall is well\n");
+    assert_says(&rig.ok("submit quiet --port ledger --target x"), "shows no failure");
+    assert_says(&rig.fails("submit failing", 64), "--port and --target");
+    rig.fails("submit missing", 66);
+    (0..2).for_each(|_| drop(rig.ok("submit failing --port ledger --target x")));
+    assert!(!rig.path("state/state.sqlite").exists());
+    assert_says(&rig.one_digest(), "1 mail = 1 above");
+    assert!(files_in(&rig.path("state/spool")).is_empty());
+    let _daemon = rig.daemon();
+    rig.ok("submit failing --port ledger --target x --succeeded");
+    rig.wait_for_digest("FIXED");
+    rig.ok("submit quiet --port docs --target x --failed");
+    rig.wait_for_digest("no error found");
+}
+
+#[test]
+fn submit_takes_mail_as_procmail_gives_it() {
+    let rig = Rig::simple("");
+    let mbox = ["misc/one", "misc/two"]
+        .map(|port| {
+            format!("From x Sun Oct 18 06:01:27 2026\n{}\n", Fallout::new(port, "error: boom").mail())
+        })
+        .concat();
+    for input in [&mbox, &mbox, "From: friend@example.org\nSubject: Lunch\n\nNoon?"] {
+        let ran = finish(&mut rig.command("submit"), input.as_bytes());
+        assert_eq!((ran.code, ran.out + &ran.err), (Some(0), String::new()));
+    }
+    assert_says(&rig.one_digest(), "2 mails = 2 above");
+    for config in ["spool_dir = 'password/spool'", "not a config"] {
+        rig.configure(&[config]);
+        assert_eq!(
+            finish(&mut rig.command("submit -"), mbox.as_bytes()).code,
+            Some(75),
+            "the mail server must keep the mail"
+        );
+    }
+}
+
+#[test]
+fn one_name_on_two_farms_is_two_ports_and_a_watch_can_choose() {
+    let rig = Rig::new();
+    rig.configure(&[
+        TO_MAILDIR,
+        WATCH_ALL,
+        "[[watch]]\nnotify = 'north@example.org'\nports = '*'\nfarms = 'north'",
+    ]);
+    rig.write("failing", nix_log());
+    ["north", "south"]
+        .iter()
+        .for_each(|farm| drop(rig.ok(&format!("submit failing --port ledger --target x --farm {farm}"))));
+    for digest in rig.send_now() {
+        assert_eq!(
+            (digest.items(), digest.text.contains("ledger (south)")),
+            if digest.to.starts_with("me") { (2, true) } else { (1, false) }
+        );
+    }
+    rig.ok("submit failing --port ledger --target x --farm south --succeeded");
+    assert_says(&rig.one_digest(), "FIXED ledger");
+    assert_eq!(rig.listed("--farm north"), ["ledger"]);
+}

@@ -1,0 +1,14 @@
+//! The real binary against real servers on loopback. `tests/run` installs them.
+
+mod analyze;
+mod browser;
+mod commands;
+mod crashes;
+mod delivery;
+mod farms;
+mod imap;
+mod log_hosts;
+mod main_job;
+mod project;
+mod rig;
+mod service;
