@@ -68,7 +68,8 @@ pub struct Driver<'a> {
     changed: Option<Instant>,
     next_review: Time,
     last_review: Time,
-    started: Time,
+    passed_over: bool,
+    review_after_sending: bool,
     next_job: Option<Time>,
     outside_version: i64,
     site: Site,
@@ -119,7 +120,8 @@ impl<'a> Driver<'a> {
             changed: Some(Instant::now()),
             next_review: now,
             last_review: now,
-            started: now,
+            passed_over: false,
+            review_after_sending: false,
             next_job: None,
             outside_version: store.outside_version()?,
             site: Site::default(),
@@ -199,13 +201,18 @@ impl<'a> Driver<'a> {
             self.note_change();
         }
         self.next_job = None;
+        self.start_deliveries(now)?;
+        if self.jobs.digests.is_empty() && std::mem::take(&mut self.review_after_sending) {
+            self.note_change();
+        }
         self.start_logs(now)?;
         let overdue =
             self.mode == Mode::Daemon && self.changed.is_some_and(|since| since.elapsed() > LONGEST_HOLD);
         if self.changed.is_some() && (self.is_quiet() || overdue) {
             self.review(overdue, now)?;
+            self.start_deliveries(now)?;
         }
-        self.start_deliveries(now)
+        Ok(())
     }
 
     /// Nothing is on its way that would change the digests. A log's retry may, but is not waited for.
@@ -249,13 +256,14 @@ impl<'a> Driver<'a> {
         if !self.is_quiet() && !overdue {
             return Ok(());
         }
-        let next = match self.mode {
-            Mode::Daemon => store.write(|| pipeline.announce(Urgency::Daemon, now))?.next,
-            Mode::Once(urgency) => store.write(|| pipeline.announce(urgency, now))?.next,
-            Mode::ReadOnly => None,
+        let round = match self.mode {
+            Mode::Daemon => store.write(|| pipeline.announce(Urgency::Daemon, now))?,
+            Mode::Once(urgency) => store.write(|| pipeline.announce(urgency, now))?,
+            Mode::ReadOnly => Default::default(),
         };
+        self.passed_over = round.passed_over;
         (self.changed, self.last_review, self.site.stale) = (None, now, true);
-        self.next_review = next.into_iter().fold(now + REVIEW_EVERY, Time::min);
+        self.next_review = round.next.into_iter().fold(now + REVIEW_EVERY, Time::min);
         Ok(())
     }
 
@@ -389,10 +397,8 @@ impl<'a> Driver<'a> {
                 }
                 Done::Delivery(row, result) => {
                     *if result.is_ok() { &mut self.summary.sent } else { &mut self.summary.unsent } += 1;
-                    // News may have gathered behind a digest that had to wait, and a refusal is news.
-                    if self.mode == Mode::Daemon || row.created < self.started || result.is_err() {
-                        self.note_change();
-                    }
+                    // News may have gathered behind a digest, and a refusal is news.
+                    self.review_after_sending |= self.passed_over || result.is_err();
                     pipeline.delivered(row, result, now)
                 }
             })

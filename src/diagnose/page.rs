@@ -16,7 +16,7 @@ pub fn is_flattened(log: &str) -> bool {
 /// What the tools and the framework are known to print at the start of a line.
 static ROW_START: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let starts = [
-        r"=+>>? |={5,}|---?(?:Begin|End) |--[A-Z_]+-- |<snip>|FLAVOR=|PKGENV=|MAKE_ARGS=",
+        r"=+>>? |={3,}|---?(?:Begin|End) |--[A-Z_]+-- |<snip>|FLAVOR=|PKGENV=|MAKE_ARGS=",
         r"build started at |port directory: |package name: |building for: |maintained by: ",
         r"Makefile (?:ident|datestamp):|Ports top |Port dir |Poudriere version: |(?:Host|Jail) OSVERSION: |Job Id: ",
         r"-- [A-Za-z]|--- \S+ ---|\[ *\d+[%/][ \d/]*\] |checking (?:for|whether|if) ",
@@ -128,7 +128,11 @@ fn split_at_number(text: &str, number: u64) -> Option<(&str, &str)> {
     };
     // A row may start with a digit, so a doubtful split is taken if no better one comes before
     // the next row's number.
-    let next_row = first.1.rfind(&(number + 1).to_string()).filter(|_| !starts_row(&first));
+    if starts_row(&first) {
+        return Some(first);
+    }
+    let next = (number + 1).to_string();
+    let next_row = first.1.rmatch_indices(&next).find(|(at, _)| !first.1[at + next.len()..].starts_with(':')).map(|(at, _)| at);
     let limit = next_row.map_or(text.len(), |at| first.0.len() + digits.len() + at);
     let mut candidates = std::iter::once(first).chain(splits).take_while(|(before, _)| before.len() <= limit);
     candidates.find(starts_row).or(next_row.map(|_| first))

@@ -16,7 +16,7 @@ const TARGETS_NAMED: usize = 16;
 
 /// The headline without its file and position.
 pub fn brief(failure: &Failure) -> String {
-    let Some(headline) = &failure.headline else { return "no error found in the log".into() };
+    let Some(headline) = &failure.headline else { return "no error found".into() };
     let marks = [": fatal error: ", ": error: ", ": ERROR: "];
     marks
         .iter()

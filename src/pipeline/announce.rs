@@ -40,6 +40,8 @@ pub struct Round {
     served: Vec<(i64, String)>,
     /// When a digest may next fall due without any new mail.
     pub next: Option<Time>,
+    /// Some recipient was passed over, as an earlier digest of theirs is still queued.
+    pub passed_over: bool,
 }
 
 pub struct Draft {
@@ -65,7 +67,7 @@ impl Pipeline {
         let is_free = |recipient: &Recipient| {
             !unsent.iter().any(|row| row.state == OutboxState::Queued && row.to == recipient.address)
         };
-        let round = self.plan(urgency, now, is_free)?;
+        let round = Round { passed_over: unsent.iter().any(|row| row.state == OutboxState::Queued), ..self.plan(urgency, now, is_free)? };
         for (recipient, schedule) in &round.served {
             self.store.set_last_due(*recipient, schedule, now)?;
         }

@@ -116,6 +116,7 @@ fn text_from_a_mail_or_log_stays_text() {
         "Subject: =?utf-8?q?[package_-_j=1B[31m][a/b=0D=0ABcc:evil@example.org]_Failed_for_b-1_in_<b>?=";
     let mail = Fallout::new("a/b", error).mail();
     rig.receive(mail.replace(mail.lines().find(|line| line.starts_with("Subject:")).unwrap(), subject));
+    rig.receive(mail);
     rig.receive(Fallout::new("a/long", &format!("error: {}", "é".repeat(5000))).mail());
     let log = rig.run("run --once -vv").err;
     let [digest] = &rig.digests()[..] else { panic!("{log}") };

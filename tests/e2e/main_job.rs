@@ -102,7 +102,7 @@ fn through_a_maildir_with_the_daemon_running() {
     }
     rig.receive(new_error(&rig));
     assert_says(&rig.wait_for_digest("CHANGED").text, "1 mail = 1 above");
-    assert_eq!((daemon.stop(), files_in(&rig.path("inbox/cur")).len()), (Some(0), 7));
+    assert_eq!((daemon.stop(), files_in(&rig.path("inbox/cur")).len()), (Some(0), 8));
     assert!(rig.send_now().is_empty());
     assert_eq!(rig.digests().len(), 2);
 }
