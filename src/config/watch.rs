@@ -1,5 +1,6 @@
 //! Watches: which ports, who is told, and when.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use globset::{GlobBuilder, GlobSet};
@@ -49,7 +50,7 @@ impl Globs {
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        self.matches_lower(&text.to_lowercase())
+        self.matches_lower(&lower(text))
     }
 
     fn matches_lower(&self, text: &str) -> bool {
@@ -62,19 +63,27 @@ impl Globs {
     }
 }
 
+fn lower(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|b| b.is_ascii_uppercase() || !b.is_ascii()) {
+        text.to_lowercase().into()
+    } else {
+        text.into()
+    }
+}
+
 /// What a watch looks at in a report.
 pub struct Subject<'a> {
     farm: &'a str,
-    port: String,
-    target: String,
+    port: Cow<'a, str>,
+    target: Cow<'a, str>,
     maintainer: Option<&'a str>,
-    maintainer_key: String,
+    maintainer_key: Cow<'a, str>,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(farm: &'a str, port: &str, target: &str, maintainer: Option<&'a str>) -> Self {
-        let maintainer_key = maintainer.unwrap_or_default().to_lowercase();
-        Subject { farm, port: port.to_lowercase(), target: target.to_lowercase(), maintainer, maintainer_key }
+    pub fn new(farm: &'a str, port: &'a str, target: &'a str, maintainer: Option<&'a str>) -> Self {
+        let maintainer_key = lower(maintainer.unwrap_or_default());
+        Subject { farm, port: lower(port), target: lower(target), maintainer, maintainer_key }
     }
 }
 
@@ -158,6 +167,11 @@ impl Watch {
         }
     }
 
+    /// It tells each maintainer of their own ports only.
+    pub fn is_per_maintainer(&self) -> bool {
+        matches!(self.notify, Notify::Maintainer)
+    }
+
     pub fn notifies(&self, address: &Address) -> bool {
         match &self.notify {
             Notify::Addresses(addresses) => addresses.contains(address),
@@ -175,8 +189,7 @@ impl Watch {
     }
 
     pub fn tells(&self, address: &Address, subject: &Subject) -> bool {
-        let is_theirs =
-            matches!(self.notify, Notify::Addresses(_)) || subject.maintainer_key == address.key();
+        let is_theirs = !self.is_per_maintainer() || subject.maintainer_key == address.key();
         is_theirs && self.notifies(address) && self.matches(subject)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! A row ends at LF or CR, and only LF advances the line number.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, Input};
@@ -53,21 +54,31 @@ impl Row<'_> {
         self.text.len() - self.text.trim_start().len()
     }
 
-    /// A build tool's counter or a package manager's step, which says nothing about an error.
+    /// It says nothing about an error.
     pub fn is_progress(&self) -> bool {
-        let text = self.text.trim_start();
-        let counter =
-            text.strip_prefix('[').and_then(|rest| rest.split_once(']')).is_some_and(|(inside, _)| {
-                inside.contains(['/', '%'])
-                    && inside.bytes().all(|b| b.is_ascii_digit() || b" /%".contains(&b))
-            });
-        let verbs =
-            ["Compiling ", "Downloading", "Downloaded", "-- Installing: ", "travis_", "libtool: compile:"];
-        counter
-            || verbs.iter().any(|verb| text.starts_with(verb))
-            || text.contains(": Entering directory")
-            || text.contains(": Leaving directory")
+        is_routine(self.text)
+            || self.text.split_once(':').is_some_and(|(_, rest)| {
+                rest.starts_with(" Entering directory") || rest.starts_with(" Leaving directory")
+            })
     }
+}
+
+/// A build tool's counter or a package manager's step.
+pub(super) fn is_routine(row: &str) -> bool {
+    let text = row.trim_ascii_start();
+    let counter = text.strip_prefix('[').is_some_and(|rest| {
+        let (inside, after) =
+            rest.split_at(rest.bytes().take_while(|b| b.is_ascii_digit() || b" /%".contains(b)).count());
+        after.starts_with(']') && inside.contains(['/', '%'])
+    });
+    let verbs =
+        ["Compiling ", "Downloading", "Downloaded", "-- Installing: ", "travis_", "libtool: compile:"];
+    counter || verbs.iter().any(|verb| text.starts_with(verb))
+}
+
+/// Validating is several times faster than the lossy conversion, and nearly always enough.
+pub(super) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// The row that holds `index`, without its line end.
@@ -94,7 +105,7 @@ pub(super) fn rows_with<'a>(
 /// Passes on the build output in a raw row: none, one row, or several if the dialect packs them.
 pub(super) fn decode(raw: &[u8], dialect: Option<&Dialect>, lane: Option<&str>, out: &mut dyn FnMut(&str)) {
     let packed = raw.starts_with(b"@nix ");
-    let text = String::from_utf8_lossy(if packed { raw } else { telling_part(raw) });
+    let text = text_of(if packed { raw } else { telling_part(raw) });
     let text = clean(&text);
     let text = dialect::without_time_stamp(&text);
     match dialect {

@@ -4,12 +4,14 @@
 //! for a handful of rules.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::rows::is_routine;
 use super::{Category, rules};
 
 /// After this many bytes, the needle search is worth building in its larger, faster form.
@@ -196,17 +198,29 @@ impl Diagnoser {
         AhoCorasick::builder().kind(Some(kind)).prefilter(false).dense_depth(1).build(needles).ok()
     }
 
-    /// The first rule that matches, the user's before the built-in ones.
+    /// The first rule that matches, the user's before the built-in ones. Noise may come as `None`.
     pub(super) fn rule_for(&self, row: &str) -> Option<&Entry> {
         if let Some(rule) = self.user.iter().find(|rule| rule.matches(row)) {
             return Some(rule);
+        }
+        // Jobs that run in parallel can garble a message into a progress row.
+        static MESSAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("rror: "));
+        if is_routine(row) && MESSAGE.find(row.as_bytes()).is_none() {
+            return None;
         }
         let searcher = self
             .warm
             .get()
             .unwrap_or_else(|| self.cold.get_or_init(|| self.build(AhoCorasickKind::NoncontiguousNFA)));
-        let found = searcher.as_ref()?.find_overlapping_iter(row);
+        // Most rows are commands, which hold needles only in flags and in rules for noise.
+        let is_flag = |end: usize| {
+            ["-Werror", "-Wno-error"].iter().any(|flag| row.as_bytes()[..end].ends_with(flag.as_bytes()))
+        };
+        let found = searcher.as_ref()?.find_overlapping_iter(row).filter(|found| !is_flag(found.end()));
         let mut indexes: Vec<_> = found.map(|found| self.needles[found.pattern().as_usize()].1).collect();
+        if indexes.iter().all(|index| self.builtin[*index].rank == Rank::Noise) {
+            return None;
+        }
         indexes.sort_unstable();
         indexes.dedup();
         indexes.into_iter().map(|index| &self.builtin[index]).find(|rule| rule.matches(row))
@@ -220,12 +234,23 @@ mod tests {
     #[test]
     fn each_rule_is_the_first_to_match_its_example() {
         let diagnoser = Diagnoser::new(&[]);
-        let wrong: Vec<_> = (diagnoser.builtin.iter())
-            .filter_map(|rule| {
-                let found = diagnoser.rule_for(rule.example).map(|found| &found.pattern);
-                (found != Some(&rule.pattern)).then(|| format!("{}\n  is matched by {found:?}", rule.example))
-            })
-            .collect();
-        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+        for rule in &diagnoser.builtin {
+            let has_needle =
+                |rule: &&Entry| rule.needles.split('|').any(|needle| rule.example.contains(needle));
+            assert!(has_needle(&rule) && rule.matches(rule.example), "{}", rule.example);
+            let found = diagnoser.rule_for(rule.example);
+            assert!(
+                found.map_or(rule.rank == Rank::Noise, |found| found.pattern == rule.pattern),
+                "{}\n{found:?}",
+                rule.example
+            );
+        }
+    }
+
+    #[test]
+    fn no_needle_matches_every_row() {
+        let short: Vec<_> =
+            Diagnoser::new(&[]).needles.into_iter().filter(|(needle, _)| needle.len() < 2).collect();
+        assert!(short.is_empty(), "{short:?}");
     }
 }

@@ -1,6 +1,7 @@
 //! Streams a log, packed or not, through the diagnosis, keeping a copy to store.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::sync::mpsc;
 
 use crate::diagnose::{Diagnoser, Diagnosis, Known, Scan};
 
@@ -10,6 +11,8 @@ const STORED_WHOLE: usize = 4 << 20;
 const UNPACKED_LIMIT: u64 = 1 << 30;
 /// What `xz -9` needs, with room to spare.
 const XZ_MEMORY_LIMIT: u64 = 128 << 20;
+/// A log this small is scanned before a second thread would have paid off.
+const READ_ALONE: u64 = 4 << 20;
 const CHUNK: usize = 128 << 10;
 
 pub struct Log {
@@ -92,9 +95,33 @@ pub fn diagnose(input: &mut dyn Read, diagnoser: &Diagnoser, known: Known) -> io
     Ok(Log { diagnosis, text: whole.unwrap_or_else(|| step.into_bytes()), only_end: false })
 }
 
-/// For a bare log that is not to be stored.
+/// For a bare log that is not to be stored. Past its start, one thread reads while another scans.
 pub fn diagnose_only(input: &mut dyn Read, diagnoser: &Diagnoser) -> io::Result<Diagnosis> {
     let mut scan = Scan::new(diagnoser, Known::default());
-    each_chunk(input, |chunk| scan.feed(chunk))?;
+    let mut start = input.take(READ_ALONE);
+    each_chunk(&mut start, |chunk| scan.feed(chunk))?;
+    if start.limit() > 0 {
+        return Ok(scan.finish().0);
+    }
+    std::thread::scope(|scope| {
+        let ((full, to_scan), (spent, to_fill)) = (mpsc::sync_channel::<Vec<u8>>(2), mpsc::channel());
+        let scan = &mut scan;
+        scope.spawn(move || {
+            for chunk in to_scan {
+                scan.feed(&chunk);
+                // The reader has no use for it once it has reached the end.
+                let _ = spent.send(chunk);
+            }
+        });
+        loop {
+            let mut chunk = to_fill.try_recv().unwrap_or_default();
+            chunk.resize(4 * CHUNK, 0);
+            let length = input.read(&mut chunk)?;
+            chunk.truncate(length);
+            if length == 0 || full.send(chunk).is_err() {
+                return io::Result::Ok(());
+            }
+        }
+    })?;
     Ok(scan.finish().0)
 }

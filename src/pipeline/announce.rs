@@ -67,7 +67,10 @@ impl Pipeline {
         let is_free = |recipient: &Recipient| {
             !unsent.iter().any(|row| row.state == OutboxState::Queued && row.to == recipient.address)
         };
-        let round = Round { passed_over: unsent.iter().any(|row| row.state == OutboxState::Queued), ..self.plan(urgency, now, is_free)? };
+        let round = Round {
+            passed_over: unsent.iter().any(|row| row.state == OutboxState::Queued),
+            ..self.plan(urgency, now, is_free)?
+        };
         for (recipient, schedule) in &round.served {
             self.store.set_last_due(*recipient, schedule, now)?;
         }

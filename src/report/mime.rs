@@ -113,7 +113,7 @@ fn whole(message: &Message, depth: usize) -> Result<Letter, String> {
             PartType::Text(text) if parameter("format").eq_ignore_ascii_case("flowed") => {
                 unflow(text, parameter("delsp").eq_ignore_ascii_case("yes"))
             }
-            PartType::Text(text) => text.replace("\r\n", "\n"),
+            PartType::Text(text) => with_lf(text),
             _ => continue,
         };
         letter.text =
@@ -131,6 +131,15 @@ fn whole(message: &Message, depth: usize) -> Result<Letter, String> {
         }
     }
     Ok(letter)
+}
+
+fn with_lf(text: &str) -> String {
+    let (mut out, mut from) = (String::with_capacity(text.len()), 0);
+    for at in memchr::memmem::find_iter(text.as_bytes(), b"\r\n") {
+        out.push_str(&text[from..at]);
+        from = at + 1;
+    }
+    out + &text[from..]
 }
 
 /// Rejoins the lines of RFC 3676 text.

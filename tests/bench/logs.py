@@ -1,5 +1,6 @@
 """`analyze` against ripgrep."""
 
+import random
 import subprocess
 from pathlib import Path
 
@@ -16,10 +17,13 @@ def against_ripgrep(work: str, log: Path, runs: int) -> None:
 
 def run(folder: Path) -> None:
     log = folder / "large.log"
-    fixtures = b"".join(path.read_bytes() for path in sorted(PROJECT.glob("fixtures/mirror/**/*.log")))
+    # The fixtures are nearly all frame, so each gets the 200 KB of output that a real build has.
+    rng = random.Random(3)
+    padded = lambda log: log.replace(b">" + b"=" * 28 + b"\n===>  ", b">" + b"=" * 28 + b"\n" + inputs.output(rng, 50_000).encode() + b"===>  ")
+    fixtures = b"".join(padded(path.read_bytes()) for path in sorted(PROJECT.glob("fixtures/mirror/**/*.log")))
     pool = inputs.output_pool().encode()
     cases = {
-        "the fixtures' logs repeated": fixtures * (SIZE // len(fixtures)),
+        "the fixtures' logs at real size": fixtures * (SIZE // len(fixtures)),
         # Nothing can be skipped: no phase ends, and no error comes early.
         "one phase that fails at its end": inputs.banner("build").encode() + pool * (SIZE // len(pool)) + b"a.c:1:1: error: boom\n*** Error code 1\n",
     }

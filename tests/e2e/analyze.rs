@@ -114,7 +114,9 @@ fn replay_of_the_demo_shows_a_cause_a_change_and_a_fix_and_keeps_no_state() {
     let (rig, maildir) = (Rig::new(), project("fixtures/maildir"));
     rig.demo("", TO_MAILDIR);
     let offline = rig.ok(&format!("replay {}", maildir.display()));
-    for words in ["1 more port joined this cause, which now has 2 ports", "CHANGED cad/meshkit", "FIXED calendar"] {
+    for words in
+        ["1 more port joined this cause, which now has 2 ports", "CHANGED cad/meshkit", "FIXED calendar"]
+    {
         assert_says(&offline, words);
     }
     let fetched = rig.ok(&format!("replay {} --fetch", maildir.display()));

@@ -72,7 +72,7 @@ impl Dialect {
     pub fn follow(&self, piece: &Piece, outline: &mut Outline) {
         for row in rows::rows_with(self.searcher.get_or_init(|| searcher(self.marks)), &piece.bytes) {
             outline.here = piece.offset + row.start as u64..piece.offset + row.end as u64;
-            let text = String::from_utf8_lossy(&piece.bytes[row.start..row.end.min(row.start + MARK_LIMIT)]);
+            let text = rows::text_of(&piece.bytes[row.start..row.end.min(row.start + MARK_LIMIT)]);
             (self.read)(without_time_stamp(&clean(&text)).trim_end(), outline);
         }
     }

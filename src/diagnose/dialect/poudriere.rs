@@ -59,9 +59,9 @@ fn read(row: &str, outline: &mut Outline) {
     } else if row.starts_with("!!! build failure") {
         outline.close();
         outline.fail();
-    } else if row
-        .split_once(" crashed: ")
-        .is_some_and(|(job, _)| matches!(job, "build" | "Build" | "Builder"))
+    } else if ["build crashed: ", "Build crashed: ", "Builder crashed: "]
+        .iter()
+        .any(|start| row.starts_with(start))
     {
         outline.end = None;
         outline.fail();

@@ -24,7 +24,7 @@ pub const RULES: &[Rule] = &[
     rule(Noise, Other, " - not found", r"depends on.* - not found$",
         "===>   foo-1.0 depends on file: /usr/local/sbin/pkg - not found"),
     // A compiler's quote of the source, a shell's trace, and commands that hold a message.
-    rule(Noise, Other, "0 | |1 | |2 | |3 | |4 | |5 | |6 | |7 | |8 | |9 | ", r"^\s*\d+ \| ",
+    rule(Noise, Other, "  ", r"^\s*\d+ \| ",
         r#"   12 |     puts("error: cannot open");"#),
     rule(Noise, Other, "echo |printf|Executing command", r#"^\s*(\++ |\$ )?(@?echo |printf[ (]|fprintf\(|Executing command: )|(\|\||&&|;|then|\{) \(?echo ["']"#,
         r#"test -f config.h || echo "error: run configure first""#),

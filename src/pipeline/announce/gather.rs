@@ -15,7 +15,41 @@ use crate::track::{Failure, ReportId};
 
 /// The unsettled failures, loaded when the first recipient needs them.
 #[derive(Default)]
-pub struct World(Option<Vec<Failure>>);
+pub struct World(Option<Unsettled>);
+
+struct Unsettled {
+    failures: Vec<Failure>,
+    /// Indexes by address in lower case, so that a site's maintainers need not each see all.
+    by_maintainer: HashMap<String, BTreeSet<usize>>,
+}
+
+impl World {
+    /// The unsettled failures that `watches` could tell the audience of.
+    fn candidates(&mut self, audience: &Audience, watches: &[&Watch]) -> Result<Vec<&Failure>> {
+        let Unsettled { failures, by_maintainer } = match &mut self.0 {
+            Some(loaded) => loaded,
+            empty => {
+                let failures = audience.pipeline.store.unsettled_failures()?;
+                let mut by_maintainer: HashMap<_, BTreeSet<_>> = HashMap::new();
+                for (index, failure) in failures.iter().enumerate() {
+                    for maintainer in failure.spots.iter().filter_map(|spot| spot.maintainer.as_ref()) {
+                        by_maintainer.entry(maintainer.to_lowercase()).or_default().insert(index);
+                    }
+                }
+                empty.insert(Unsettled { failures, by_maintainer })
+            }
+        };
+        if !watches.iter().all(|watch| watch.is_per_maintainer()) {
+            return Ok(failures.iter().collect());
+        }
+        Ok(by_maintainer
+            .get(audience.recipient.address.key())
+            .into_iter()
+            .flatten()
+            .map(|index| &failures[*index])
+            .collect())
+    }
+}
 
 #[derive(Default)]
 pub struct Gathered {
@@ -40,16 +74,13 @@ pub fn gather(audience: &Audience, due: &[&Watch], world: &mut World) -> Result<
     for port in &due_ports {
         settled.extend(store.settled_failures_of(*port)?);
     }
-    let unsettled = match &mut world.0 {
-        Some(failures) => failures,
-        empty => empty.insert(store.unsettled_failures()?),
-    };
+    let unsettled = world.candidates(audience, due)?;
     let mut of_failure: HashMap<_, Vec<&Waiting>> = HashMap::new();
     let mut left: BTreeMap<_, _> = waiting.iter().map(|waiting| (waiting.report, waiting)).collect();
     waiting.iter().for_each(|waiting| of_failure.entry(waiting.failure).or_default().push(waiting));
     let mut gathered = Gathered::default();
     for failure in unsettled
-        .iter()
+        .into_iter()
         .chain(&settled)
         .filter(|failure| failure.spots.iter().any(|spot| is_due(&failure.subject(spot))))
     {
