@@ -81,6 +81,10 @@ fn gather(pipeline: &Pipeline, now: Time) -> Result<Status> {
             .filter(|age| *age > config.alert_after)
             .map(|_| "submissions are not being picked up; is the daemon running?".into()),
     );
+    let unreadable = store.troubled_mails_since(Fate::Unreadable, now - days(7))?;
+    if unreadable > 0 && config.operator.is_none() {
+        problems.push("mail could not be read, and nobody is told; set `operator`".into());
+    }
     let unsent = store.unsent()?;
     problems.extend(unsent.iter().filter_map(|row| match row.state {
         OutboxState::Parked => {
@@ -109,7 +113,7 @@ fn gather(pipeline: &Pipeline, now: Time) -> Result<Status> {
                 error: row.error,
             })
             .collect(),
-        unreadable_last_week: store.troubled_mails_since(Fate::Unreadable, now - days(7))?,
+        unreadable_last_week: unreadable,
         refused_last_week: store.troubled_mails_since(Fate::Refused, now - days(7))?,
     })
 }

@@ -36,6 +36,10 @@ fn with_known_groups(pattern: &str, place: &impl At) -> Result<Regex, Mistake> {
 }
 
 impl Format {
+    pub(super) fn regexes(&self) -> impl Iterator<Item = &Regex> {
+        self.subject.iter().chain(self.headers.iter().map(|(_, regex)| regex)).chain(&self.body)
+    }
+
     pub(super) fn check(table: &Spanned<file::Format>) -> Result<Format, Mistake> {
         let keys = table.get_ref();
         let regex = |text: &Text| with_known_groups(text.get_ref(), text);
@@ -58,9 +62,7 @@ impl Format {
             rewrite: rewrite.transpose()?,
             repeats: keys.repeats,
         };
-        let mut regexes =
-            format.subject.iter().chain(format.headers.iter().map(|(_, regex)| regex)).chain(&format.body);
-        if !regexes.any(|regex| regex.capture_names().any(|name| name == Some("port"))) {
+        if !format.regexes().any(|regex| regex.capture_names().any(|name| name == Some("port"))) {
             return Err(table
                 .mistake("a format needs a group for the port in one of its regexes, like (?<port>\\S+)"));
         }

@@ -109,6 +109,18 @@ impl Config {
         })
     }
 
+    /// Changes when mail that the source refused or ignored might now be a report.
+    pub fn reading_key(&self, source: &Source) -> u64 {
+        let Trust { senders, proof } = &source.trust;
+        let trust = format!(
+            "{:?} {:?}",
+            senders.as_ref().map(Globs::key),
+            proof.as_ref().map(|(proof, id)| (*proof as u8, id))
+        );
+        let patterns = self.formats.iter().flat_map(Format::regexes).map(|regex| regex.as_str().as_bytes());
+        crate::text::stable_hash(&patterns.chain([trust.as_bytes()]).collect::<Vec<_>>())
+    }
+
     /// How far back a new watch reaches.
     pub fn earliest(&self, now: Time) -> Time {
         let floors = self.sources.iter().map(|source| source.since.floor(now));

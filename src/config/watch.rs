@@ -58,6 +58,10 @@ impl Globs {
             || (!self.set.is_empty() && self.set.is_match(text))
     }
 
+    pub(super) fn key(&self) -> String {
+        [self.names.join(" "), self.patterns.join(" ")].join(" ")
+    }
+
     fn is_empty(&self) -> bool {
         self.names.is_empty() && self.patterns.is_empty()
     }
@@ -222,6 +226,6 @@ impl Watch {
             self.farms.as_ref(),
         ];
         let addresses: Vec<_> = self.addresses().iter().map(Address::key).collect();
-        format!("{addresses:?} {:?}", globs.map(|globs| globs.map(|globs| (&globs.names, &globs.patterns))))
+        format!("{addresses:?} {:?}", globs.map(|globs| globs.map(Globs::key)))
     }
 }

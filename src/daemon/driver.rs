@@ -95,7 +95,13 @@ impl<'a> Driver<'a> {
         };
         let (mut feeds, mut source_ids) = (JoinSet::new(), Vec::new());
         for (index, source) in pipeline.config().sources.iter().enumerate() {
-            let row = store.write(|| store.open_source(&source.name, source.since.floor(now)))?;
+            let row = store.write(|| {
+                store.open_source(
+                    &source.name,
+                    source.since.floor(now),
+                    pipeline.config().reading_key(source),
+                )
+            })?;
             feeds.spawn(feed(Some(index)).follow(
                 source.clone(),
                 row.position,

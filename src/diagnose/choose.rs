@@ -4,7 +4,7 @@
 //! or after a run of further errors. The first confirmed error of the best rank wins.
 
 use super::rows::Row;
-use super::rule::{Entry, Rank};
+use super::rule::{Entry, Rank, Shape};
 use super::{Category, Diagnoser};
 
 /// How many unrelated rows may lie between an error and what confirms it. The vaguer the
@@ -87,6 +87,7 @@ impl<'a> Findings<'a> {
             let stalled = |limit| after.iter().filter(|row| !is_elaboration(row)).nth(limit).is_none();
             match hit.rule.rank {
                 Rank::Kill => true,
+                Rank::Cause if hit.rule.survivable => hit.confirmed && stalled(3),
                 Rank::Cause if hit.rule.fatal => stalled(LONG_ENDING),
                 Rank::Unwind | Rank::Summary if explained => stalled(LONG_ENDING),
                 Rank::Unwind | Rank::Summary | Rank::Cause => stalled(ENDING),
@@ -97,8 +98,12 @@ impl<'a> Findings<'a> {
     }
 }
 
-/// A pardon with a category covers all earlier errors of it; one without, the last command's.
+/// A pardon covers the last exception, the run of errors of its category, or the last command's.
 fn pardon(hits: &mut Vec<Hit>, index: usize, category: Category) {
+    if category == Category::Script {
+        hits.pop_if(|hit| hit.rule.shape == Shape::Traceback);
+        return;
+    }
     if category != Category::Other {
         let run =
             hits.iter().rev().take_while(|hit| hit.rule.category == category || hit.rule.rank == Rank::Hint);
@@ -125,8 +130,13 @@ fn is_elaboration(row: &Row) -> bool {
         || words.iter().any(|word| row.text.contains(word))
 }
 
+/// A build going about its business: a step, a probe or a compiler's command.
+fn is_work(row: &Row) -> bool {
+    row.is_progress() || row.text.starts_with("checking ") || (row.indent() == 0 && row.text.contains(" -c "))
+}
+
 fn confirm_by_what_follows(hits: &mut [Hit], rows: &[Row]) {
-    let mut gap = 0;
+    let (mut gap, mut carried_on) = (0, false);
     let mut next = rows.len();
     for hit in hits.iter_mut().rev() {
         let between = &rows[(hit.index + 1).min(next)..next];
@@ -134,11 +144,12 @@ fn confirm_by_what_follows(hits: &mut [Hit], rows: &[Row]) {
             // Long indented listings are not free: passing tests are printed that way too.
             gap += between.iter().take(2000).filter(|row| !is_elaboration(row)).count() + between.len() / 10;
         }
+        carried_on = carried_on || between.iter().any(is_work);
         next = hit.index;
         let rank = hit.rule.rank;
-        hit.confirmed |= gap <= reach(rank);
+        hit.confirmed |= gap <= reach(rank) && !(hit.rule.survivable && carried_on);
         if matches!(rank, Rank::Unwind | Rank::Summary) || (hit.confirmed && rank >= Rank::Error) {
-            gap = 0;
+            (gap, carried_on) = (0, false);
         }
     }
 }

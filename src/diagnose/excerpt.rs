@@ -29,18 +29,30 @@ const PARAGRAPH_ROWS: usize = 4;
 
 /// A hit's message: its text, and the rows that it was joined from.
 pub(super) fn message<'a>(rows: &[Row<'a>], hit: &Hit) -> (Cow<'a, str>, std::ops::Range<usize>) {
-    let own = (Cow::Borrowed(rows[hit.index].text.trim_start()), hit.index..hit.index + 1);
-    if hit.rule.shape != Shape::Heading {
-        return own;
-    }
-    let Some(first) = below(rows, hit.index).next().filter(|first| *first <= hit.index + 2) else {
-        return own;
+    let own = rows[hit.index].text.trim_start();
+    let next = |after: usize| {
+        below(rows, after).next().filter(|next| *next <= after + 2 && !rows[*next].text.contains("*** "))
     };
-    let indent = rows[first].indent();
-    let wrapped = |row: &&Row| indent > rows[hit.index].indent() && !row.is_blank() && row.indent() == indent;
-    let end = first + 1 + rows[first + 1..].iter().take(PARAGRAPH_ROWS - 1).take_while(wrapped).count();
-    let parts: Vec<_> = rows[first..end].iter().map(|row| row.text.trim_start()).collect();
-    (Cow::Owned(parts.join(" ")), first..end)
+    let is_heading = hit.rule.shape == Shape::Heading;
+    let goes_on = is_heading || (own.ends_with(':') && hit.rule.rank >= Rank::Error);
+    let Some(first) = next(hit.index).filter(|_| goes_on) else {
+        return (Cow::Borrowed(own), hit.index..hit.index + 1);
+    };
+    let is_inside = |at: usize| rows[at].indent() > rows[hit.index].indent();
+    let mut parts = if is_heading { Vec::new() } else { vec![own] };
+    let mut last = first;
+    parts.push(rows[first].text.trim_start());
+    while let Some(at) = next(last).filter(|at| is_inside(*at) && parts.len() < PARAGRAPH_ROWS) {
+        // A blank line ends the message, unless what came before it cannot stand alone.
+        let is_open = rows[last].text.ends_with(':')
+            || parts.iter().map(|part| part.split(' ').count()).sum::<usize>() < 6;
+        if !(if at == last + 1 { rows[at].indent() == rows[last].indent() } else { is_open }) {
+            break;
+        }
+        parts.push(rows[at].text.trim_start());
+        last = at;
+    }
+    (Cow::Owned(parts.join(" ")), if is_heading { first } else { hit.index }..last + 1)
 }
 
 fn is_shown(row: &Row) -> bool {
@@ -188,6 +200,11 @@ fn context_above(rows: &[Row], hit: &Hit, findings: &Findings) -> Vec<usize> {
             frames.into_iter().take(5).chain(title).collect()
         }
         Shape::Aftermath => (0..hit.index).rev().filter(|at| !rows[*at].is_blank()).take(4).collect(),
+        // pkg-config and CMake's probes name what is missing just before the verdict.
+        Shape::Heading => near
+            .take(2)
+            .filter(|at| rows[*at].text.contains("not found") || rows[*at].text.contains("No package"))
+            .collect(),
         Shape::Plain if hit.rule.rank < Rank::Cause => near.take(2).collect(),
         _ => Vec::new(),
     };
@@ -233,7 +250,12 @@ fn context_below(rows: &[Row], hit: &Hit, last: usize, findings: &Findings) -> V
             }
             Shape::Titled => true,
             _ if hit.rule.rank < Rank::Cause => continues || *index == last + 1,
-            _ => continues,
+            _ => {
+                continues
+                    || row.text.get(..6).is_some_and(|start| {
+                        start.eq_ignore_ascii_case("error:") && rows[hit.index].text.starts_with(start)
+                    })
+            }
         }
     };
     let limit = if hit.rule.shape == Shape::Plain { DETAIL_ROWS - 2 } else { DETAIL_ROWS };

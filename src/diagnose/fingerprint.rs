@@ -46,7 +46,17 @@ const ARCHITECTURES: [&str; 18] = [
 const VERSIONED: [&str; 12] =
     ["py", "python", "cp", "php", "ruby", "perl", "lua", "llvm", "clang", "gcc", "go", "v"];
 /// Unrelated programs use these names, so sharing one says nothing.
-const COMMON_NAMES: [&str; 22] = [
+const COMMON_NAMES: &[&str] = &[
+    "min",
+    "max",
+    "abs",
+    "bool",
+    "true",
+    "false",
+    "double",
+    "float",
+    "size_t",
+    "aka",
     "int",
     "char",
     "void",
@@ -77,11 +87,9 @@ const TEST_DETAIL_ROWS: usize = 2;
 const LAST_WORDS_ROWS: usize = 3;
 
 pub(super) struct Essence {
-    words: Vec<String>,
-    /// The message quotes a name of some substance, or the rule picked one out.
-    named: bool,
-    rank: Rank,
-    category: Category,
+    pub fingerprint: Fingerprint,
+    /// Specific enough to join different ports.
+    pub distinctive: bool,
 }
 
 impl Essence {
@@ -89,49 +97,59 @@ impl Essence {
         let (message, span) = excerpt::message(rows, hit);
         let key = hit.rule.key(&message).filter(|_| span.start == hit.index);
         let text = without_asides(key.unwrap_or_else(|| without_place(&message)));
-        let mut words = stable_words(text);
-        let by_rule = matches!(hit.rule.category, Category::Link | Category::Dependency) && key.is_some();
-        let named = if by_rule {
-            words.iter().any(|word| is_name(word))
-        } else {
-            text.split(QUOTES).skip(1).step_by(2).any(is_name)
+        let mut words = match text.split_once("/stage/") {
+            // Many files of one package share a name.
+            Some((_, installed)) if hit.rule.category == Category::Plist => {
+                stable_words(&installed.replace('/', " "))
+            }
+            _ => stable_words(text),
         };
-        if text.ends_with(':') && hit.rule.shape != Shape::Heading {
-            // The message goes on in the next row.
-            words.extend(
-                excerpt::below(rows, hit.index).take(1).flat_map(|next| stable_words(rows[next].text)),
-            );
-        }
-        if hit.rule.category == Category::Test {
-            // One test can fail in two ways.
-            let is_detail = |at: &usize| rows[*at].indent() > rows[span.start].indent();
-            let details = excerpt::below(rows, span.end - 1).take(TEST_DETAIL_ROWS).take_while(is_detail);
-            words.extend(details.flat_map(|at| stable_words(rows[at].text)));
-        }
-        if hit.rule.rank == Rank::Summary {
-            // It says only that something failed; what was printed last may say what.
-            words.extend(
-                excerpt::above(rows, hit.index)
-                    .take(LAST_WORDS_ROWS)
-                    .flat_map(|at| stable_words(rows[at].text)),
-            );
-        }
-        Essence { words, named, rank: hit.rule.rank, category: hit.rule.category }
+        let is_list = span.len() > 1 && hit.rule.shape != Shape::Heading;
+        let distinctive = is_distinctive(hit, text, &words, key.is_some() || is_list);
+        words.extend(details(rows, hit, span.end - 1).into_iter().flat_map(stable_words));
+        Essence { fingerprint: Fingerprint(stable_hash(&[words.join(" ").as_bytes()])), distinctive }
     }
+}
 
-    pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint(stable_hash(&[self.words.join(" ").as_bytes()]))
+/// Text from other rows, for the kinds of message that are the same for different errors.
+fn details<'a>(rows: &[Row<'a>], hit: &Hit, last: usize) -> Vec<&'a str> {
+    let text = |at: usize| rows[at].text;
+    let below = excerpt::below(rows, last);
+    if hit.rule.rank == Rank::Summary {
+        excerpt::above(rows, hit.index).take(LAST_WORDS_ROWS).map(text).collect()
+    } else if hit.rule.category == Category::Test {
+        below
+            .take(TEST_DETAIL_ROWS)
+            .take_while(|at| rows[*at].indent() > rows[last].indent())
+            .map(text)
+            .collect()
+    } else if text(last).trim_start().starts_with("error[") && !text(last).contains('`') {
+        // rustc's `mismatched types` names the types at the caret.
+        below.take(4).find_map(|at| text(at).rsplit_once('^')).map(|(_, label)| label).into_iter().collect()
+    } else {
+        Vec::new()
     }
+}
 
-    /// A wrong merge hides a failure, so this errs towards no.
-    pub fn is_distinctive(&self) -> bool {
-        use Category::*;
-        let syntax = self.words.first().is_some_and(|word| word == "expected");
-        self.rank == Rank::Cause
-            && matches!(self.category, Compile | Link | Dependency | Configure | Script)
-            && !syntax
-            && (self.named || self.words.len() >= DISTINCTIVE_WORDS)
-    }
+/// A wrong merge hides a failure, so this errs towards no. `is_subject` says that the text is
+/// just what the error is about, such as a symbol.
+fn is_distinctive(hit: &Hit, text: &str, words: &[String], is_subject: bool) -> bool {
+    let bare = ["undefined: ", "not in scope: "].iter().find_map(|before| text.split_once(before));
+    let named = text.split(QUOTES).skip(1).step_by(2).chain(bare.map(|(_, name)| name)).any(is_name);
+    hit.rule.rank == Rank::Cause
+        && match hit.rule.category {
+            Category::Compile => {
+                named
+                    && !text.starts_with("expected")
+                    && !text.starts_with("#error")
+                    && !text.starts_with('"')
+            }
+            Category::Link | Category::Dependency if is_subject => words.iter().any(|word| is_name(word)),
+            Category::Link | Category::Dependency | Category::Configure | Category::Script => {
+                named || words.len() >= DISTINCTIVE_WORDS
+            }
+            _ => false,
+        }
 }
 
 fn is_name(text: &str) -> bool {

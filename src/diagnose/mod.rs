@@ -104,10 +104,10 @@ fn describe(rows: &[Row], findings: &Findings) -> Finding {
         return Finding { excerpt: excerpt::unexplained(rows, findings), ..Finding::default() };
     };
     let lead = fingerprint::Essence::of(rows, best);
-    let mut fingerprints = vec![lead.fingerprint()];
+    let mut fingerprints = vec![lead.fingerprint];
     let mut others = Vec::new();
     for hit in findings.peers(best) {
-        let print = fingerprint::Essence::of(rows, hit).fingerprint();
+        let print = fingerprint::Essence::of(rows, hit).fingerprint;
         if !fingerprints.contains(&print) {
             fingerprints.push(print);
             others.push(hit);
@@ -120,13 +120,16 @@ fn describe(rows: &[Row], findings: &Findings) -> Finding {
         // Loosely matched lines recur in unrelated failures, so they must not join reports.
         fingerprints.truncate(1);
     }
+    // rustc gives a denied lint no code, only a place.
+    let points_at_source = best.rule.category == Category::Other
+        && rows.get(best.index + 1).is_some_and(|row| row.text.trim_start().starts_with("--> "));
     let (headline, excerpt) = excerpt::around(rows, best, &others, findings);
     Finding {
-        category: Some(best.rule.category),
+        category: Some(if points_at_source { Category::Compile } else { best.rule.category }),
         headline: Some(headline),
         excerpt,
         fingerprints,
-        distinctive: lead.is_distinctive(),
+        distinctive: lead.distinctive,
         guess: best.rule.rank < Rank::Error,
     }
 }

@@ -62,6 +62,8 @@ pub(super) struct Rule {
     pub shape: Shape,
     /// The tool always stops after this message, so it needs no confirming.
     pub fatal: bool,
+    /// Scripts often carry on after this message, so any sign of that disproves it.
+    pub survivable: bool,
     /// Literals, separated by `|`, of which a matching row holds at least one.
     pub needles: &'static str,
     /// If it has a group named `key`, only that is fingerprinted.
@@ -83,6 +85,7 @@ pub(super) const fn rule(
         category,
         shape: Shape::Plain,
         fatal: false,
+        survivable: false,
         needles,
         pattern: Cow::Borrowed(pattern),
         example,
@@ -92,6 +95,11 @@ pub(super) const fn rule(
 impl Rule {
     pub const fn shaped(mut self, shape: Shape) -> Rule {
         self.shape = shape;
+        self
+    }
+
+    pub const fn survivable(mut self) -> Rule {
+        self.survivable = true;
         self
     }
 

@@ -90,6 +90,10 @@ fn survived_errors_never_win() {
         "conftest.c:9:10: fatal error: 'none.h' file not found",
         "x.c:1:1: warning: error: is an odd thing to print",
         "-- Performing Test HAVE_X - Failed",
+        "/bin/sh: svnversion: not found\ncc -c a.c",
+        "./configure: gtkdoc-check: not found\nchecking for zlib... yes",
+        "Traceback (most recent call last):\nKeyError: 'x'\n[2/9] Linking",
+        "===>   a-1 depends on file: /usr/local/bin/b - not found\n===>   Installing existing package b",
         &format!("x.c:1:1: error: tolerated by a script\n{}", progress(200)),
     ] {
         check(&poudriere("build", &format!("{decoy}\n{real}")), Some("build"), Category::Link);
@@ -103,6 +107,31 @@ fn a_mirror_counts_only_when_the_fetch_gave_up() {
     let second = "=> b.tgz doesn't seem to exist in /d/.\nfetch: https://one.example/b.tgz: Not Found <--\n\
         => Attempting to fetch https://two.example/b.tgz\nfetch: https://two.example/b.tgz: Forbidden\n=> Couldn't fetch it - please try to retrieve this";
     check(&poudriere("fetch", &format!("{first}{second}")), Some("fetch"), Category::Fetch);
+}
+
+#[test]
+fn a_message_that_goes_on_below_is_read_whole() {
+    for (log, headline) in [
+        ("ERROR Missing dependencies:\n\tcython>=3\n\twheel", "ERROR Missing dependencies: cython>=3 wheel"),
+        (
+            "configure: error: Requirements (webp) were not met:\n\nPackage 'yuv' not found\n\nConsider",
+            "configure: error: Requirements (webp) were not met: Package 'yuv' not found",
+        ),
+        (
+            "CMake Error at a.cmake:1 (message):\n  These packages were not found, alas:\n\n   - sdl2\n\nCall Stack:",
+            "These packages were not found, alas: - sdl2",
+        ),
+        (
+            "KeyError: 'a'\n\nDuring handling of the above exception, another exception occurred:\n\nOSError: b",
+            "OSError: b",
+        ),
+        (
+            "===>   a-1 depends on package: b>=2 - not found",
+            "===>   a-1 depends on package: b>=2 - not found",
+        ),
+    ] {
+        assert_eq!(diagnose(&format!("{log}\n*** Error code 1")).finding.headline.unwrap().text, headline);
+    }
 }
 
 #[test]
@@ -287,6 +316,11 @@ fn fingerprints_keep_names_and_drop_the_rest() {
             "/w/foo-1.0/a.c:3:1: error: unknown type name 'u8'",
             "src/b.c:99:7: error: unknown type name ‘u8’; did you mean ‘u16’?",
         ),
+        (
+            "a.c:1:1: error: implicit declaration of function ‘fork’",
+            "a.c:1:1: error: call to undeclared function 'fork'; ISO C99",
+        ),
+        ("ld: error: undefined reference: format", "ld: error: undefined symbol: format"),
         ("ld: /tmp/ccA1b2.o: undefined reference to `mesh'", "ld.lld: error: undefined symbol: mesh"),
         (
             "install: /w/lib.freebsd-15.1-amd64-cpython-311/a.so: No such file or directory",
@@ -328,6 +362,8 @@ fn only_specific_errors_may_join_ports() {
         "a.c:1:1: error: use of undeclared identifier 'i'",
         "a.c:1:1: fatal error: 'config.h' file not found",
         "error[E0308]: mismatched types",
+        "a.c:1:1: error: too many arguments to function call, expected 0, have 2",
+        "a.c:1:1: error: \"Unsupported platform\"",
         "configure: error: C compiler cannot create executables",
         "1 out of 2 hunks failed--saving rejects to Makefile.rej",
         "=>> Killing timed out build after 86400 seconds",

@@ -180,7 +180,7 @@ impl<'a> Plan<'a> {
         let with = |news| self.with(news).map(|entry| entry.mails).sum::<usize>();
         let (above, muted, builder) =
             (of(&self.groups) + with(News::Fixed), with(News::Muted), of(&self.faults));
-        let settled = with(News::Nothing) + self.content.other_mails;
+        let settled = with(News::Nothing) + with(News::GaveWay) + self.content.other_mails;
         let repeats = self.mails() - above - muted - builder - settled;
         let parts = [
             (above, "above"),

@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::Pipeline;
-use crate::config::Watch;
+use crate::config::{Subject, Watch};
 use crate::store::Recipient;
 use crate::time::Time;
 use crate::track::mute::Mute;
 use crate::track::news::{Heard, Mark, News, Situation, news};
-use crate::track::{Failure, State};
+use crate::track::{Failure, State, follow_part};
 
 pub struct Audience<'a> {
     pub pipeline: &'a Pipeline,
@@ -19,7 +19,7 @@ pub struct Audience<'a> {
 }
 
 pub struct Standing {
-    /// With only the targets that the recipient watches.
+    /// With only the targets that they watch, and the replaced failures that they think open.
     pub failure: Failure,
     pub state: State,
     pub heard: Option<Heard>,
@@ -37,23 +37,29 @@ impl<'a> Audience<'a> {
     /// `None` if no watch of theirs covers the failure.
     pub fn standing(&self, failure: &Failure) -> Result<Option<Standing>> {
         let (store, address) = (&self.pipeline.store, &self.recipient.address);
-        let is_watched = |spot: &&_| {
-            let subject = failure.subject(spot);
-            self.watches.iter().any(|watch| watch.tells(address, &subject))
+        let is_watched = |subject: Subject| self.watches.iter().any(|watch| watch.tells(address, &subject));
+        let theirs = match failure.spots.iter().filter(|spot| is_watched(failure.subject(spot))).count() {
+            0 => None,
+            all if all == failure.spots.len() => Some(failure.clone()),
+            // Whether it is back, or fixed, can differ on their targets.
+            _ => {
+                let mut events = store.watched_events_of(failure)?;
+                events.retain(|event| is_watched(event.report.subject()));
+                follow_part(events)
+                    .into_iter()
+                    .find(|part| part.id == failure.id)
+                    .map(|part| Failure { cause: failure.cause, ..part })
+            }
         };
-        let spots: Vec<_> = failure.spots.iter().filter(is_watched).cloned().collect();
-        if spots.is_empty() {
-            return Ok(None);
-        }
-        let failure = Failure { spots, ..failure.clone() };
+        let Some(mut failure) = theirs else { return Ok(None) };
         let (state, heard) = (failure.state(self.now), store.heard(failure.id, self.recipient.id)?);
-        let mut knew_replaced = false;
-        for (replaced, _) in failure.replaced.iter().filter(|_| heard.is_none()) {
-            knew_replaced |=
-                store.heard(*replaced, self.recipient.id)?.is_some_and(|heard| heard.mark != Mark::Closed);
+        for replaced in std::mem::take(&mut failure.replaced) {
+            if store.heard(replaced.0, self.recipient.id)?.is_some_and(|heard| heard.mark != Mark::Closed) {
+                failure.replaced.push(replaced);
+            }
         }
         let muted = self.mutes.iter().any(|mute| mute.covers(&failure, Some(address), self.now));
-        let (news, reason) = news(&Situation { failure: &failure, state, heard, knew_replaced, muted });
+        let (news, reason) = news(&Situation { failure: &failure, state, heard, muted });
         Ok(Some(Standing { failure, state, heard, news, reason }))
     }
 }

@@ -60,6 +60,9 @@ impl Pipeline {
                     event.report.port,
                     diagnosis.finding.headline.as_ref().map_or("no error found", |line| &line.text)
                 );
+                if event.finding.fingerprints.is_empty() {
+                    self.store.untell_unexplained(report)?;
+                }
                 event.report.learn(&diagnosis.facts);
                 event.report.distrust_future(now);
                 event.echoes = std::mem::replace(&mut event.finding, diagnosis.finding).fingerprints;

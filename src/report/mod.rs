@@ -197,7 +197,7 @@ pub enum Item {
 
 static REPLY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)(^|[\]:] *)(re|aw|sv|antw|auto|autoreply|automatic reply|out of office|undeliverable|read)(\[\d+\])? ?:",
+        r"(?i)^(\[[^\]]*\] *|(fwd?|wg|tr): *)*(re|aw|sv|antw|auto|autoreply|automatic reply|out of office|undeliverable|read)(\[[0-9]+\])? ?:",
     )
 });
 

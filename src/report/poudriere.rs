@@ -105,6 +105,9 @@ fn split_body(text: &str) -> (&str, &str) {
     };
     let mut line_starts = log.rmatch_indices('\n').take(FOOTER_LINES).map(|(at, _)| at);
     let footer = line_starts.find(|at| log[at + 1..].lines().next().is_some_and(is_rule));
+    // CMake prints such lines too, and then the build goes on.
+    let footer =
+        footer.filter(|at| !["*** ", "rror: ", "CMake Error"].iter().any(|mark| log[*at..].contains(mark)));
     (&text[..start], &log[..footer.unwrap_or(log.len())])
 }
 

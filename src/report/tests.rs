@@ -90,6 +90,11 @@ fn every_way_of_arriving_gives_the_same_report() {
 }
 
 #[test]
+fn a_logs_own_dashes_are_no_signature() {
+    assert!(report(&plain().replace("a.c:1", "-- \na.c:1")).quoted.ends_with("Error code 1"));
+}
+
+#[test]
 fn the_stock_hook_and_exp_runs_are_farms_of_their_own() {
     let hook = format!(
         "From: root@builder.example\nSubject: [140-rel-default] Build failed for demo-1.0 during stage\n\n{}",
@@ -188,6 +193,7 @@ fn hydras_mails_are_read() {
     let restarted = ["Failed", "Success"]
         .map(|status| report(&mail(&format!("{status}: Hydra job a:b:c on aarch64-darwin"))));
     assert_ne!(restarted[0].identity(), restarted[1].identity());
+    assert_eq!(report(&mail("Failed: Hydra job re:auto:c on x86_64-linux")).port, "c");
     assert_eq!(report(&mail("Hydra a:b evaluation error")).phase.as_deref(), Some("evaluation"));
 }
 

@@ -97,6 +97,16 @@ impl Store {
         self.run(sql, (report, recipient, mark, digest)).map(drop)
     }
 
+    /// Takes back the telling of a report that had no error of its own, for those who were told
+    /// its failure by another report. If its log shows a different error, that is then news.
+    pub fn untell_unexplained(&self, report: ReportId) -> Result<()> {
+        let sql = "UPDATE mark SET mark = 'counted' WHERE report = ?1 AND mark IN ('failing', 'not-seen') AND EXISTS (
+            SELECT 1 FROM failure f CROSS JOIN report r ON r.failure = f.id CROSS JOIN mark m ON m.report = r.id
+            WHERE f.id = (SELECT failure FROM report WHERE id = ?1) AND r.time >= f.standing ->> 'since'
+            AND length(r.fingerprints) > 0 AND m.recipient = mark.recipient AND m.mark = mark.mark)";
+        self.run(sql, [report]).map(drop)
+    }
+
     pub fn mark_of(&self, report: ReportId, recipient: i64) -> Result<Option<(Mark, Option<i64>)>> {
         Ok(self
             .rows(

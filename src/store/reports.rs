@@ -95,6 +95,11 @@ impl Store {
         self.events("r.port = ? AND watched", [port])
     }
 
+    /// Of the failure's whole port.
+    pub fn watched_events_of(&self, failure: &crate::track::Failure) -> Result<Vec<Event>> {
+        self.events("r.port = (SELECT port FROM failure WHERE id = ?) AND watched", [failure.id])
+    }
+
     pub fn events_of_failure(&self, failure: crate::track::Id) -> Result<Vec<Event>> {
         self.events("failure = ? ORDER BY time, r.id", [failure])
     }

@@ -7,6 +7,8 @@ CREATE TABLE source (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     floor INTEGER NOT NULL,
+    -- of the settings that decide which mails are reports
+    settings INTEGER NOT NULL,
     first_read_done INTEGER NOT NULL DEFAULT 0,
     uid_validity INTEGER NOT NULL DEFAULT 0,
     last_uid INTEGER NOT NULL DEFAULT 0,

@@ -43,11 +43,12 @@ impl Store {
         Ok(rows?.pop())
     }
 
-    /// Adds the source if it is new. If `floor` reaches further back than before, it is read anew.
-    pub fn open_source(&self, name: &str, floor: Time) -> Result<SourceRow> {
-        let sql = "INSERT INTO source (name, floor) VALUES (?1, ?2)
-            ON CONFLICT (name) DO UPDATE SET floor = ?2, first_read_done = 0, last_uid = 0 WHERE ?2 < floor";
-        if self.run(sql, (name, floor))? > 0 {
+    /// Adds the source if it is new. It is read anew if `floor` reaches further back than before,
+    /// or if the `settings` differ that decide which mails are reports.
+    pub fn open_source(&self, name: &str, floor: Time, settings: u64) -> Result<SourceRow> {
+        let sql = "INSERT INTO source (name, floor, settings) VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE
+            SET floor = min(floor, ?2), settings = ?3, first_read_done = 0, last_uid = 0 WHERE ?2 < floor OR ?3 != settings";
+        if self.run(sql, (name, floor, settings.cast_signed()))? > 0 {
             self.run("DELETE FROM file WHERE source = (SELECT id FROM source WHERE name = ?)", [name])?;
         }
         self.source(name)?.context("a source that was just stored is missing")

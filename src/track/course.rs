@@ -16,26 +16,47 @@ pub struct Followed {
 
 /// `next_id` is the first unused id, and is advanced.
 pub fn follow(mut events: Vec<Event>, next_id: &mut Id) -> Followed {
-    let serial = |event: &Event| event.report.build.as_ref().and_then(|build| build.parse::<u64>().ok());
-    events.sort_by_key(|event| (event.report.time(), event.report.dated, serial(event), event.id));
+    sort(&mut events);
     let groups = group::group(&events);
     let mut followed = Followed::default();
     let ids = assign_ids(&events, &groups, next_id, &mut followed);
+    for (event, group) in events.iter_mut().zip(&groups) {
+        event.failure = ids.get(group).copied();
+    }
+    Followed { failures: play(&events), ..followed }
+}
+
+/// The failures as they stand for someone who watches only these of a port's reports.
+pub fn follow_part(mut events: Vec<Event>) -> Vec<Failure> {
+    sort(&mut events);
+    play(&events)
+}
+
+fn sort(events: &mut [Event]) {
+    let serial = |event: &Event| event.report.build.as_ref().and_then(|build| build.parse::<u64>().ok());
+    events.sort_by_key(|event| (event.report.time(), event.report.dated, serial(event), event.id));
+}
+
+fn play(events: &[Event]) -> Vec<Failure> {
     let mut courses: BTreeMap<Id, Course> = BTreeMap::new();
     let mut latest: HashMap<(&str, &str), Latest> = HashMap::new();
-    for (event, group) in events.iter().zip(&groups) {
-        let id = ids.get(group).copied();
+    for event in events {
         let previous = latest.get(&(&*event.report.target, &*event.report.flavor)).copied();
-        let displaced = previous.and_then(|previous| previous.failure).filter(|other| Some(*other) != id);
+        let displaced = previous
+            .and_then(|previous| previous.event.failure)
+            .filter(|other| Some(*other) != event.failure);
         let displaced = displaced.and_then(|other| courses.get_mut(&other)).map(|other| other.end(event));
-        if let Some(id) = id {
-            courses.entry(id).or_default().fail(id, event, previous, displaced);
+        match event.failure {
+            Some(id) => {
+                courses.entry(id).or_default().fail(id, event, previous, displaced.unwrap_or_default())
+            }
+            // An error that gave way to another is over for good only now.
+            None => courses.values_mut().for_each(|course| course.end_for_good(event)),
         }
         let commit = event.report.port_commit.as_deref().or(previous.and_then(|previous| previous.commit));
-        latest.insert((&event.report.target, &event.report.flavor), Latest { event, failure: id, commit });
+        latest.insert((&event.report.target, &event.report.flavor), Latest { event, commit });
     }
-    followed.failures = courses.into_values().map(Course::finish).collect();
-    followed
+    courses.into_values().map(Course::finish).collect()
 }
 
 /// Each group keeps the oldest id among its reports that no earlier group has taken.
@@ -75,7 +96,6 @@ fn assign_ids(
 #[derive(Clone, Copy)]
 struct Latest<'a> {
     event: &'a Event,
-    failure: Option<Id>,
     commit: Option<&'a str>,
 }
 
@@ -97,8 +117,14 @@ impl<'a> Course<'a> {
         Some(self.lead?.finding.headline.as_ref()?.text.clone())
     }
 
-    /// Ends the failure where `event` was built, and gives its id and headline.
-    fn end(&mut self, event: &Event) -> (Id, Option<String>) {
+    fn end_for_good(&mut self, event: &Event) {
+        if self.spot(event).and_then(|spot| spot.end).is_some_and(|end| end.how == Ending::OtherError) {
+            self.end(event);
+        }
+    }
+
+    /// Ends the failure where `event` was built. Gives those that it had replaced, and itself.
+    fn end(&mut self, event: &Event) -> Vec<(Id, Option<String>)> {
         let how = match event.report.outcome {
             Outcome::Built => Ending::Built,
             Outcome::Ignored => Ending::Ignored,
@@ -107,7 +133,7 @@ impl<'a> Course<'a> {
         if let Some(spot) = self.spot(event) {
             spot.end = Some(End { how, report: event.id, time: event.report.time() });
         }
-        (self.failure.id, self.headline())
+        self.failure.replaced.iter().cloned().chain([(self.failure.id, self.headline())]).collect()
     }
 
     fn fail(
@@ -115,7 +141,7 @@ impl<'a> Course<'a> {
         id: Id,
         event: &'a Event,
         previous: Option<Latest>,
-        displaced: Option<(Id, Option<String>)>,
+        displaced: Vec<(Id, Option<String>)>,
     ) {
         let report = &event.report;
         let differs = |a: Option<&str>, b: Option<&str>| a.zip(b).map(|(a, b)| a != b);
@@ -126,7 +152,7 @@ impl<'a> Course<'a> {
             )
             .filter(|changed| *changed))
         });
-        if let Some(before) = self.break_before(event, previous, displaced.is_some()) {
+        if let Some(before) = self.break_before(event, previous, !displaced.is_empty()) {
             let old = std::mem::take(&mut self.failure);
             // An unseen failure stayed open until it was seen again.
             let ended = if matches!(before, Before::Unseen(_)) { report.time() } else { old.ended() };
@@ -146,6 +172,7 @@ impl<'a> Course<'a> {
                 first_version: report.version.clone(),
                 before,
                 port_changed,
+                returns: old.returns + u32::from(!old.spots.is_empty() && before != Before::OtherError),
                 earlier,
                 spots,
                 ..Failure::default()
@@ -153,9 +180,8 @@ impl<'a> Course<'a> {
         }
         self.failure.poudriere |= report.system == System::Poudriere;
         self.failure.repeats = report.repeats;
-        if let Some(other) =
-            displaced.filter(|other| self.failure.replaced.iter().all(|(id, _)| *id != other.0))
-        {
+        for other in displaced.into_iter().filter(|(other, _)| *other != id) {
+            self.failure.replaced.retain(|(known, _)| *known != other.0);
             self.failure.replaced.push(other);
         }
         let old = self.spot(event).cloned();

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use course::{Followed, follow};
+pub use course::{Followed, follow, follow_part};
 pub use id::Id;
 
 use crate::config::Subject;
@@ -94,6 +94,8 @@ pub struct Failure {
     pub before: Before,
     /// Whether the port's folder changed between its previous report and this stretch.
     pub port_changed: Option<bool>,
+    /// How often it came back after a build or a long silence.
+    pub returns: u32,
     /// When each earlier stretch began and ended.
     pub earlier: Vec<(Time, Time)>,
     /// The failures that gave way to this one, with their headlines.
@@ -224,7 +226,7 @@ impl Failure {
     }
 
     pub fn is_flaky(&self) -> bool {
-        self.earlier.len() >= 2
+        self.returns >= 2
     }
 
     pub fn blames_builder(&self) -> bool {

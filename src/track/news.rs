@@ -40,6 +40,8 @@ pub enum News {
     NoLongerBuilt,
     NotSeen,
     Muted,
+    /// Shown only as what its successor was.
+    GaveWay,
     Nothing,
 }
 
@@ -63,7 +65,7 @@ impl News {
             News::NoLongerBuilt => "NO LONGER BUILT",
             News::NotSeen => "NOT SEEN",
             News::Muted => "MUTED",
-            News::Nothing => "NO NEWS",
+            News::GaveWay | News::Nothing => "NO NEWS",
         }
     }
 
@@ -79,28 +81,30 @@ impl News {
 }
 
 pub struct Situation<'a> {
+    /// Its `replaced` has only the failures that the recipient thinks open.
     pub failure: &'a Failure,
     pub state: State,
     pub heard: Option<Heard>,
-    /// They were told of a failure that gave way to this one.
-    pub knew_replaced: bool,
     pub muted: bool,
 }
 
 /// The news, and the reason for it.
 pub fn news(situation: &Situation) -> (News, &'static str) {
-    let Situation { failure, state, heard, knew_replaced, muted } = *situation;
+    let Situation { failure, state, heard, muted } = *situation;
     let Some(heard) = heard else {
         return match state.is_open() {
             false => (News::Nothing, "it was over before they heard of it"),
             true if muted => (News::Muted, "it is muted"),
-            true if knew_replaced => (News::Changed, "an error that they know of gave way to this one"),
+            true if !failure.replaced.is_empty() => {
+                (News::Changed, "an error that they know of gave way to this one")
+            }
             true => (News::New, "they have not been told of this error"),
         };
     };
     let thinks_open = heard.mark != Mark::Closed;
     let knows_this_stretch = thinks_open && heard.time >= failure.since;
     match state {
+        State::Replaced if thinks_open => (News::GaveWay, "it gave way to another error, which is the news"),
         State::Replaced => (News::Nothing, "it gave way to another error, which is the news"),
         State::Fixed | State::NoLongerBuilt if !thinks_open => {
             (News::Nothing, "they were told that it is over")
@@ -114,10 +118,13 @@ pub fn news(situation: &Situation) -> (News, &'static str) {
         }
         State::NotSeen if knows_this_stretch => (News::NotSeen, "no report is dated in the last 21 days"),
         _ if knows_this_stretch => (News::StillFailing, "they have been told of this error"),
-        _ if failure.earlier.len() > 2 => (News::Flip, "it is back, but it is flaky"),
+        _ if thinks_open && failure.before == Before::OtherError => {
+            (News::StillFailing, "another error came and went before they heard of it")
+        }
         _ if failure.before == Before::OtherError => {
             (News::Changed, "another error gave way to this earlier one")
         }
+        _ if failure.returns > 2 => (News::Flip, "it is back, but it is flaky"),
         _ => (News::Back, "it was fixed or long unseen, and is reported again"),
     }
 }

@@ -159,4 +159,6 @@ fn a_source_can_restrict_its_senders() {
     rig.receive(Fallout::new("misc/real", "error: boom").mail());
     assert_says(&rig.one_digest(), "1 mail = 1 above");
     assert_says(&rig.ok("explain f@x"), "is not among the source's `senders`");
+    rig.configure(&[FROM_MAILDIR, "senders = '*@freebsd.org*'", TO_MAILDIR, WATCH_ALL]);
+    assert_says(&rig.one_digest(), "1 NEW misc/forged");
 }

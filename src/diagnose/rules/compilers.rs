@@ -5,7 +5,7 @@ use crate::diagnose::rule::{Rank::*, Rule, Shape::*, rule};
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    rule(Cause, Link, "ndefined reference to|ndefined symbol|unresolved external", r"(undefined reference to( symbol)?|(error|ERROR): undefined symbol:|[Uu]ndefined symbol|unresolved external symbol) (?<key>[^ f].*|f[^o].*|fo[^r].*)",
+    rule(Cause, Link, "ndefined reference|ndefined symbol|unresolved external", r"(undefined reference( to symbol| to|:)|(error|ERROR): undefined symbol:|[Uu]ndefined symbol|unresolved external symbol) (?<key>.+)",
         "ld: error: undefined symbol: mesh_init()").shaped(Compiler),
     rule(Cause, Link, "Undefined symbols for", r"^Undefined symbols for architecture",
         "Undefined symbols for architecture arm64:").shaped(Heading),
@@ -20,6 +20,13 @@ pub const RULES: &[Rule] = &[
     // GHC and gfortran put the message below the place.
     rule(Cause, Compile, ".hs:|.lhs:|.hsc:", r"\.l?hsc?:[\d(),:-]+: error:?( \[.*\])?$",
         "src/Io.hs:12:5: error: [GHC-88464]").shaped(Heading),
+    // gcc and clang word this differently.
+    rule(Cause, Compile, "implicit declaration of|call to undeclared", r"error: (implicit declaration of|call to undeclared)( library)? function (?<key>[^ ;]+)",
+        "io.c:8:5: error: call to undeclared function 'strlcpy'; ISO C99 and later do not support implicit function declarations").shaped(Compiler),
+    rule(Cause, Compile, ".pyx:|.pxd:|.pxi:", r"^\S+\.p(yx|xd|xi):\d+:\d+: (?<key>.*)",
+        "demo/_core.pyx:44:21: undeclared name not builtin: long").shaped(Aftermath),
+    rule(Cause, Link, "link: ", r"^link: .*(invalid reference|duplicated definition|relocation target)",
+        "link: example.org/demo: invalid reference to syscall.recvmsg"),
     // gcc, clang, javac, swiftc, mypy, assemblers and many more
     rule(Cause, Compile, "error:|Error:", r"\S:\d+([:.]\d+)?(-[\d.]+)?: ?(fatal |Fatal )?[Ee]rror: ",
         "io.c:31:5: error: unknown type name 'uint32_t'").shaped(Compiler),

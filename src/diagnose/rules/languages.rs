@@ -7,7 +7,7 @@ use crate::diagnose::rule::{Rank::*, Rule, Shape::*, rule};
 pub const RULES: &[Rule] = &[
     // Python
     rule(Cause, Dependency, "No module named", r"(Error: |python[\d.]*: )(?<key>No module named .*)",
-        "ModuleNotFoundError: No module named 'setuptools_scm'").shaped(Traceback),
+        "ModuleNotFoundError: No module named 'setuptools_scm'").shaped(Traceback).survivable(),
     rule(Cause, Dependency, "Missing dependencies|Unmet dependencies|Could not find a version|No matching distribution|not installed|not satisfied by", r"^ERROR (Missing|Unmet) dependencies|Could not find a version that satisfies|No matching distribution found|^  - \S+ not (installed|satisfied by)",
         "ERROR Missing dependencies:"),
     // Node
@@ -23,7 +23,7 @@ pub const RULES: &[Rule] = &[
         "extconf.rb:9:in `<main>': libyaml is missing (RuntimeError)"),
     // Python, JavaScript, Ruby and Java exceptions
     rule(Cause, Script, "Error: |Exception: |Error [|Exception in thread", r#"^\s*(Uncaught |Exception in thread ".*" )?([\w$]+(\.|::))*[A-Z]\w*(Error|Exception)( \[\w+\])?: |^Exception(: | in thread ")"#,
-        "KeyError: 'PREFIX'").shaped(Traceback),
+        "KeyError: 'PREFIX'").shaped(Traceback).survivable(),
     rule(Cause, Script, "AssertionError|NotImplementedError|MemoryError|NotFound: |Conflict: |Unavailable: ", r"^\s*(AssertionError|NotImplementedError|MemoryError)$|^[a-z_.]+\.[A-Z]\w+: ",
         "pkg_resources.DistributionNotFound: The 'six' distribution was not found").shaped(Traceback),
     // Rust
@@ -38,6 +38,8 @@ pub const RULES: &[Rule] = &[
         "panic: runtime error: index out of range [3] with length 3"),
     rule(Cause, Dependency, "go: |cannot find package|build constraints exclude", r"^go: .*(requires go|unknown revision|cannot find|missing go.sum|inconsistent vendoring|disabled by|updates to go.mod|dial tcp)|cannot find package |build constraints exclude all",
         "go: go.mod requires go >= 1.23 (running go 1.21.5; GOTOOLCHAIN=local)"),
+    rule(Cause, Fetch, "go: |request to ", r"^go: \S+@\S+: |^npm (ERR!|error) .*request to .* failed",
+        "go: example.org/lib@v1.2.0: reading https://proxy.example/lib/@v/v1.2.0.mod: 404 Not Found"),
     // Maven and Gradle
     rule(Cause, Dependency, "could not be resolved|Could not resolve|Could not find artifact|Could not transfer|Non-resolvable", r"^\[(ERROR|FATAL)\] |^Could not (find|transfer) artifact|^\s*> Could not resolve",
         "[ERROR] Failed to execute goal on project io: Could not resolve dependencies for project org.example:io"),
@@ -51,7 +53,7 @@ pub const RULES: &[Rule] = &[
         "** (Mix) Could not compile dependency :jason"),
     // Shells
     rule(Cause, Dependency, "not found|No such file or directory", r"(sh|\.sh|env|configure|setup|make(\[\d+\])?|eval|line \d+|: \d+): (?<key>[^ :/]+): (([Cc]ommand )?not found|No such file or directory)$",
-        "/bin/sh: msgfmt: not found"),
+        "/bin/sh: msgfmt: not found").survivable(),
     rule(Cause, Script, "yntax error|bad interpreter|Permission denied|No such file or directory|not found|ad substitution", r"(sh|line \d+|: \d+): ([Ss]yntax error|[Bb]ad substitution|\S+: (.*bad interpreter|Permission denied|No such file or directory|not found))",
-        "./gen.sh: 12: Syntax error: \"(\" unexpected"),
+        "./gen.sh: 12: Syntax error: \"(\" unexpected").survivable(),
 ];

@@ -15,7 +15,7 @@ pub const RULES: &[Rule] = &[
         "FAILED: [code=1] src/CMakeFiles/foo.dir/a.cpp.o"),
     rule(Unwind, Other, " error| generated", r"^\s*(\[\w+\] )?(\d+ warnings? and )?\d+ errors?( generated\.)?$",
         "2 warnings and 1 error generated."),
-    rule(Unwind, Other, "linker command failed|ld returned|being treated as errors|too many errors|compilation terminated|frontend command failed", r"linker command failed|ld returned \d+ exit|being treated as errors|too many errors emitted|^\s*compilation terminated|frontend command failed",
+    rule(Unwind, Other, "linker command failed|ld returned|being treated as errors|too many errors|compilation terminated", r"linker command failed|ld returned \d+ exit|being treated as errors|too many errors emitted|^\s*compilation terminated",
         "cc: error: linker command failed with exit code 1 (use -v to see invocation)"),
     rule(Unwind, Other, "===> |=> Couldn't fetch|=> port manually|=> Please retrieve", r#"^===> +(Compilation failed unexpectedly|Script ".*" failed unexpectedly|Giving up on fetching)|^=> (Couldn't fetch it|port manually|Please retrieve)"#,
         "===> Compilation failed unexpectedly."),

@@ -342,3 +342,64 @@ fn the_order_and_repetition_of_mails_do_not_matter() {
         assert_eq!(play(&mails, 7), in_order, "seed {seed}");
     }
 }
+
+#[test]
+fn a_fix_is_told_even_after_an_error_that_they_never_heard_of() {
+    let mut timeline = told();
+    timeline.fail("a/one", AMD64, SYMBOL);
+    fix(&mut timeline);
+    assert_says(&timeline.tomorrow(), "FIXED a/one");
+    timeline.tomorrow_is_silent();
+}
+
+#[test]
+fn errors_that_alternate_are_not_flaky_and_only_a_change_that_lasts_is_news() {
+    let mut timeline = told();
+    for error in [SYMBOL, HEADER].repeat(3) {
+        timeline.fail("a/one", AMD64, error);
+        timeline.fail("a/one", I386, error);
+    }
+    timeline.tomorrow_is_silent();
+    for error in [SYMBOL, HEADER, SYMBOL] {
+        timeline.fail("a/one", AMD64, error);
+        timeline.fail("a/one", I386, error);
+        assert_says(&timeline.tomorrow(), "1 CHANGED a/one");
+    }
+    timeline.listed("a/one", AMD64, "built");
+    timeline.tomorrow_is_silent();
+    timeline.listed("a/one", I386, "built");
+    assert_says(&timeline.tomorrow(), "FIXED a/one");
+}
+
+#[test]
+fn a_watch_of_some_targets_goes_by_those_alone() {
+    let narrow = format!("{DAILY}targets = \"151*\"\nheartbeat = false\n{WEEKLY}");
+    let mut timeline = Timeline::new(&narrow);
+    let mine = |timeline: &mut Timeline| {
+        timeline
+            .after(days(1))
+            .into_iter()
+            .find(|digest| digest.to.key().starts_with("me"))
+            .map(|digest| digest.text)
+    };
+    timeline.fail("a/one", AMD64, HEADER);
+    assert!(mine(&mut timeline).is_some());
+    timeline.now = timeline.now + days(30);
+    timeline.fail("a/one", MAIN, HEADER);
+    assert_eq!(mine(&mut timeline), None);
+    timeline.fail("a/one", AMD64, HEADER);
+    assert_says(&mine(&mut timeline).unwrap(), "1 BACK a/one");
+    assert_eq!(mine(&mut timeline), None);
+}
+
+#[test]
+fn a_different_error_in_a_late_log_is_news() {
+    let mut timeline = told();
+    timeline.fail("a/one", MAIN, "nothing to see");
+    let (report, _) = timeline.pipeline.store.logs_due(timeline.now, 9).unwrap()[2];
+    timeline.carried_along();
+    let log = log::diagnose(&mut SYMBOL.as_bytes(), &timeline.pipeline.reader.diagnoser, Default::default())
+        .unwrap();
+    timeline.pipeline.log_arrived(report, 0, Fetched::new(log), timeline.now).unwrap();
+    assert_says(&timeline.tomorrow(), "1 NEW a/one undefined symbol");
+}
