@@ -74,7 +74,7 @@ enum Command {
     /// Hand a mail, an mbox, a log or a link to the daemon
     Submit(submit::Args),
     /// List the open failures
-    List(list::Args),
+    List(Box<list::Args>),
     /// Show all that is known of a failure, a cause or a port
     Show(show::Args),
     /// Search the stored logs

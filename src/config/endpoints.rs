@@ -59,7 +59,8 @@ pub enum Proof {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tls {
     Implicit,
-    StartTls,
+    /// By STARTTLS.
+    Upgrade,
     None,
 }
 
@@ -162,7 +163,7 @@ impl Server {
         if address.is_err() && url::Host::parse(&host).is_err() {
             return Err(written.mistake("write only the server's name here, and its port under `port`"));
         }
-        let choices = [("implicit", Tls::Implicit), ("starttls", Tls::StartTls), ("none", Tls::None)];
+        let choices = [("implicit", Tls::Implicit), ("starttls", Tls::Upgrade), ("none", Tls::None)];
         let tls = keys.tls.as_ref().map_or(Ok(Tls::Implicit), |tls| mistake::choice(tls, &choices))?;
         if tls == Tls::None && host != "localhost" && !address.is_ok_and(|address| address.is_loopback()) {
             let place = keys.tls.as_ref().unwrap_or(written);

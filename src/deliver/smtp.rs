@@ -40,7 +40,7 @@ async fn connect(server: &Server, login: Option<&Login>) -> anyhow::Result<Async
         let mut connection = AsyncSmtpConnection::connect_tokio1(address, None, &name, implicit, None)
             .await
             .map_err(|error| anyhow!("{error}"))?;
-        if server.tls == Tls::StartTls {
+        if server.tls == Tls::Upgrade {
             connection
                 .starttls(tls(server)?, &name)
                 .await

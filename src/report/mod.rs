@@ -32,10 +32,10 @@ const NAME_LIMIT: usize = 200;
 /// Keeps a link within one line of a mail.
 const LINK_LIMIT: usize = 900;
 
-/// Each gives `None` for a mail that is not its sender's, and an error for one that is and
+/// Gives `None` for a mail that is not its sender's, and an error for one that is and
 /// cannot be read.
-const FORMATS: [fn(&Letter) -> Option<Result<Report, String>>; 3] =
-    [hydra::read, buildbot::read, poudriere::read];
+type ReadFormat = fn(&Letter) -> Option<Result<Report, String>>;
+const FORMATS: [ReadFormat; 3] = [hydra::read, buildbot::read, poudriere::read];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Outcome {

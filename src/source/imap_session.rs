@@ -84,7 +84,7 @@ async fn greet(server: &Server) -> anyhow::Result<Client> {
     let mut client =
         Client::new(if server.tls == Tls::Implicit { secure(stream, server).await? } else { stream });
     client.read_response().await?.context("the server hung up before its greeting")?;
-    if server.tls == Tls::StartTls {
+    if server.tls == Tls::Upgrade {
         client.run_command_and_check_ok("STARTTLS", None).await.context("the server refused STARTTLS")?;
         client = Client::new(secure(client.into_inner(), server).await?);
     }

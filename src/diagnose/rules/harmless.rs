@@ -38,7 +38,7 @@ pub const RULES: &[Rule] = &[
         "/bin/sh: git: not found"),
     rule(Noise, Other, "!!! ", r"^!!! (Jail is newer|This is not supported|Host kernel|Expect build failures)",
         "!!! Expect build failures. !!!"),
-    rule(Noise, Other, "XFAIL|PASS|... ok|✓|✔|Expectedly|SKIP", r"^\s*(--- )?(XFAIL|PASS|SKIP)\b|\.\.\. ok$| (PASSED|XFAIL|SKIPPED)\b|^\s*(✓|✔)|Expectedly Failed",
+    rule(Noise, Other, "ok |[+] | OK ]|=== RUN|XFAIL|PASS|... ok|✓|✔|Expectedly|SKIP", r"^\s*(--- )?(XFAIL|PASS|SKIP)\b|\.\.\. ok$| (PASSED|XFAIL|SKIPPED)\b|^\s*(✓|✔)|Expectedly Failed|^\s*(ok \d|\[\+\] |\[ +OK \]|=== RUN)",
         "XFAIL: t/error-handling.sh"),
     rule(Noise, Other, "FAIL: |ERROR: ", r"^# (FAIL|ERROR): +0$",
         "# FAIL:  0"),

@@ -21,6 +21,8 @@ pub const RULES: &[Rule] = &[
         "io.rb:1:in `require': cannot load such file -- rexml (LoadError)"),
     rule(Cause, Script, ":in `|:in '", r"^\S+:\d+:in [`'][^']*': (?<key>.*)",
         "extconf.rb:9:in `<main>': libyaml is missing (RuntimeError)"),
+    rule(Error, Script, "rake aborted!", r"^rake aborted!",
+        "rake aborted!").shaped(Heading).fatal(),
     // Python, JavaScript, Ruby and Java exceptions
     rule(Cause, Script, "Error: |Exception: |Error [|Exception in thread", r#"^\s*(Uncaught |Exception in thread ".*" )?([\w$]+(\.|::))*[A-Z]\w*(Error|Exception)( \[\w+\])?: |^Exception(: | in thread ")"#,
         "KeyError: 'PREFIX'").shaped(Traceback).survivable(),
