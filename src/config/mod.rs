@@ -136,7 +136,7 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
     if bytes.len() as u64 > SIZE_LIMIT {
         bail!("it is larger than {} MB", SIZE_LIMIT >> 20);
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn xdg_folder(variable: &str, in_home: &str) -> Option<PathBuf> {

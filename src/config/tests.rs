@@ -56,6 +56,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     let utf16: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [
         text.replace('\n', "\r\n").as_bytes(),
+        text.replace('\n', "\r").as_bytes(),
         format!("\u{feff}{text}").as_bytes(),
         &utf16,
         text.replace("\"imap\"", "\" IMAP\"").as_bytes(),

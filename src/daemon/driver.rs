@@ -1,20 +1,22 @@
-//! Starts what is due, and commits what comes back.
+//! Starts what is due, and waits for it.
+
+mod commit;
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tokio::sync::mpsc;
-use tokio::task::{JoinHandle, JoinSet};
-use tracing::{info, warn};
+use tokio::task::JoinSet;
 
-use super::jobs::{Done, Jobs};
+use super::jobs::{Done, Jobs, STUCK_AFTER};
+use super::refresher::Refresher;
 use super::service::{Order, Service};
-use super::sources::{self, Feed, Message, Parsed, Word};
+use super::sources::{self, Feed, Message, Word};
 use crate::fetch::Link;
 use crate::pipeline::{Pipeline, Urgency};
 use crate::site;
-use crate::store::{OutboxState, Store};
+use crate::store::OutboxState;
 use crate::text::count;
 use crate::time::{HOUR, Time};
 
@@ -24,7 +26,6 @@ const TICK: Duration = Duration::from_secs(5);
 const REVIEW_EVERY: Duration = Duration::from_secs(15 * 60);
 /// Digests wait for reading and fetching to end, but no longer than this.
 const LONGEST_HOLD: Duration = Duration::from_secs(10 * 60);
-const SITE_EVERY: Duration = Duration::from_secs(10);
 /// A send that is under way gets this long to finish, so that a stop seldom repeats it.
 const STOP_GRACE: Duration = Duration::from_secs(3);
 const LOGS_AT_ONCE: u32 = 256;
@@ -60,6 +61,7 @@ pub struct Driver<'a> {
     messages: mpsc::Receiver<Message>,
     source_ids: Vec<i64>,
     reading: HashSet<Option<usize>>,
+    last_word: Instant,
     jobs: Jobs,
     /// The digests that a single pass has tried.
     tried: HashSet<i64>,
@@ -72,14 +74,8 @@ pub struct Driver<'a> {
     review_after_sending: bool,
     next_job: Option<Time>,
     outside_version: i64,
-    site: Site,
+    site: Refresher,
     summary: Summary,
-}
-
-#[derive(Default)]
-struct Site {
-    stale: bool,
-    writing: Option<(JoinHandle<()>, Instant)>,
 }
 
 impl<'a> Driver<'a> {
@@ -120,6 +116,7 @@ impl<'a> Driver<'a> {
             messages,
             reading: (0..source_ids.len()).map(Some).chain([None]).collect(),
             source_ids,
+            last_word: Instant::now(),
             jobs: Jobs::new(pipeline.reader.clone()),
             tried: HashSet::new(),
             asked_all_jails: false,
@@ -130,7 +127,7 @@ impl<'a> Driver<'a> {
             review_after_sending: false,
             next_job: None,
             outside_version: store.outside_version()?,
-            site: Site::default(),
+            site: Refresher::default(),
             summary: Summary::default(),
         })
     }
@@ -155,8 +152,8 @@ impl<'a> Driver<'a> {
     pub async fn serve(&mut self, service: &mut Service) -> Result<Order> {
         loop {
             self.step()?;
-            self.refresh_site();
-            if !self.jobs.is_stuck() {
+            self.site.refresh(&self.pipeline.reader);
+            if !self.jobs.is_stuck() && (self.reading.is_empty() || self.last_word.elapsed() < STUCK_AFTER) {
                 service.feed_watchdog();
             }
             service.show(self.status()?);
@@ -294,30 +291,6 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// Writes the site on another thread, from a connection of its own.
-    fn refresh_site(&mut self) {
-        let is_busy = self
-            .site
-            .writing
-            .as_ref()
-            .is_some_and(|(task, started)| !task.is_finished() || started.elapsed() < SITE_EVERY);
-        let Some(folder) = self.pipeline.config().report_dir.clone().filter(|_| self.site.stale && !is_busy)
-        else {
-            return;
-        };
-        let reader = self.pipeline.reader.clone();
-        let task = tokio::task::spawn_blocking(move || {
-            let store =
-                Store::visit(&reader.config.state_dir).and_then(|store| store.context("there is no state"));
-            if let Err(error) =
-                store.and_then(|store| site::publish(&Pipeline { store, reader }, &folder, Time::now()))
-            {
-                warn!("the site was not refreshed: {error:#}");
-            }
-        });
-        self.site = Site { stale: false, writing: Some((task, Instant::now())) };
-    }
-
     /// Can be cancelled without losing anything.
     async fn wait(&mut self, longest: Duration) -> Result<Wake> {
         tokio::select! {
@@ -336,79 +309,6 @@ impl<'a> Driver<'a> {
             Wake::Jobs(done) => self.commit_jobs(done),
             Wake::Time => Ok(()),
         }
-    }
-
-    fn source_name(&self, index: Option<usize>) -> &'a str {
-        index.map_or("the spool", |index| &self.pipeline.config().sources[index].name)
-    }
-
-    fn commit_mail(&mut self, index: Option<usize>, parsed: Parsed) -> Result<()> {
-        let (pipeline, name, now) = (self.pipeline, self.source_name(index), Time::now());
-        self.reading.insert(index);
-        let changed = pipeline.store.write(|| {
-            index.map_or(Ok(()), |index| pipeline.store.advance(self.source_ids[index], &parsed.progress))?;
-            parsed
-                .intakes
-                .into_iter()
-                .try_fold(false, |changed, intake| Ok(pipeline.take(name, intake, now)? | changed))
-        })?;
-        if changed {
-            self.note_change();
-        }
-        for path in parsed.spooled {
-            if let Err(error) = std::fs::remove_file(&path) {
-                warn!("cannot remove {} from the spool: {error}", path.display());
-            }
-        }
-        Ok(())
-    }
-
-    fn commit_end(&mut self, index: Option<usize>, trouble: Option<String>) -> Result<()> {
-        let name = self.source_name(index);
-        self.reading.remove(&index);
-        match (index, &trouble) {
-            (None, Some(trouble)) => warn!("{trouble}"),
-            (Some(_), _)
-                if self
-                    .pipeline
-                    .store
-                    .write(|| self.pipeline.source_ended(name, trouble.as_deref(), Time::now()))? =>
-            {
-                self.note_change()
-            }
-            _ => {}
-        }
-        match trouble {
-            Some(_) => self.summary.down.insert(index, format!("{name} could not be read")),
-            None => self.summary.down.remove(&index),
-        };
-        Ok(())
-    }
-
-    fn commit_jobs(&mut self, all: Vec<Done>) -> Result<()> {
-        let (pipeline, now) = (self.pipeline, Time::now());
-        pipeline.store.write(|| {
-            all.into_iter().try_for_each(|done| match done {
-                Done::Log(report, tries, result) => {
-                    self.note_change();
-                    pipeline.log_arrived(report, tries, result, now)
-                }
-                Done::Builds(jail, Ok(answer)) => {
-                    self.note_change();
-                    pipeline.builds_arrived(&jail, answer, now)
-                }
-                Done::Builds(jail, Err(why)) => {
-                    info!("the build data of {} {why}", jail.target);
-                    pipeline.store.save_check(jail.id, &jail.validators, now)
-                }
-                Done::Delivery(row, result) => {
-                    *if result.is_ok() { &mut self.summary.sent } else { &mut self.summary.unsent } += 1;
-                    // News may have gathered behind a digest, and a refusal is news.
-                    self.review_after_sending |= self.passed_over || result.is_err();
-                    pipeline.delivered(row, result, now)
-                }
-            })
-        })
     }
 }
 

@@ -23,7 +23,7 @@ const FETCHERS: usize = 6;
 /// So that one hanging recipient does not hold up the rest.
 const SMTP_CONNECTIONS: usize = 4;
 /// Longer than any job's own deadlines add up to.
-const STUCK_AFTER: Duration = Duration::from_secs(3600);
+pub const STUCK_AFTER: Duration = Duration::from_secs(3600);
 
 pub enum Done {
     Log(ReportId, u32, Result<Fetched, Unavailable>),

@@ -6,6 +6,7 @@
 
 mod driver;
 mod jobs;
+mod refresher;
 mod service;
 pub mod sources;
 

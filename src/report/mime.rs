@@ -1,5 +1,6 @@
 //! The only user of mail-parser and html2text: MIME in, plain values out.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use mail_parser::{Message, MessageParser, MimeHeaders, PartType};
@@ -41,18 +42,23 @@ impl Letter {
 static CONTAINER: LazyLock<Option<regex::bytes::Regex>> =
     LazyLock::new(|| regex::bytes::Regex::new("(?i-u)multipart/|message/(rfc822|global)").ok());
 
-/// Drops what saving a mail can put before it: a byte order mark, blank lines, mbox's `From `.
-fn from_first_header(raw: &[u8]) -> &[u8] {
+/// Undoes what saving a mail can do: a byte order mark, blank lines or mbox's `From ` before the
+/// header, and CR as the only line end.
+fn as_sent(raw: &[u8]) -> Cow<'_, [u8]> {
     let raw = raw.strip_prefix(b"\xef\xbb\xbf").unwrap_or(raw).trim_ascii_start();
-    match raw.strip_prefix(b"From ") {
-        Some(rest) => rest.splitn(2, |b| *b == b'\n').nth(1).unwrap_or_default(),
+    let raw = match raw.strip_prefix(b"From ") {
+        Some(rest) => rest.splitn(2, |b| b"\r\n".contains(b)).nth(1).unwrap_or_default().trim_ascii_start(),
         None => raw,
+    };
+    match raw.contains(&b'\n') {
+        true => raw.into(),
+        false => raw.iter().map(|b| if *b == b'\r' { b'\n' } else { *b }).collect(),
     }
 }
 
 /// Whether a file starts with a mail's header, rather than a log's `Key: value` lines.
 pub fn is_mail(start: &[u8]) -> bool {
-    let start = from_first_header(start);
+    let start = &as_sent(start)[..];
     let name = start.iter().take_while(|b| b.is_ascii_alphanumeric() || **b == b'-').count();
     let header = start.get(name) == Some(&b':');
     header && {
@@ -68,14 +74,14 @@ pub fn parse(raw: &[u8]) -> Result<Letter, String> {
     }
     // This release of mail-parser is known to panic on some malformed multiparts.
     let parsed = std::panic::catch_unwind(|| {
-        MessageParser::default().parse(from_first_header(raw)).map(|message| whole(&message, 0))
+        MessageParser::default().parse(&as_sent(raw)[..]).map(|message| whole(&message, 0))
     });
     parsed.ok().flatten().unwrap_or_else(|| Err("its MIME structure is malformed".into()))
 }
 
 pub fn parse_header(raw: &[u8]) -> Letter {
     let parsed = std::panic::catch_unwind(|| {
-        MessageParser::default().parse_headers(from_first_header(raw)).map(|message| header(&message))
+        MessageParser::default().parse_headers(&as_sent(raw)[..]).map(|message| header(&message))
     });
     parsed.ok().flatten().unwrap_or_default()
 }
@@ -119,11 +125,14 @@ fn whole(message: &Message, depth: usize) -> Result<Letter, String> {
         letter.text =
             if letter.text.is_empty() { text } else { format!("{}\n{text}", letter.text.trim_end()) };
     }
+    if !letter.text.is_ascii() {
+        letter.text = letter.text.replace('\u{a0}', " ");
+    }
     // One level more than is read, so that the reader can tell that there is more.
     for part in message.attachments().filter(|_| depth <= super::DEPTH_LIMIT) {
         let is_saved_mail = part.attachment_name().is_some_and(|name| name.to_lowercase().ends_with(".eml"));
         let saved = (is_saved_mail && part.message().is_none())
-            .then(|| MessageParser::default().parse(from_first_header(part.contents())))
+            .then(|| MessageParser::default().parse(part.contents()))
             .flatten();
         if let Some(inner) = part.message().or(saved.as_ref()) {
             let inner = whole(inner, depth + 1)?;

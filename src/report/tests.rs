@@ -72,6 +72,8 @@ fn every_way_of_arriving_gives_the_same_report() {
         plain().replace('\n', "\r\n"),
         format!("From pkg-fallout@FreeBSD.org Sun Oct 18 06:01:27 2026\n{}", plain()),
         format!("\u{feff}{}", plain()),
+        encoded(QuotedPrintable).replace("\r\n", "\n").replace('\n', "\r"),
+        plain().replace("Log URL", "Log\u{a0}URL"),
         plain().replace("] Failed for py312-demo-1.0,1 in", "]\n Failed for py312-demo-1.0,\n\t1 in"),
         plain().replace("Subject: ", "SUBJECT: [fallout-list] ")
             + "_______________________________\nThe list; errors to the owner\n",

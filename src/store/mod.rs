@@ -135,6 +135,8 @@ impl Store {
         );
         let db = db.with_context(|| format!("cannot open the state file {}", path.display()))?;
         db.busy_timeout(BUSY_TIMEOUT)?;
+        // Otherwise SQLite plans some statements anew for each value that is bound.
+        db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.set_prepared_statement_cache_capacity(128);
         let store = Store { db, path: path.to_owned(), lock: None };
         // FULL makes each commit survive a power cut, which the promises rest on.
