@@ -23,3 +23,9 @@ mod track;
 fn main() -> std::process::ExitCode {
     cli::main()
 }
+
+/// Gives the memory of a burst of mail back to the system, which glibc's allocator does not.
+/// FreeBSD's own allocator is this one.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;

@@ -145,7 +145,7 @@ def daemon(folder: Path) -> None:
                 failure = inputs.Failure(number, total)
                 inputs.deliver(inbox, failure, failure.mail())
             arrives(f"marker{start}x", total + start)
-            time.sleep(15)
+            time.sleep(25)
             resident.append(usage(process)[0])
         show("idle after 10,000 mails, and after each 10,000 more", ", ".join(f"{size:.0f}" for size in resident) + " MB")
         before = usage(process)[1]
