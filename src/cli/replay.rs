@@ -85,26 +85,28 @@ fn read(args: &Args, reader: &Reader, progress: &ProgressBar) -> Result<(usize, 
     let (mut mails, mut all, now) = (0, Vec::new(), Time::now());
     let allows = |globs: &Option<Globs>, text: &str| globs.as_ref().is_none_or(|globs| globs.matches(text));
     let mut take = |mail: &RawMail| {
-        let before = all.len();
+        let mut counts = false;
         for mut intake in reader.read(mail, &Trust::default(), None)? {
-            match &mut intake.content {
-                Content::Report(event, log) => {
-                    let report = &event.report;
+            let (date, is_theirs) = match &mut intake.content {
+                Content::Report(event, log) if allows(&args.port, &event.report.port) => {
                     *log = None;
-                    if allows(&args.port, &report.port)
-                        && (!report.outcome.is_failure()
-                            || allows(&args.maintainer, report.maintainer.as_deref().unwrap_or_default()))
-                    {
-                        all.push((intake.date.or(report.started), intake));
+                    let is_theirs =
+                        allows(&args.maintainer, event.report.maintainer.as_deref().unwrap_or_default());
+                    // A success sent to someone else may still end a failure of theirs.
+                    if !is_theirs && event.report.outcome.is_failure() {
+                        continue;
                     }
+                    (intake.date.or(event.report.started), is_theirs)
                 }
                 Content::Unreadable(..) if args.port.is_none() && args.maintainer.is_none() => {
-                    all.push((intake.date, intake))
+                    (intake.date, true)
                 }
-                _ => {}
-            }
+                _ => continue,
+            };
+            counts |= is_theirs;
+            all.push((date, intake));
         }
-        mails += usize::from(all.len() > before);
+        mails += usize::from(counts);
         progress.inc(1);
         anyhow::Ok(())
     };
