@@ -13,8 +13,10 @@ use crate::time::Time;
 
 /// The cluster's largest are some tens of megabytes.
 const SIZE_LIMIT: u64 = 256 << 20;
-/// Only the newest builds can change what is known.
-pub const BUILDS_KEPT: usize = 5;
+/// Builds are incremental, so a fix is listed by one of them only. This is months of the cluster's.
+pub const BUILDS_KEPT: usize = 30;
+/// The data of a build older than this many is not expected to turn up later.
+const BUILDS_AWAITED: usize = 3;
 
 /// What to ask about one jail.
 #[derive(Clone, Debug)]
@@ -148,15 +150,24 @@ impl Fetcher {
         });
         index.sort_by_key(|build| std::cmp::Reverse(build.started));
         let (mut builds, mut complete) = (Vec::new(), true);
-        for Listed { name, started, .. } in
-            index.into_iter().take(BUILDS_KEPT).filter(|build| !question.already_read.contains(&build.name))
+        for (age, Listed { name, started, .. }) in index
+            .into_iter()
+            .take(BUILDS_KEPT)
+            .enumerate()
+            .filter(|(_, build)| !question.already_read.contains(&build.name))
         {
             let body = question.data_url(&format!("{name}/")).and_then(|url| self.get(&url, Ask::Whole));
             match body.and_then(|body| parse_json::<Build>(body, SIZE_LIMIT)) {
                 Ok(build) => builds.push(Build { name, started, ..build }),
+                Err(error) if !error.may_pass() && age >= BUILDS_AWAITED => {
+                    builds.push(Build { name, started, ..Build::default() })
+                }
                 Err(error) => {
                     tracing::info!("the data of build {name} under {} {error}", question.url);
                     complete = false;
+                    if error.may_pass() {
+                        break;
+                    }
                 }
             }
         }

@@ -61,7 +61,9 @@ impl Pipeline {
         self.store.save_check(row.id, &answer.validators, now)?;
         self.store.set_read_since(row)?;
         self.track()?;
-        let builds = self.store.builds(row.id)?;
+        let failures = self.store.unsettled_failures()?;
+        let builds =
+            self.store.builds(row.id, failures.iter().map(|failure| failure.port.clone()).collect())?;
         let jail = Jail { farm: &row.farm, target: &row.target, url: &row.url };
         let mut trouble = Ok(());
         let is_watched = |report: &mut Report| {
@@ -71,7 +73,7 @@ impl Pipeline {
             }
             !self.recipients(report).is_empty()
         };
-        let reports = jail.reports(&builds, &self.store.unsettled_failures()?, is_watched);
+        let reports = jail.reports(&builds, &failures, is_watched);
         trouble?;
         for report in reports {
             let basis =

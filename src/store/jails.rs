@@ -72,10 +72,20 @@ impl Store {
         self.run(sql, (jail, BUILDS_KEPT as u32)).map(drop)
     }
 
-    /// Oldest first.
-    pub fn builds(&self, jail: i64) -> Result<Vec<Build>> {
+    /// Oldest first. Of the thousands of ports that built or were ignored, each has only those
+    /// that are `failing` or failed in one of these builds.
+    pub fn builds(&self, jail: i64, mut failing: HashSet<String>) -> Result<Vec<Build>> {
         let packed =
             self.values::<Packed>("SELECT data FROM build WHERE jail = ? ORDER BY started", [jail])?;
-        packed.iter().map(|packed| Ok(serde_json::from_slice(&packed.unpack()?)?)).collect()
+        let read = |packed: &Packed| {
+            let mut build: Build = serde_json::from_slice(&packed.unpack()?)?;
+            failing.extend(build.ports.failed.iter().map(|entry| entry.port_and_flavor().0.to_owned()));
+            for entries in [&mut build.ports.built, &mut build.ports.ignored] {
+                entries.retain(|entry| failing.contains(entry.port_and_flavor().0));
+                entries.shrink_to_fit();
+            }
+            Ok(build)
+        };
+        packed.iter().map(read).collect()
     }
 }

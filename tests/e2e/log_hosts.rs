@@ -247,3 +247,19 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
         ]
     );
 }
+
+#[test]
+fn a_fix_is_found_behind_many_builds_that_do_not_list_the_port() {
+    let rig = Rig::new();
+    let web = rig.nginx("");
+    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.mirroring(CLUSTER)]);
+    rig.receive(Fallout::new("misc/one", IN_MAIL).mail());
+    rig.one_digest();
+    let summary =
+        |n| (format!("n{n}"), json!({ "started": mail::next_time().as_second(), "status": "done:" }));
+    let builds: serde_json::Map<_, _> = (0..12).map(summary).collect();
+    rig.publish("beefy1/data/151amd64-default/.data.json", json!({ "builds": builds }).to_string());
+    let data = json!({ "ports": { "built": [{ "origin": "misc/one", "pkgname": "one-1.0" }] } });
+    rig.publish("beefy1/data/151amd64-default/n1/.data.json", data.to_string());
+    assert_says(&rig.one_digest(), "FIXED misc/one");
+}
