@@ -131,9 +131,8 @@ fn whole(message: &Message, depth: usize) -> Result<Letter, String> {
     // One level more than is read, so that the reader can tell that there is more.
     for part in message.attachments().filter(|_| depth <= super::DEPTH_LIMIT) {
         let is_saved_mail = part.attachment_name().is_some_and(|name| name.to_lowercase().ends_with(".eml"));
-        let saved = (is_saved_mail && part.message().is_none())
-            .then(|| MessageParser::default().parse(part.contents()))
-            .flatten();
+        let file = (is_saved_mail && part.message().is_none()).then(|| as_sent(part.contents()));
+        let saved = file.as_deref().and_then(|file| MessageParser::default().parse(file));
         if let Some(inner) = part.message().or(saved.as_ref()) {
             let inner = whole(inner, depth + 1)?;
             letter.attached.push(Letter { date: inner.date.or(letter.date), ..inner });

@@ -86,6 +86,8 @@ fn every_way_of_arriving_gives_the_same_report() {
         ),
         format!("{forward}> Begin forwarded message:\n>\n{quoted}"),
         attaching("have a look", &plain(), "boundary1"),
+        attaching("have a look", &format!("\u{feff}{}", plain()), "boundary1")
+            .replace("message/rfc822", "application/octet-stream; name=saved.eml"),
     ] {
         assert_eq!(report(&raw), report(&plain()), "{raw}");
     }
