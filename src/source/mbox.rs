@@ -40,6 +40,10 @@ impl<R: BufRead> Mbox<R> {
                     .is_some_and(|part| part.starts_with(b"From "));
             mail.size += self.line.len();
             if mail.size <= MAIL_LIMIT {
+                // One step to the limit: doubling would pass it, and hold both copies meanwhile.
+                if mail.size > MAIL_LIMIT / 8 {
+                    mail.bytes.reserve_exact(MAIL_LIMIT - mail.bytes.len());
+                }
                 mail.bytes.extend(&self.line[usize::from(escaped)..]);
             }
         }
