@@ -46,9 +46,8 @@ pub fn run(args: &Args, context: &mut Context) -> Result<bool> {
     let (pipeline, out) = (context.visit()?, &mut context.out);
     let (store, mut matches, mut any) = (&pipeline.store, Vec::new(), false);
     for report in store.reports_with_logs()? {
-        let Some(event) = store
-            .find_event(report)?
-            .filter(|event| args.port.as_ref().is_none_or(|ports| ports.matches(&event.report.port)))
+        let Some(event) =
+            store.find_event(report)?.filter(|event| super::list::allows(&args.port, &event.report.port))
         else {
             continue;
         };

@@ -47,6 +47,11 @@ pub fn glob(text: &str) -> Result<Globs, String> {
     Globs::new(&[text])
 }
 
+/// A filter that was not given allows everything.
+pub fn allows(filter: &Option<Globs>, text: &str) -> bool {
+    filter.as_ref().is_none_or(|globs| globs.matches(text))
+}
+
 fn state(text: &str) -> Result<State, String> {
     let found = State::ALL.into_iter().find(|state| state.name().eq_ignore_ascii_case(text));
     found.ok_or_else(|| format!("write one of {}", State::ALL.map(State::name).join(", ")))
@@ -99,8 +104,7 @@ impl<'a> FailureJson<'a> {
 impl Args {
     fn admits(&self, failure: &Failure, now: Time) -> bool {
         let (state, age) = (failure.state(now), now.since(failure.since));
-        let allows =
-            |globs: &Option<Globs>, text: &str| globs.as_ref().is_none_or(|globs| globs.matches(text));
+
         let mut spots = failure.spots.iter().filter(|spot| spot.end.is_none() || !state.is_open());
         self.state.map_or(state.is_open(), |wanted| wanted == state)
             && allows(&self.port, &failure.port)

@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Context;
-use super::list::glob;
+use super::list::{allows, glob};
 use super::output::{Output, Tone, digest_json};
 use crate::config::{Config, Globs, Trust};
 use crate::fetch::build_data::{Answer, Listed};
@@ -83,7 +83,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
 /// The number of mails that matter, and what they hold in the order of their dates.
 fn read(args: &Args, reader: &Reader, progress: &ProgressBar) -> Result<(usize, Vec<(Time, Intake)>)> {
     let (mut mails, mut all, now) = (0, Vec::new(), Time::now());
-    let allows = |globs: &Option<Globs>, text: &str| globs.as_ref().is_none_or(|globs| globs.matches(text));
+
     let mut take = |mail: &RawMail| {
         let mut counts = false;
         for mut intake in reader.read(mail, &Trust::default(), None)? {

@@ -138,6 +138,5 @@ fn split_at_number(text: &str, number: u64) -> Option<(&str, &str)> {
         .find(|(at, _)| !first.1[at + next.len()..].starts_with(':'))
         .map(|(at, _)| at);
     let limit = next_row.map_or(text.len(), |at| first.0.len() + digits.len() + at);
-    let mut candidates = std::iter::once(first).chain(splits).take_while(|(before, _)| before.len() <= limit);
-    candidates.find(starts_row).or(next_row.map(|_| first))
+    splits.take_while(|(before, _)| before.len() <= limit).find(starts_row).or(next_row.map(|_| first))
 }

@@ -104,21 +104,20 @@ pub fn diagnose_only(input: &mut dyn Read, diagnoser: &Diagnoser) -> io::Result<
         return Ok(scan.finish().0);
     }
     std::thread::scope(|scope| {
-        let ((full, to_scan), (spent, to_fill)) = (mpsc::sync_channel::<Vec<u8>>(2), mpsc::channel());
+        let ((full, to_scan), (spent, to_fill)) =
+            (mpsc::sync_channel::<(Vec<u8>, usize)>(2), mpsc::channel());
         let scan = &mut scan;
         scope.spawn(move || {
-            for chunk in to_scan {
-                scan.feed(&chunk);
+            for (chunk, length) in to_scan {
+                scan.feed(&chunk[..length]);
                 // The reader has no use for it once it has reached the end.
                 let _ = spent.send(chunk);
             }
         });
         loop {
-            let mut chunk = to_fill.try_recv().unwrap_or_default();
-            chunk.resize(4 * CHUNK, 0);
+            let mut chunk = to_fill.try_recv().unwrap_or_else(|_| vec![0; 4 * CHUNK]);
             let length = input.read(&mut chunk)?;
-            chunk.truncate(length);
-            if length == 0 || full.send(chunk).is_err() {
+            if length == 0 || full.send((chunk, length)).is_err() {
                 return io::Result::Ok(());
             }
         }
