@@ -257,7 +257,7 @@ impl Analysis {
             package: report.map(|report| &*report.package).or(facts.package.as_deref()),
             target: report.map(|report| &*report.target).or(facts.target.as_deref()),
             maintainer: report
-                .and_then(|report| report.maintainer.as_deref())
+                .and_then(|report| report.maintainers.first().map(String::as_str))
                 .or(facts.maintainer.as_deref()),
             log_url: self.log_url.as_deref(),
             farm: report.map(|report| &*report.farm),

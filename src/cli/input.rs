@@ -11,7 +11,7 @@ use crate::report::mime::{self, Letter};
 use crate::report::poudriere;
 
 /// Enough for a mail's header, however many servers it passed.
-const START: u64 = 64 << 10;
+pub const START: u64 = 64 << 10;
 /// Saved pages are read whole; nixbot's show at most 5,000 lines.
 pub const PAGE_LIMIT: u64 = 16 << 20;
 

@@ -65,7 +65,8 @@ pub struct FailureJson<'a> {
     state: &'static str,
     phase: Option<&'a str>,
     category: Option<&'static str>,
-    headline: Option<&'a str>,
+    /// Empty if no error was found.
+    headline: &'a str,
     targets: Vec<&'a str>,
     version: Option<&'a str>,
     maintainer: Option<&'a str>,
@@ -87,10 +88,10 @@ impl<'a> FailureJson<'a> {
             state: failure.state(now).name(),
             phase: failure.phase.as_deref(),
             category: failure.category.map(Category::name),
-            headline: failure.headline.as_deref(),
+            headline: failure.headline.as_deref().unwrap_or_default(),
             targets: failure.targets(),
             version: failure.newest().and_then(|spot| spot.version.as_deref()),
-            maintainer: failure.newest().and_then(|spot| spot.maintainer.as_deref()),
+            maintainer: failure.newest().and_then(|spot| spot.maintainers.first().map(String::as_str)),
             cause: failure.cause.map(|cause| cause.to_string()),
             since: failure.since.iso(),
             last_seen: failure.last_seen().iso(),
@@ -111,7 +112,7 @@ impl Args {
             && allows(&self.farm, &failure.farm)
             && spots.any(|spot| {
                 allows(&self.target, &spot.target)
-                    && allows(&self.maintainer, spot.maintainer.as_deref().unwrap_or_default())
+                    && self.maintainer.as_ref().is_none_or(|globs| globs.matches_any(&spot.maintainers))
             })
             && self.category.is_none_or(|category| failure.category == Some(category))
             && self.older_than.is_none_or(|least| age >= least)

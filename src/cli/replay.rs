@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Context;
 use super::list::{allows, glob};
 use super::output::{Output, Tone, digest_json};
+use super::{Context, input};
 use crate::config::{Config, Globs, Trust};
 use crate::fetch::build_data::{Answer, Listed};
 use crate::fetch::{Fetcher, Link, log};
 use crate::pipeline::{Content, Fetched, Intake, Pipeline, Reader, Urgency};
+use crate::report::mime;
 use crate::source::maildir::Maildir;
 use crate::source::mbox::Mbox;
 use crate::source::{Position, RawMail};
@@ -90,8 +91,10 @@ fn read(args: &Args, reader: &Reader, progress: &ProgressBar) -> Result<(usize, 
             let (date, is_theirs) = match &mut intake.content {
                 Content::Report(event, log) if allows(&args.port, &event.report.port) => {
                     *log = None;
-                    let is_theirs =
-                        allows(&args.maintainer, event.report.maintainer.as_deref().unwrap_or_default());
+                    let is_theirs = args
+                        .maintainer
+                        .as_ref()
+                        .is_none_or(|globs| globs.matches_any(&event.report.maintainers));
                     // A success sent to someone else may still end a failure of theirs.
                     if !is_theirs && event.report.outcome.is_failure() {
                         continue;
@@ -114,7 +117,9 @@ fn read(args: &Args, reader: &Reader, progress: &ProgressBar) -> Result<(usize, 
         Maildir::new(&args.mail, Position::default(), Vec::new())
             .read(|batch| batch.mails.iter().try_for_each(&mut take))?;
     } else {
-        Mbox::new(BufReader::new(log::unpack(File::open(&args.mail)?)?)).try_for_each(|mail| take(&mail?))?;
+        let (start, text) = log::peek(log::unpack(File::open(&args.mail)?)?, input::START)?;
+        anyhow::ensure!(start.is_empty() || mime::is_mail(&start), "it is neither a maildir nor an mbox");
+        Mbox::new(BufReader::new(text)).try_for_each(|mail| take(&mail?))?;
     }
     let is_sane = |date: &Time| *date > Time::BEGINNING && *date <= now + DAY;
     let last = all.iter().filter_map(|(date, _)| date.filter(is_sane)).max().unwrap_or(now);

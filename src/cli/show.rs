@@ -191,7 +191,10 @@ fn print(shown: &Shown, failure: &Failure, lead: &Event, now: Time, out: &mut Ou
         (if state.is_open() { Tone::Bad } else { Tone::Good }, state.name()),
     ])?;
     out.field("farm", Some(&failure.farm))?;
-    out.field("maintainer", lead.report.maintainer.as_deref())?;
+    out.field(
+        "maintainer",
+        Some(lead.report.maintainers.join(", ")).filter(|all| !all.is_empty()).as_deref(),
+    )?;
     out.field("phase", failure.phase.as_deref())?;
     out.field("category", failure.category.map(|category| category.name()))?;
     out.field("since", Some(&failure.since.date()))?;

@@ -8,6 +8,20 @@ use toml::Spanned;
 
 use super::mistake::Text;
 
+/// The plain values of [`File`]. TOML puts one that is written further down into a table.
+pub const TOP_KEYS: [&str; 10] = [
+    "state_dir",
+    "spool_dir",
+    "operator",
+    "reply_address",
+    "report_dir",
+    "report_url",
+    "retention",
+    "keep_logs",
+    "alert_after",
+    "log_limit_mb",
+];
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct File {

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use toml::Spanned;
 
+use super::file::TOP_KEYS;
 use crate::text::clean;
 use crate::time::parse_duration;
 
@@ -52,6 +53,9 @@ fn reword(message: &str) -> String {
         if key.eq_ignore_ascii_case("password") {
             return "unknown key `password`; put the password in a file and write `password_file`".into();
         }
+        if !known.contains(&TOP_KEYS[0]) && TOP_KEYS.contains(&key) {
+            return format!("`{key}` belongs to no table; move it above the first [table]");
+        }
         return format!(
             "unknown key `{key}`; did you mean `{}`? Known here: {}",
             nearest(key, &known),
@@ -65,6 +69,9 @@ fn reword(message: &str) -> String {
     match message.strip_prefix("invalid ").and_then(|rest| rest.rsplit_once(", expected ")) {
         Some((found, "a sequence")) if found.contains("map") => {
             "write this table's name in double brackets, like [[watch]]".into()
+        }
+        Some((found, "a string")) if found.ends_with("map") => {
+            "write a text in quotes here; if this is [[delivery]], write it in single brackets".into()
         }
         Some((_, "a string")) => "write this value in quotes, like \"14d\"".into(),
         Some((_, "a boolean")) => "write true or false, without quotes".into(),

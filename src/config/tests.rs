@@ -19,6 +19,8 @@ fn a_mistake_gives_its_line_and_what_to_write() {
         (format!("{WATCH}exclude = [\"a/[b\"]"), 4, "\"misc/py-*\""),
         (format!("{WATCH}exclude = \"a/b, a/c\""), 4, "quote each name"),
         ("[watch]\nnotify = \"me@example.org\"".into(), 1, "double brackets"),
+        ("[[delivery]]\nkind = \"stdout\"".into(), 1, "single brackets"),
+        (format!("{WATCH}operator = \"op@example.org\""), 4, "above the first [table]"),
         ("\n[[watch]]\nnotify = \"me@example.org\"".into(), 2, "add `ports` or `maintainers`"),
         ("[[watch]]\nports = \"*\"\nnotify = \"maintainer\"".into(), 3, "add `maintainers"),
         ("[[watch]]\nports = \"*\"\nnotify = \"a@x.org, b@x.org\"".into(), 3, "not one mail address"),
@@ -80,10 +82,11 @@ fn the_example_is_valid_with_all_its_options_on() {
 
 #[test]
 fn a_watch_matches_by_port_or_maintainer_without_regard_to_case() {
-    let text = "[[watch]]\nnotify = \"me@example.org\"\nports = [\"Misc/py-*\"]\nmaintainers = \"ME@freebsd.org\"\nexclude = \"misc/py-old*\"\ntargets = \"*amd64*\"\nfarms = \"freebsd\"";
+    let text = "[[watch]]\nnotify = \"me@example.org\"\nports = [\"Misc/py-*\"]\nmaintainers = \"Self, My <ME@freebsd.org>\"\nexclude = \"misc/py-old*\"\ntargets = \"*amd64*\"\nfarms = \"freebsd\"";
     let watch = parse(text).unwrap().watches.remove(0);
-    let matches =
-        |farm, port, target, maintainer| watch.matches(&Subject::new(farm, port, target, maintainer));
+    let matches = |farm, port, target, maintainer: Option<&str>| {
+        watch.matches(&Subject::new(farm, port, target, maintainer.map(String::from).as_slice()))
+    };
     assert!(matches("freebsd", "misc/PY-new", "151amd64-default", None));
     assert!(matches("freebsd", "www/other", "151amd64-default", Some("me@FreeBSD.org")));
     assert!(!matches("freebsd", "www/other", "151amd64-default", None));
@@ -98,7 +101,8 @@ fn maintainers_are_mailed_only_inside_the_list() {
         .unwrap()
         .watches
         .remove(0);
-    let told = |maintainer| watch.recipients(&Subject::new("freebsd", "a/b", "t", Some(maintainer))).len();
+    let told =
+        |maintainer: &str| watch.recipients(&Subject::new("freebsd", "a/b", "t", &[maintainer.into()])).len();
     assert_eq!(told("Me@FreeBSD.org"), 1);
     for outside in [
         "ports@FreeBSD.org",

@@ -27,7 +27,10 @@ pub struct Globs {
 
 impl Globs {
     pub fn new(items: &[impl AsRef<str>]) -> Result<Globs, String> {
-        let items = items.iter().map(|item| item.as_ref().trim().to_lowercase());
+        // An address may be pasted as `Name <address>`.
+        let bare =
+            |item: &str| item.rsplit('<').next().unwrap_or(item).trim().trim_end_matches('>').to_lowercase();
+        let items = items.iter().map(|item| bare(item.as_ref()));
         let (patterns, mut names): (Vec<_>, Vec<_>) =
             items.partition(|item| item.contains(['*', '?', '[', '{']));
         names.sort();
@@ -41,7 +44,7 @@ impl Globs {
 
     pub(super) fn check(list: &Option<file::List>) -> Result<Option<Globs>, Mistake> {
         let check =
-            |list: &file::List| match list.get_ref().items().iter().find(|item| item.contains(", ")) {
+            |list: &file::List| match list.get_ref().items().iter().find(|item| is_list(item)) {
                 Some(item) => Err(list
                     .mistake(format!("{item:?} would match nothing; quote each name, like [\"a\", \"b\"]"))),
                 None => Globs::new(list.get_ref().items()).map_err(|error| list.mistake(error)),
@@ -51,6 +54,10 @@ impl Globs {
 
     pub fn matches(&self, text: &str) -> bool {
         self.matches_lower(&lower(text))
+    }
+
+    pub fn matches_any(&self, texts: &[String]) -> bool {
+        texts.iter().any(|text| self.matches(text))
     }
 
     fn matches_lower(&self, text: &str) -> bool {
@@ -67,6 +74,11 @@ impl Globs {
     }
 }
 
+/// Several names in one text. The name before a single `<address>` may hold a comma.
+fn is_list(item: &str) -> bool {
+    item.contains(", ") && !(item.trim_end().ends_with('>') && item.matches('@').count() == 1)
+}
+
 fn lower(text: &str) -> Cow<'_, str> {
     if text.bytes().any(|b| b.is_ascii_uppercase() || !b.is_ascii()) {
         text.to_lowercase().into()
@@ -80,14 +92,12 @@ pub struct Subject<'a> {
     farm: &'a str,
     port: Cow<'a, str>,
     target: Cow<'a, str>,
-    maintainer: Option<&'a str>,
-    maintainer_key: Cow<'a, str>,
+    maintainers: &'a [String],
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(farm: &'a str, port: &'a str, target: &'a str, maintainer: Option<&'a str>) -> Self {
-        let maintainer_key = lower(maintainer.unwrap_or_default());
-        Subject { farm, port: lower(port), target: lower(target), maintainer, maintainer_key }
+    pub fn new(farm: &'a str, port: &'a str, target: &'a str, maintainers: &'a [String]) -> Self {
+        Subject { farm, port: lower(port), target: lower(target), maintainers }
     }
 }
 
@@ -184,16 +194,15 @@ impl Watch {
     }
 
     pub fn matches(&self, subject: &Subject) -> bool {
-        let by_maintainer =
-            subject.maintainer.is_some() && self.maintainers.matches_lower(&subject.maintainer_key);
-        (by_maintainer || self.ports.matches_lower(&subject.port))
+        (self.ports.matches_lower(&subject.port) || self.maintainers.matches_any(subject.maintainers))
             && !self.exclude.matches_lower(&subject.port)
             && self.targets.as_ref().is_none_or(|targets| targets.matches_lower(&subject.target))
             && self.farms.as_ref().is_none_or(|farms| farms.matches(subject.farm))
     }
 
     pub fn tells(&self, address: &Address, subject: &Subject) -> bool {
-        let is_theirs = !self.is_per_maintainer() || subject.maintainer_key == address.key();
+        let is_theirs = !self.is_per_maintainer()
+            || subject.maintainers.iter().any(|maintainer| lower(maintainer) == address.key());
         is_theirs && self.notifies(address) && self.matches(subject)
     }
 
@@ -202,11 +211,9 @@ impl Watch {
         match &self.notify {
             _ if !self.matches(subject) => Vec::new(),
             Notify::Addresses(addresses) => addresses.clone(),
-            Notify::Maintainer => subject
-                .maintainer
-                .and_then(|text| text.parse().ok())
+            Notify::Maintainer => (subject.maintainers.iter())
+                .filter_map(|text| text.parse().ok())
                 .filter(|address| self.tells(address, subject))
-                .into_iter()
                 .collect(),
         }
     }

@@ -59,6 +59,8 @@ pub struct Content<'a> {
     pub entries: &'a [Entry],
     /// Mails that belong to no entry, such as a success of a port that never failed.
     pub other_mails: usize,
+    /// Mails about reports that an earlier digest told from build data.
+    pub late_mails: usize,
     pub notices: &'a [Notice],
     /// What the recipient has muted by mail since the last digest.
     pub muted: &'a [String],

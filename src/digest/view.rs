@@ -172,7 +172,9 @@ impl<'a> Plan<'a> {
     }
 
     fn mails(&self) -> usize {
-        self.content.entries.iter().map(|entry| entry.mails).sum::<usize>() + self.content.other_mails
+        self.content.entries.iter().map(|entry| entry.mails).sum::<usize>()
+            + self.content.other_mails
+            + self.content.late_mails
     }
 
     fn totals(&self) -> String {

@@ -24,7 +24,8 @@ pub struct Question {
     /// The jail's folder, ending in a slash.
     pub url: String,
     pub validators: Validators,
-    pub already_read: HashSet<String>,
+    /// By name and start: a build that is run again keeps its name.
+    pub already_read: HashSet<(String, Time)>,
     /// The builds in which the open failures were last seen, and the earliest such time.
     pub failing_builds: HashSet<String>,
     pub failing_since: Time,
@@ -154,7 +155,7 @@ impl Fetcher {
             .into_iter()
             .take(BUILDS_KEPT)
             .enumerate()
-            .filter(|(_, build)| !question.already_read.contains(&build.name))
+            .filter(|(_, build)| !question.already_read.contains(&(build.name.clone(), build.started)))
         {
             let body = question.data_url(&format!("{name}/")).and_then(|url| self.get(&url, Ask::Whole));
             match body.and_then(|body| parse_json::<Build>(body, SIZE_LIMIT)) {

@@ -47,6 +47,11 @@ impl<'a> Build<'a> {
         self.path.trim_start_matches("/repos/")
     }
 
+    /// `<forge>/<owner>/<name>`
+    pub fn project(&self) -> &str {
+        self.name().rsplit_once("/builds/").map_or(self.name(), |(project, _)| project)
+    }
+
     /// The attribute, unless the link is to the whole build.
     pub fn attribute(&self) -> Option<String> {
         let log = self.log?;

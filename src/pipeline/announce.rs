@@ -165,6 +165,7 @@ impl Pipeline {
             occasion,
             entries: &gathered.entries,
             other_mails: gathered.other_mails,
+            late_mails: if has_news { recipient.late_mails as usize } else { 0 },
             notices,
             muted: &if has_news { self.store.confirmations(&recipient.address)? } else { Vec::new() },
             since: recipient.last_digest,

@@ -40,7 +40,7 @@ impl Pipeline {
             let question = Question {
                 url: jail.url.clone(),
                 validators: if is_covered { jail.validators.clone() } else { Default::default() },
-                already_read: self.store.build_names(jail.id)?,
+                already_read: self.store.builds_read(jail.id)?,
                 failing_builds: spots.iter().filter_map(|spot| spot.build.clone()).collect(),
                 failing_since,
             };
@@ -61,14 +61,14 @@ impl Pipeline {
         self.store.save_check(row.id, &answer.validators, now)?;
         self.store.set_read_since(row)?;
         self.track()?;
-        let failures = self.store.unsettled_failures()?;
+        let failures = self.store.unfixed_failures()?;
         let builds =
             self.store.builds(row.id, failures.iter().map(|failure| failure.port.clone()).collect())?;
         let jail = Jail { farm: &row.farm, target: &row.target, url: &row.url };
         let mut trouble = Ok(());
         let is_watched = |report: &mut Report| {
-            match self.store.known_maintainer(&report.farm, &report.port, &report.target) {
-                Ok(maintainer) => report.maintainer = maintainer,
+            match self.store.known_maintainers(&report.farm, &report.port, &report.target) {
+                Ok(maintainers) => report.maintainers = maintainers,
                 Err(error) => trouble = Err(error),
             }
             !self.recipients(report).is_empty()

@@ -6,7 +6,7 @@ use tracing::{debug, info, warn};
 use super::{Content, Intake, Pipeline};
 use crate::config::Address;
 use crate::digest::Topic;
-use crate::report::{Report, poudriere};
+use crate::report::{Report, System, poudriere};
 use crate::store::{Fate, MailRow, Packed};
 use crate::text::count;
 use crate::time::Time;
@@ -32,12 +32,12 @@ impl Pipeline {
             raw: None,
         };
         match content {
-            Content::Report(event, log) => match self.add_report(*event, log, now)? {
+            Content::Report(event, log) => match self.add_in_series(*event, log, now)? {
                 Some((fate, id)) => (row.fate, row.report) = (fate, Some(id)),
                 None => row.reason = Some("it is older than the retention".into()),
             },
-            Content::SeriesBuilt(event, series) => {
-                (row.fate, row.report) = (Fate::Report, self.close_series(&event, &series, now)?)
+            Content::SeriesBuilt(event) => {
+                (row.fate, row.report) = (Fate::Report, self.close_series(*event, now)?)
             }
             Content::Unreadable(reason, raw) => {
                 (row.fate, row.reason, row.raw) = (Fate::Unreadable, Some(reason), Some(raw))
@@ -74,10 +74,10 @@ impl Pipeline {
         self.complete(&mut event.report, now)?;
         if let Some(stored) = self.store.event_like(&event.report)? {
             let id = stored.id;
-            let fate = if stored.mailed || !event.mailed {
-                Fate::Duplicate
-            } else {
-                self.add_late_mail(stored, event, log, now)?
+            let fate = match (stored.mailed, event.mailed) {
+                (_, false) => Fate::Duplicate,
+                (false, true) => self.add_late_mail(stored, event, log, now)?,
+                (true, true) => self.add_copy(stored, &event.report.maintainers, now)?,
             };
             return Ok(Some((fate, id)));
         }
@@ -116,15 +116,20 @@ impl Pipeline {
     fn complete(&self, report: &mut Report, now: Time) -> Result<()> {
         report.distrust_future(now);
         if report.farm.is_empty() {
-            let mut farms = self.store.farms_with(&report.port, &report.target)?;
-            report.farm = farms.pop().filter(|_| farms.is_empty()).unwrap_or(LOCAL_FARM.into());
+            let places = self.store.places_of(&report.port, &report.target)?;
+            let only_farm = places.first().filter(|first| places.iter().all(|place| place.0 == first.0));
+            report.farm = only_farm.map_or(LOCAL_FARM, |(farm, _)| farm).to_owned();
+            // A bare log does not name its Hydra jobset or nixbot project.
+            if let ([(_, flavor)], System::Other, "") = (&places[..], report.system, &*report.flavor) {
+                report.flavor.clone_from(flavor);
+            }
         }
         if !report.outcome.is_failure() {
             // So that a fix reaches whoever heard of the failure.
-            report.maintainer = self
-                .store
-                .known_maintainer(&report.farm, &report.port, &report.target)?
-                .or(report.maintainer.take());
+            let known = self.store.known_maintainers(&report.farm, &report.port, &report.target)?;
+            if !known.is_empty() {
+                report.maintainers = known;
+            }
         }
         Ok(())
     }
@@ -137,9 +142,28 @@ impl Pipeline {
             (event.phase, event.finding) = (mailed.phase, mailed.finding);
             self.store.save_log(event.id, &log, &self.reader.revision, now)?;
         }
+        self.store.count_late_mail(event.id)?;
         self.store.update_event(&event)?;
-        self.route(event.id, &self.recipients(&event.report), now)?;
+        self.offer(&event, now)?;
         Ok(Fate::Report)
+    }
+
+    /// Hydra mails each of a job's maintainers a copy of their own.
+    fn add_copy(&self, mut stored: Event, maintainers: &[String], now: Time) -> Result<Fate> {
+        if stored.report.add_maintainers(maintainers) {
+            self.store.update_event(&stored)?;
+            self.offer(&stored, now)?;
+        }
+        Ok(Fate::Duplicate)
+    }
+
+    /// Queues a stored report for those who watch it now.
+    pub(super) fn offer(&self, event: &Event, now: Time) -> Result<()> {
+        let recipients = self.recipients(&event.report);
+        if !recipients.is_empty() {
+            self.store.watch(event.id, self.log_due(event))?;
+        }
+        self.route(event.id, &recipients, now)
     }
 
     pub(super) fn recipients(&self, report: &Report) -> Vec<Address> {
@@ -151,38 +175,14 @@ impl Pipeline {
         recipients
     }
 
-    pub(super) fn route(&self, report: ReportId, recipients: &[Address], now: Time) -> Result<()> {
+    fn route(&self, report: ReportId, recipients: &[Address], now: Time) -> Result<()> {
         recipients
             .iter()
             .try_for_each(|address| self.store.route(report, self.store.recipient_id(address, now)?))
     }
 
-    pub(super) fn log_due(&self, event: &Event) -> Option<Time> {
+    fn log_due(&self, event: &Event) -> Option<Time> {
         (!event.basis.is_log() && self.reader.can_fetch(&event.report)).then_some(AT_ONCE)
-    }
-
-    fn close_series(&self, success: &Event, series: &str, now: Time) -> Result<Option<ReportId>> {
-        self.track()?;
-        let mut first = None;
-        for failure in
-            self.store.unsettled_failures()?.iter().filter(|failure| failure.farm == success.report.farm)
-        {
-            for spot in failure
-                .failing()
-                .filter(|spot| spot.build.as_ref().is_some_and(|build| build.starts_with(series)))
-            {
-                let report = Report {
-                    port: failure.port.clone(),
-                    package: spot.package.clone(),
-                    target: spot.target.clone(),
-                    ..success.report.clone()
-                };
-                let added =
-                    self.add_report(Event { report, mailed: first.is_none(), ..success.clone() }, None, now)?;
-                first = first.or(added.map(|(_, id)| id));
-            }
-        }
-        Ok(first)
     }
 
     /// The token alone decides whose mute it is: the From of a mail proves nothing.

@@ -37,7 +37,7 @@ pub struct Intake {
 pub enum Content {
     Report(Box<Event>, Option<Packed>),
     /// A success of every port that failed in an earlier build of the series.
-    SeriesBuilt(Box<Event>, String),
+    SeriesBuilt(Box<Event>),
     Unreadable(String, Packed),
     Refused(String),
     Mute(String),
@@ -96,8 +96,8 @@ impl Reader {
                 if submission.farm.is_none() {
                     report.rename_farm(&self.config);
                 }
-                match (submission.series, self.diagnose(report, log, submission.has_log)?) {
-                    (Some(series), Content::Report(event, _)) => Content::SeriesBuilt(event, series),
+                match (submission.whole_build, self.diagnose(report, log, submission.has_log)?) {
+                    (true, Content::Report(event, _)) => Content::SeriesBuilt(event),
                     (_, content) => content,
                 }
             }

@@ -10,6 +10,7 @@ mod health;
 mod ingest;
 mod intake;
 mod logs;
+mod series;
 #[cfg(test)]
 mod tests;
 mod upkeep;

@@ -69,6 +69,17 @@ impl Timeline {
         self.receive(&mail(port, target, error, self.now));
     }
 
+    /// The log that is at `index` in the queue turns out to be `text`.
+    fn fetched(&mut self, index: usize, text: &str) {
+        let (report, _) = self.pipeline.store.logs_due(self.now, 99).unwrap()[index];
+        let log = crate::fetch::log::diagnose(
+            &mut text.as_bytes(),
+            &self.pipeline.reader.diagnoser,
+            Default::default(),
+        );
+        self.pipeline.log_arrived(report, 0, Fetched::new(log.unwrap()), self.now).unwrap();
+    }
+
     /// A later build of `target` finishes with this data.
     fn build_data(&mut self, target: &str, data: serde_json::Value) {
         self.now = self.now + MINUTE;

@@ -42,13 +42,7 @@ impl Pipeline {
         let mut after = ReportId(0);
         while let events @ [.., last] = &self.store.events_page(earliest, after)?[..] {
             after = last.id;
-            for event in events {
-                let recipients = self.recipients(&event.report);
-                if !recipients.is_empty() {
-                    self.store.watch(event.id, self.log_due(event))?;
-                    self.route(event.id, &recipients, now)?;
-                }
-            }
+            events.iter().try_for_each(|event| self.offer(event, now))?;
         }
         // An open failure is news to a new recipient whatever its age.
         for failure in self.store.unsettled_failures()? {

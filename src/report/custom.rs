@@ -74,8 +74,10 @@ pub fn read(format: &Format, letter: &Letter) -> Option<Result<Report, String>> 
         version: named("version"),
         target: named("target").unwrap_or("default".into()),
         build: named("build"),
-        maintainer: named("maintainer")
-            .map(|text| text.parse::<crate::config::Address>().map_or(text, |address| address.to_string())),
+        maintainers: named("maintainer")
+            .map(|text| text.parse::<crate::config::Address>().map_or(text, |address| address.to_string()))
+            .into_iter()
+            .collect(),
         outcome: if named("success").is_some() { Outcome::Built } else { Outcome::Failed },
         repeats: format.repeats,
         phase: named("phase"),

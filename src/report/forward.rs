@@ -42,18 +42,14 @@ pub fn inline(outer: &Letter) -> Option<Letter> {
     // Blank lines in place of the header keep the line numbers those of the outer text.
     let text = std::iter::repeat_n("", start + header_lines + 1).chain(lines).collect::<Vec<_>>().join("\n");
     let letter = Letter { headers, text, ..Letter::default() };
-    let address = |name| {
+    let addresses = |name| {
         let words = letter.header(name).unwrap_or_default().split([' ', '<', '>', '[', ']', ',', '"']);
-        words
-            .rev()
-            .find(|word| word.contains('@'))
-            .map(|word| super::name(word.trim_start_matches("mailto:")))
-            .unwrap_or_default()
+        words.filter(|word| word.contains('@')).map(|word| super::name(word.trim_start_matches("mailto:")))
     };
     Some(Letter {
         subject: letter.header("subject")?.split_whitespace().collect::<Vec<_>>().join(" "),
-        from: address("from"),
-        to: address("to"),
+        from: addresses("from").next_back().unwrap_or_default(),
+        to: addresses("to").take(super::MAINTAINER_LIMIT).collect(),
         date: letter
             .header("date")
             .filter(|date| !date.contains(" at "))

@@ -29,17 +29,19 @@ pub fn read(letter: &Letter) -> Option<Result<Report, String>> {
         farm: instance
             .clone()
             .unwrap_or_else(|| letter.from.rsplit('@').next().unwrap_or_default().to_lowercase()),
-        maintainer: Some(letter.to.clone()).filter(|address| !address.is_empty()),
+        maintainers: letter.to.clone(),
         ..Report::default()
     };
     if let Some(found) = EVALUATION.captures(&letter.subject) {
+        let (prose, rest) = letter.text.split_once("following error:").unwrap_or(("", &letter.text));
         return Some(Ok(Report {
             port: name(&found[1]),
             package: name(&found[1]),
             target: "evaluation".into(),
             phase: Some("evaluation".into()),
             content_hash: content_hash(&format!("{:?}{}", letter.date, letter.text)),
-            quoted: letter.text.clone(),
+            quoted: rest.rsplit_once("\nRegards,").map_or(rest, |(error, _)| error).to_owned(),
+            quoted_after: prose.matches('\n').count() as u64,
             ..base
         }));
     }

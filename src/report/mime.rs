@@ -21,9 +21,10 @@ const HTML_DEPTH_LIMIT: usize = 2000;
 pub struct Letter {
     pub message_id: Option<String>,
     pub subject: String,
-    /// Bare addresses; empty if there is none.
+    /// A bare address; empty if there is none.
     pub from: String,
-    pub to: String,
+    /// The bare addresses in To and Cc.
+    pub to: Vec<String>,
     pub date: Option<Time>,
     /// In order, unfolded and otherwise as written.
     pub headers: Vec<(String, String)>,
@@ -96,14 +97,12 @@ fn time(date: &mail_parser::DateTime) -> Option<Time> {
 
 fn header(message: &Message) -> Letter {
     let unfold = |value: &str| value.split_whitespace().collect::<Vec<_>>().join(" ");
-    let first = |list: Option<&mail_parser::Address>| {
-        list.and_then(|list| list.first()?.address()).map(super::name).unwrap_or_default()
-    };
+    let recipients = [message.to(), message.cc()].into_iter().flatten().flat_map(|list| list.iter());
     Letter {
         message_id: message.message_id().map(super::name),
         subject: unfold(message.subject().unwrap_or_default()),
-        from: first(message.from()),
-        to: first(message.to()),
+        from: message.from().and_then(|list| list.first()?.address()).map(super::name).unwrap_or_default(),
+        to: recipients.filter_map(|to| to.address()).take(super::MAINTAINER_LIMIT).map(super::name).collect(),
         date: message.date().and_then(time),
         headers: message.headers_raw().map(|(name, value)| (name.to_owned(), unfold(value))).collect(),
         ..Letter::default()

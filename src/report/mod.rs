@@ -29,6 +29,8 @@ pub const DIGEST_HEADER: &str = "X-Fallout-Digest";
 /// How deep forwards may be nested in forwards.
 const DEPTH_LIMIT: usize = 8;
 const NAME_LIMIT: usize = 200;
+/// Above the length of a busy project's blame list.
+const MAINTAINER_LIMIT: usize = 200;
 /// Keeps a link within one line of a mail.
 const LINK_LIMIT: usize = 900;
 
@@ -83,7 +85,8 @@ pub struct Report {
     pub build: Option<String>,
     pub package: String,
     pub version: Option<String>,
-    pub maintainer: Option<String>,
+    /// A port has one. Hydra and Buildbot may mail several people about one build.
+    pub maintainers: Vec<String>,
     pub outcome: Outcome,
     /// The sender reports every failed build, not only a change.
     pub repeats: bool,
@@ -128,7 +131,7 @@ impl Report {
     }
 
     pub fn subject(&self) -> Subject<'_> {
-        Subject::new(&self.farm, &self.port, &self.target, self.maintainer.as_deref())
+        Subject::new(&self.farm, &self.port, &self.target, &self.maintainers)
     }
 
     pub fn known(&self) -> Known {
@@ -139,12 +142,26 @@ impl Report {
     /// Fills in what only a log's header says.
     pub fn learn(&mut self, facts: &Facts) {
         self.started = self.started.or(facts.started);
-        self.maintainer = self.maintainer.take().or(facts.maintainer.clone());
+        if self.maintainers.is_empty() {
+            self.maintainers.extend(facts.maintainer.clone());
+        }
         self.port_commit = self.port_commit.take().or(facts.port_commit.clone());
         self.os_major = self.os_major.or(facts.os_major);
         if self.system == System::Poudriere {
             self.flavor = facts.flavor.clone().unwrap_or(std::mem::take(&mut self.flavor));
         }
+    }
+
+    /// Takes on those of `others` that it lacks. True if there were any.
+    pub fn add_maintainers(&mut self, others: &[String]) -> bool {
+        let before = self.maintainers.len();
+        for other in others {
+            let is_known = self.maintainers.iter().any(|known| known.eq_ignore_ascii_case(other));
+            if !is_known && self.maintainers.len() < MAINTAINER_LIMIT {
+                self.maintainers.push(other.clone());
+            }
+        }
+        self.maintainers.len() > before
     }
 
     /// A date in the future would outrank every later build, so a wrong clock is not believed.

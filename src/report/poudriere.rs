@@ -163,7 +163,9 @@ fn report(
         port: port.split('@').next().unwrap_or_default().to_owned(),
         flavor: flavor_of(&package).to_owned(),
         version: version.map(str::to_owned),
-        maintainer: maintainer.map(|address| name(&address.trim_matches(['<', '>']).replace("_at_", "@"))),
+        maintainers: Vec::from_iter(
+            maintainer.map(|address| name(&address.trim_matches(['<', '>']).replace("_at_", "@"))),
+        ),
         repeats: true,
         phase: named("phase"),
         content_hash: if build.is_some() { 0 } else { content_hash(&format!("{log_url:?}{log}")) },

@@ -23,8 +23,8 @@ pub struct Submission {
     pub log_url: Option<String>,
     /// The log that follows is the linked one, so there is nothing left to fetch.
     pub has_log: bool,
-    /// A success of a whole build: of each port that failed in a build whose name starts so.
-    pub series: Option<String>,
+    /// A success of a whole build, and so of each port that failed in an earlier one of its series.
+    pub whole_build: bool,
     pub poudriere: bool,
     pub package: Option<String>,
     pub flavor: Option<String>,
@@ -41,7 +41,7 @@ impl Submission {
             }
         }
         self.package = self.package.take().or(facts.package.clone());
-        (self.flavor, self.started) = (facts.flavor.clone(), facts.started);
+        (self.flavor, self.started) = (self.flavor.take().or(facts.flavor.clone()), facts.started);
         self.maintainer = self.maintainer.take().or(facts.maintainer.clone());
     }
 
@@ -79,7 +79,7 @@ impl Submission {
             target: name(&self.target),
             build: self.build.as_deref().or(jail_build).map(name),
             version: self.package.as_deref().and_then(|package| split_package(package).1).map(name),
-            maintainer: self.maintainer.as_deref().map(name),
+            maintainers: Vec::from_iter(self.maintainer.as_deref().map(name)),
             outcome: match (self.failed, self.dependency) {
                 (false, _) => Outcome::Built,
                 (true, false) => Outcome::Failed,

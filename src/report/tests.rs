@@ -55,7 +55,8 @@ fn the_clusters_mail_is_read() {
     let names = [&report.farm, &report.port, &report.flavor, &report.target, &report.package, &report.quoted];
     assert_eq!(names, ["freebsd", "misc/py-demo", "py312", "151amd64-default", "py312-demo-1.0,1", LOG]);
     let details =
-        [report.build, report.version, report.maintainer, report.phase, report.log_url].map(Option::unwrap);
+        [report.build, report.version, report.maintainers.first().cloned(), report.phase, report.log_url]
+            .map(Option::unwrap);
     assert_eq!(details, ["abc123", "1.0,1", "me@FreeBSD.org", "build", URL]);
     assert_eq!(report.dated.iso(), "2026-10-18T06:01:27Z");
 }

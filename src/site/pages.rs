@@ -47,7 +47,7 @@ struct Row {
     targets: Vec<String>,
     skipped: u32,
     since: String,
-    maintainer: Option<Maintainer>,
+    maintainers: BTreeSet<Maintainer>,
     /// Only if other ports share it.
     cause: Option<String>,
 }
@@ -83,16 +83,24 @@ fn row(failure: &Failure, shared: &BTreeMap<Id, usize>, now: Time) -> Row {
         targets: failure.targets().into_iter().map(str::to_owned).collect(),
         skipped: failure.skipped(),
         since: failure.since.date(),
-        maintainer: failure.newest().and_then(|spot| spot.maintainer.as_deref()).map(Maintainer::new),
+        maintainers: failure
+            .newest()
+            .iter()
+            .flat_map(|spot| &spot.maintainers)
+            .map(|address| Maintainer::new(address))
+            .collect(),
         cause: failure.cause.filter(|cause| shared.contains_key(cause)).map(|cause| cause.to_string()),
     }
 }
 
-fn grouped<'a, K: Ord>(rows: &'a [Row], key: impl Fn(&'a Row) -> Option<K>) -> Vec<(K, Vec<&'a Row>)> {
+fn grouped<'a, K: Ord, Keys: IntoIterator<Item = K>>(
+    rows: &'a [Row],
+    keys: impl Fn(&'a Row) -> Keys,
+) -> Vec<(K, Vec<&'a Row>)> {
     let mut groups: BTreeMap<K, Vec<&Row>> = BTreeMap::new();
-    rows.iter()
-        .filter_map(|row| Some((key(row)?, row)))
-        .for_each(|(key, row)| groups.entry(key).or_default().push(row));
+    for row in rows {
+        keys(row).into_iter().for_each(|key| groups.entry(key).or_default().push(row));
+    }
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(_, rows)| Reverse(rows.len()));
     groups
@@ -150,7 +158,7 @@ pub fn render(
             context! { title => format!("Cause {id}"), quote => rows[0].brief.clone(), rows => value(rows) },
         )?;
     }
-    let maintainers = grouped(&rows, |row| row.maintainer.as_ref());
+    let maintainers = grouped(&rows, |row| &row.maintainers);
     page(
         "maintainers.html",
         "maintainers.html",

@@ -69,6 +69,12 @@ column!(
     }
 );
 
+column!(Lines, |lines| lines.0.join("\n"), |stored| Ok(Lines(
+    stored.as_str()?.lines().map(String::from).collect()
+)));
+
+pub struct Lines(pub Vec<String>);
+
 pub struct Prints(pub Vec<Fingerprint>);
 
 /// Bytes compressed with zstd. Packing is slow enough to belong off the state's thread.

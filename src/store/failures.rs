@@ -22,6 +22,11 @@ impl Store {
         self.failures("unsettled", [])
     }
 
+    /// Those, and the ones that ended because the builder ignores the port.
+    pub fn unfixed_failures(&self) -> Result<Vec<Failure>> {
+        self.failures("unsettled OR EXISTS (SELECT 1 FROM json_each(standing, '$.spots') WHERE value ->> '$.end.how' = 'Ignored')", [])
+    }
+
     pub fn all_failures(&self) -> Result<Vec<Failure>> {
         self.failures("1", [])
     }

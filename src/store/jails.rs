@@ -59,8 +59,10 @@ impl Store {
         self.run("UPDATE jail SET read_since = ? WHERE id = ?", (jail.read_since, jail.id)).map(drop)
     }
 
-    pub fn build_names(&self, jail: i64) -> Result<HashSet<String>> {
-        Ok(self.values("SELECT name FROM build WHERE jail = ?", [jail])?.into_iter().collect())
+    pub fn builds_read(&self, jail: i64) -> Result<HashSet<(String, Time)>> {
+        let builds =
+            self.rows("SELECT name, started FROM build WHERE jail = ?", [jail], |row| row.try_into())?;
+        Ok(builds.into_iter().collect())
     }
 
     pub fn save_build(&self, jail: i64, build: &Build) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::columns::Lines;
 use super::{PortId, Store};
 use crate::config::{Address, Subject};
 use crate::time::Time;
@@ -14,6 +15,8 @@ pub struct Recipient {
     pub address: Address,
     pub created: Time,
     pub last_digest: Option<Time>,
+    /// Mails since then about reports that they had already been told from build data.
+    pub late_mails: u32,
 }
 
 /// A report that no digest to its recipient has covered.
@@ -26,12 +29,12 @@ pub struct Waiting {
     farm: String,
     name: String,
     target: String,
-    maintainer: Option<String>,
+    maintainers: Lines,
 }
 
 impl Waiting {
     pub fn subject(&self) -> Subject<'_> {
-        Subject::new(&self.farm, &self.name, &self.target, self.maintainer.as_deref())
+        Subject::new(&self.farm, &self.name, &self.target, &self.maintainers.0)
     }
 }
 
@@ -47,14 +50,19 @@ impl Store {
     }
 
     pub fn recipients(&self) -> Result<Vec<Recipient>> {
-        self.rows("SELECT id, address, created, last_digest FROM recipient ORDER BY key", [], |row| {
-            let (id, address, created, last_digest) = row.try_into()?;
-            Ok(Recipient { id, address, created, last_digest })
-        })
+        self.rows(
+            "SELECT id, address, created, last_digest, late_mails FROM recipient ORDER BY key",
+            [],
+            |row| {
+                let (id, address, created, last_digest, late_mails) = row.try_into()?;
+                Ok(Recipient { id, address, created, last_digest, late_mails })
+            },
+        )
     }
 
     pub fn set_last_digest(&self, recipient: i64, now: Time) -> Result<()> {
-        self.run("UPDATE recipient SET last_digest = ? WHERE id = ?", (now, recipient)).map(drop)
+        self.run("UPDATE recipient SET last_digest = ?, late_mails = 0 WHERE id = ?", (now, recipient))
+            .map(drop)
     }
 
     pub fn last_due(&self, recipient: i64, schedule: &str) -> Result<Option<Time>> {
@@ -70,6 +78,12 @@ impl Store {
         self.run("INSERT OR IGNORE INTO mark VALUES (?, ?, 'waiting', NULL)", (report, recipient)).map(drop)
     }
 
+    /// Keeps a mail in the totals of those whose digests have covered its report already.
+    pub fn count_late_mail(&self, report: ReportId) -> Result<()> {
+        let sql = "UPDATE recipient SET late_mails = late_mails + 1 WHERE id IN (SELECT recipient FROM mark WHERE report = ? AND mark != 'waiting')";
+        self.run(sql, [report]).map(drop)
+    }
+
     pub fn unroute(&self, report: ReportId, recipient: i64) -> Result<()> {
         self.run(
             "DELETE FROM mark WHERE report = ? AND recipient = ? AND mark = 'waiting'",
@@ -79,11 +93,12 @@ impl Store {
     }
 
     pub fn waiting(&self, recipient: i64) -> Result<Vec<Waiting>> {
-        let sql = "SELECT r.id, failure, r.port, mailed, received, farm, name, target, maintainer
+        let sql = "SELECT r.id, failure, r.port, mailed, received, farm, name, target, maintainers
             FROM mark m CROSS JOIN report r ON r.id = m.report CROSS JOIN port p ON p.id = r.port WHERE m.recipient = ? AND m.mark = 'waiting'";
         self.rows(sql, [recipient], |row| {
-            let (report, failure, port, mailed, received, farm, name, target, maintainer) = row.try_into()?;
-            Ok(Waiting { report, failure, port, mailed, received, farm, name, target, maintainer })
+            let (report, failure, port, mailed, received, farm, name, target, maintainers) =
+                row.try_into()?;
+            Ok(Waiting { report, failure, port, mailed, received, farm, name, target, maintainers })
         })
     }
 

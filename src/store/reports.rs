@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use rusqlite::{Params, Row, params};
 
 use super::Store;
-use super::columns::{Prints, json};
+use super::columns::{Lines, Prints, json};
 use crate::diagnose::{Finding, Line};
 use crate::report::Report;
 use crate::time::Time;
@@ -13,7 +13,7 @@ use crate::track::{Basis, Event, ReportId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PortId(pub i64);
 
-const EVENTS: &str = "SELECT r.id, p.farm, p.name, flavor, target, build, package, version, maintainer, outcome, system, repeats,
+const EVENTS: &str = "SELECT r.id, p.farm, p.name, flavor, target, build, package, version, maintainers, outcome, system, repeats,
     mailed, started, dated, failure, skipped, sent_phase, log_url, build_url, port_commit, os_major, basis, no_log_reason,
     phase, category, distinctive, fingerprints, echoes, headline_line, headline, excerpt
     FROM report r JOIN port p ON p.id = r.port";
@@ -27,7 +27,7 @@ fn read_event(row: &Row) -> rusqlite::Result<Event> {
         build: row.get(5)?,
         package: row.get(6)?,
         version: row.get(7)?,
-        maintainer: row.get(8)?,
+        maintainers: row.get::<_, Lines>(8)?.0,
         outcome: row.get(9)?,
         system: row.get(10)?,
         repeats: row.get(11)?,
@@ -70,7 +70,7 @@ fn read_event(row: &Row) -> rusqlite::Result<Event> {
 }
 
 /// The columns that an event's later life can change, and their values.
-const CHANGING: &str = "flavor, maintainer, mailed, time, started, dated, build_url, port_commit, os_major, basis, no_log_reason, phase,
+const CHANGING: &str = "flavor, maintainers, mailed, time, started, dated, build_url, port_commit, os_major, basis, no_log_reason, phase,
     category, distinctive, fingerprints, echoes, headline_line, headline, excerpt";
 const CHANGING_VALUES: &str = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
 
@@ -126,7 +126,7 @@ impl Store {
             finding.headline.as_ref().map(|line| (line.number.cast_signed(), &line.text)).unzip();
         let changing = params![
             report.flavor,
-            report.maintainer,
+            Lines(report.maintainers.clone()),
             event.mailed,
             report.time(),
             report.started,
@@ -212,16 +212,22 @@ impl Store {
         self.mark_stale(report)
     }
 
-    /// The maintainer in the port's newest failure, on `target` if it has one there.
-    pub fn known_maintainer(&self, farm: &str, port: &str, target: &str) -> Result<Option<String>> {
-        let sql = "SELECT maintainer FROM report WHERE port = (SELECT id FROM port WHERE name = ? AND farm = ?)
-            AND maintainer IS NOT NULL AND outcome LIKE '%failed' ORDER BY target = ? DESC, time DESC LIMIT 1";
-        self.value(sql, (port, farm, target))
+    /// The maintainers in the port's newest failure, on `target` if it has one there.
+    pub fn known_maintainers(&self, farm: &str, port: &str, target: &str) -> Result<Vec<String>> {
+        let sql =
+            "SELECT maintainers FROM report WHERE port = (SELECT id FROM port WHERE name = ? AND farm = ?)
+            AND maintainers != '' AND outcome LIKE '%failed' ORDER BY target = ? DESC, time DESC LIMIT 1";
+        Ok(self.value(sql, (port, farm, target))?.map_or_else(Vec::new, |lines: Lines| lines.0))
     }
 
-    /// The farms that have built this port for this target.
-    pub fn farms_with(&self, port: &str, target: &str) -> Result<Vec<String>> {
-        self.values("SELECT farm FROM port p WHERE name = ? AND EXISTS (SELECT 1 FROM report WHERE port = p.id AND target = ?)", (port, target))
+    /// Each farm and flavor in which this port was built for this target.
+    pub fn places_of(&self, port: &str, target: &str) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT DISTINCT farm, flavor FROM port p JOIN report r ON r.port = p.id WHERE name = ? AND target = ?";
+        self.rows(sql, (port, target), |row| row.try_into())
+    }
+
+    pub fn events_of_port(&self, farm: &str, port: &str) -> Result<Vec<Event>> {
+        self.events("p.name = ? AND p.farm = ?", (port, farm))
     }
 
     pub fn ports_named(&self, name: &str) -> Result<Vec<PortId>> {

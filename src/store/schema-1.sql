@@ -61,7 +61,8 @@ CREATE TABLE report (
     build TEXT,
     package TEXT NOT NULL,
     version TEXT,
-    maintainer TEXT,
+    -- one on each line
+    maintainers TEXT NOT NULL,
     outcome TEXT NOT NULL,
     system TEXT NOT NULL,
     repeats INTEGER NOT NULL,
@@ -138,7 +139,9 @@ CREATE TABLE recipient (
     address TEXT NOT NULL,
     created INTEGER NOT NULL,
     -- of news; a mail with only the operator's notices does not count
-    last_digest INTEGER
+    last_digest INTEGER,
+    -- since then, about reports that they had been told from build data
+    late_mails INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE schedule (

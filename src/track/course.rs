@@ -4,6 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Before, End, Ending, Event, Failure, Id, ReportId, Spot, State, group};
 use crate::report::{Outcome, System};
+use crate::time::days;
+
+/// A port that has built for this long is no longer flaky.
+const STEADY_AFTER: std::time::Duration = days(60);
 
 #[derive(Debug, Default)]
 pub struct Followed {
@@ -50,7 +54,7 @@ fn play(events: &[Event]) -> Vec<Failure> {
             Some(id) => {
                 courses.entry(id).or_default().fail(id, event, previous, displaced.unwrap_or_default())
             }
-            // An error that gave way to another is over for good only now.
+            // An error that gave way to another, or was ignored, is over for good only now.
             None => courses.values_mut().for_each(|course| course.end_for_good(event)),
         }
         let commit = event.report.port_commit.as_deref().or(previous.and_then(|previous| previous.commit));
@@ -118,7 +122,10 @@ impl<'a> Course<'a> {
     }
 
     fn end_for_good(&mut self, event: &Event) {
-        if self.spot(event).and_then(|spot| spot.end).is_some_and(|end| end.how == Ending::OtherError) {
+        let is_built = event.report.outcome == Outcome::Built;
+        let is_undecided =
+            |end: End| end.how == Ending::OtherError || (end.how == Ending::Ignored && is_built);
+        if self.spot(event).and_then(|spot| spot.end).is_some_and(is_undecided) {
             self.end(event);
         }
     }
@@ -156,6 +163,9 @@ impl<'a> Course<'a> {
             let old = std::mem::take(&mut self.failure);
             // An unseen failure stayed open until it was seen again.
             let ended = if matches!(before, Before::Unseen(_)) { report.time() } else { old.ended() };
+            let has_settled = matches!(before, Before::Built(_)) && report.time().since(ended) > STEADY_AFTER;
+            let returns = if has_settled { 0 } else { old.returns }
+                + u32::from(!old.spots.is_empty() && before != Before::OtherError);
             let earlier =
                 old.earlier.iter().copied().chain(self.lead.take().map(|_| (old.since, ended))).collect();
             // Silence ends no target: those not heard from are still not known to be fixed.
@@ -172,7 +182,7 @@ impl<'a> Course<'a> {
                 first_version: report.version.clone(),
                 before,
                 port_changed,
-                returns: old.returns + u32::from(!old.spots.is_empty() && before != Before::OtherError),
+                returns,
                 earlier,
                 spots,
                 ..Failure::default()
@@ -198,7 +208,7 @@ impl<'a> Course<'a> {
             seen: report.dated,
             package: report.package.clone(),
             version: report.version.clone(),
-            maintainer: report.maintainer.clone(),
+            maintainers: report.maintainers.clone(),
             build: report.build.clone(),
             os_major: report.os_major,
             // The count for a build comes only when it has finished, days after the mail.
@@ -227,15 +237,20 @@ impl<'a> Course<'a> {
     }
 
     /// The lead is the newest of the best-diagnosed reports that start with the same error, so
-    /// the link is fresh and the headline does not change from day to day.
+    /// the link is fresh and the headline does not change from day to day. It changes when a
+    /// report no longer has that error at all.
     fn consider_lead(&mut self, event: &'a Event) {
         let quality = |event: &Event| {
             (!event.finding.fingerprints.is_empty(), event.basis.is_log(), event.finding.headline.is_some())
         };
         let is_better = self.lead.is_none_or(|lead| {
+            let place = event
+                .finding
+                .fingerprints
+                .iter()
+                .position(|print| Some(print) == lead.finding.fingerprints.first());
             quality(event) > quality(lead)
-                || (quality(event) == quality(lead)
-                    && event.finding.fingerprints.first() == lead.finding.fingerprints.first())
+                || (quality(event) == quality(lead) && place.is_none_or(|place| place == 0))
         });
         if is_better {
             self.lead = Some(event);

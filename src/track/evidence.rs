@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::Failure;
+use super::{Ending, Failure};
 use crate::fetch::build_data::{Build, Entry};
 use crate::report::{self, Outcome, Report, System, poudriere};
 use crate::text::one_line;
@@ -16,12 +16,13 @@ pub struct Jail<'a> {
     pub url: &'a str,
 }
 
-/// A flavor of a port that is failing in the jail.
+/// A flavor of a port that is failing in the jail, or was until it was ignored.
 struct Open {
     flavor: String,
     package: String,
     time: Time,
     build: Option<String>,
+    ignored: bool,
 }
 
 impl Open {
@@ -66,12 +67,15 @@ impl Jail<'_> {
     ) -> Vec<Report> {
         let mut open: HashMap<String, Vec<Open>> = HashMap::new();
         for failure in failures.iter().filter(|failure| failure.farm == self.farm) {
-            for spot in failure.failing().filter(|spot| spot.target == self.target) {
+            let unfixed =
+                failure.spots.iter().filter(|spot| spot.end.is_none_or(|end| end.how == Ending::Ignored));
+            for spot in unfixed.filter(|spot| spot.target == self.target) {
                 let spot = Open {
                     flavor: spot.flavor.clone(),
                     package: spot.package.clone(),
-                    time: spot.time,
-                    build: spot.build.clone(),
+                    time: spot.end.map_or(spot.time, |end| end.time),
+                    build: spot.build.clone().filter(|_| spot.end.is_none()),
+                    ignored: spot.end.is_some(),
                 };
                 open.entry(failure.port.clone()).or_default().push(spot);
             }
@@ -96,6 +100,7 @@ impl Jail<'_> {
                         report.flavor.clone_from(&spot.flavor);
                         if start_of(spot) < build.started {
                             (spot.time, spot.build) = (spot.time.max(build.started), report.build.clone());
+                            spot.ignored = false;
                         }
                     }
                     None => spots.push(Open {
@@ -103,6 +108,7 @@ impl Jail<'_> {
                         package: report.package.clone(),
                         time: build.started,
                         build: report.build.clone(),
+                        ignored: false,
                     }),
                 }
                 reports.push(report);
@@ -121,15 +127,19 @@ impl Jail<'_> {
                                 start_of(spot)
                             }
                     };
-                    for spot in spots.extract_if(.., |spot| spot.is(entry) && is_later(spot)) {
-                        let started = Some(build.started.max(spot.time + Duration::from_millis(1)));
+                    let is_ignored = outcome == Outcome::Ignored;
+                    let is_news =
+                        |spot: &mut Open| spot.is(entry) && is_later(spot) && !(spot.ignored && is_ignored);
+                    for spot in spots.extract_if(.., is_news).collect::<Vec<_>>() {
+                        let time = build.started.max(spot.time + Duration::from_millis(1));
                         // Named as the failure was, so that each flavor gets evidence of its own.
                         reports.push(Report {
-                            flavor: spot.flavor,
-                            package: spot.package,
-                            started,
+                            flavor: spot.flavor.clone(),
+                            package: spot.package.clone(),
+                            started: Some(time),
                             ..self.report(build, entry, outcome)
                         });
+                        spots.extend(is_ignored.then_some(Open { time, build: None, ignored: true, ..spot }));
                     }
                 }
             }

@@ -82,7 +82,11 @@ fn join_unexplained(events: &[Event], sets: &mut Sets) {
             .chain(open.values())
             .copied()
             .filter(|other| same_phase(&events[*other]));
-        if let Some(other) = candidates.find(|other| !has_error || !explained[sets.find(*other)]) {
+        // The port's own error does not explain why a dependency failed.
+        let same_outcome = |other: usize| events[other].report.outcome == event.report.outcome;
+        if let Some(other) =
+            candidates.find(|other| !has_error || (same_outcome(*other) && !explained[sets.find(*other)]))
+        {
             let known = explained[sets.find(other)] || explained[sets.find(index)];
             sets.join(index, other);
             explained[sets.find(index)] = known;

@@ -130,7 +130,7 @@ pub struct Spot {
     pub seen: Time,
     pub package: String,
     pub version: Option<String>,
-    pub maintainer: Option<String>,
+    pub maintainers: Vec<String>,
     pub build: Option<String>,
     pub os_major: Option<u32>,
     pub skipped: u32,
@@ -234,6 +234,6 @@ impl Failure {
     }
 
     pub fn subject<'a>(&'a self, spot: &'a Spot) -> Subject<'a> {
-        Subject::new(&self.farm, &self.port, &spot.target, spot.maintainer.as_deref())
+        Subject::new(&self.farm, &self.port, &spot.target, &spot.maintainers)
     }
 }

@@ -54,8 +54,16 @@ pub struct Mute {
 }
 
 /// `1.2` of `1.2_3,1`: a rebuild with a new revision is not a new version.
-pub fn upstream(version: &str) -> &str {
+fn upstream(version: &str) -> &str {
     version.split(['_', ',']).next().unwrap_or(version)
+}
+
+/// Orders versions by their epoch, and then by their numbers.
+fn rank(version: &str) -> (Option<u64>, Vec<u64>) {
+    let epoch = version.split_once(',').and_then(|(_, epoch)| epoch.parse().ok());
+    let numbers =
+        upstream(version).split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok());
+    (epoch, numbers.collect())
 }
 
 impl Mute {
@@ -78,7 +86,11 @@ fn has_no_new_version(failure: &Failure, versions: &Versions) -> bool {
     let first = failure.first_version.as_slice();
     let known = versions.get(&failure.port).map_or(first, Vec::as_slice);
     let mut current = failure.failing().filter_map(|spot| spot.version.as_deref());
-    current.all(|version| known.iter().any(|known| upstream(known) == upstream(version)))
+    // A quarterly branch may report an older version long after the mute.
+    current.all(|version| {
+        known.iter().any(|known| upstream(known) == upstream(version))
+            || (!known.is_empty() && known.iter().all(|known| rank(version) < rank(known)))
+    })
 }
 
 /// What a mute link stands for. The serial number is its digest's, so each link works once.

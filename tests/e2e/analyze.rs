@@ -130,6 +130,7 @@ fn replay_of_the_demo_shows_a_cause_a_change_and_a_fix_and_keeps_no_state() {
         .map(|path| format!("From x Mon Nov  2 00:00:00 2026\n{}\n", fs::read_to_string(path).unwrap()));
     rig.write("mbox", mails.collect::<String>());
     assert_eq!(rig.ok("replay mbox"), offline);
+    assert_says(&rig.fails("replay password", 1), "neither a maildir nor an mbox");
     let last_line = |filter: &str| {
         without_config(&rig, &format!("replay mbox {filter}"), b"").out.lines().last().unwrap().to_owned()
     };

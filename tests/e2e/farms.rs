@@ -77,7 +77,7 @@ fn hydras_failed_dependency_and_evaluation_error() {
     let text = rig.one_digest();
     assert_says(&text, "A dependency failed, so the port itself was not built.");
     assert_says(&text, NIX_ERROR);
-    rig.receive("From: hydra@example.org\nSubject: Hydra tools:main evaluation error\n\nerror:\n  … while calling\n\n  error: undefined variable 'lib'\n");
+    rig.receive("From: hydra@example.org\nSubject: Hydra tools:main evaluation error\n\nIt resulted in the following error:\n\nerror:\n  … while calling\n\n  error: undefined variable 'lib'\n\nRegards,\n");
     assert_says(&rig.one_digest(), "1 NEW tools:main evaluation error: undefined variable 'lib'");
 }
 
@@ -107,6 +107,33 @@ fn nixbot_by_a_pages_link_and_by_a_builds() {
     );
     rig.ok(&format!("submit {}/{repo}/3", web.url()));
     assert_says(&rig.one_digest(), "FIXED checks.aarch64-linux.docs, checks.x86_64-linux.ledger");
+}
+
+#[test]
+fn nixbots_projects_stay_apart_and_its_builds_count_in_the_order_of_their_numbers() {
+    let (rig, web) = with_web("");
+    let submit = |project: &str, number: u32, error: Option<&str>| {
+        let failures = error.map(|error| json!({ "attr": "checks.x86_64-linux.default", "log_tail": error }));
+        let status = if error.is_some() { "failed" } else { "succeeded" };
+        let build = format!("repos/github/me/{project}/builds/{number}");
+        let summary = json!({ "status": status, "failures": failures.as_slice() });
+        rig.publish(&format!("api/{build}/failures"), summary.to_string());
+        rig.ok(&format!("submit {}/{build}", web.url()));
+        rig.send_now().len()
+    };
+    let open =
+        || rig.json("list").as_array().unwrap().iter().map(|row| row["headline"].clone()).collect::<Vec<_>>();
+    assert_eq!([submit("one", 7, Some("error: first")), submit("two", 1, Some("error: second"))], [1, 1]);
+    assert_eq!(open(), ["error: first", "error: second"]);
+    assert_eq!(submit("two", 5, None), 1);
+    let late = [
+        submit("one", 6, None),
+        submit("one", 5, Some("error: old")),
+        submit("two", 4, Some("error: second")),
+    ];
+    assert_eq!((late, open()), ([0; 3], vec![json!("error: first")]));
+    assert_eq!([submit("three", 9, None), submit("three", 8, Some("error: over"))], [0, 0]);
+    assert_eq!((submit("one", 10, None), open()), (1, vec![]));
 }
 
 #[test]

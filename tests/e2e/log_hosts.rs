@@ -232,7 +232,8 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
     assert!(asked().is_empty());
     config("");
     assert!(rig.send_now().is_empty() && rig.send_now().is_empty());
-    finish_build("third", "built");
+    // A build that is run again keeps its name.
+    finish_build("second", "built");
     rig.ok("run --once");
     assert_says(&rig.one_digest(), "FIXED misc/one");
     rig.send_now();
@@ -243,7 +244,7 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
             "200 /second/.data.json",
             "304 /.data.json",
             "200 /.data.json",
-            "200 /third/.data.json"
+            "200 /second/.data.json"
         ]
     );
 }

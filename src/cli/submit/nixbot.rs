@@ -19,6 +19,8 @@ impl Submitter<'_> {
         };
         let blank = Submission {
             build: Some(build.name().to_owned()),
+            // Every flake has attributes of the same names.
+            flavor: Some(build.project().to_owned()),
             log_url: Some(self.args.input.clone()),
             ..self.blank()
         };
@@ -40,22 +42,16 @@ impl Submitter<'_> {
             )?]);
         }
         let summary = summary.map_err(|why| anyhow!("the build's summary {why}")).context(try_later())?;
-        let series = build.name().trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
+        let whole =
+            Submission { port: build.project().to_owned(), target: "evaluation".into(), ..blank.clone() };
         if succeeded(&summary) {
             let detail =
                 "The build succeeded, so no failure was opened; its project's open ones are now fixed."
                     .into();
-            return Ok(vec![self.put(&Submission { series: Some(series), ..blank }, &[], detail)?]);
+            return Ok(vec![self.put(&Submission { whole_build: true, ..whole }, &[], detail)?]);
         }
         if let (Some(error), []) = (&summary.error, &summary.failures[..]) {
-            let port = series.trim_end_matches("/builds/").to_owned();
-            let submission = Submission {
-                port,
-                target: "evaluation".into(),
-                phase: Some("evaluation".into()),
-                has_log: true,
-                ..blank
-            };
+            let submission = Submission { phase: Some("evaluation".into()), has_log: true, ..whole };
             return Ok(vec![self.log(
                 submission,
                 self.diagnose(&mut error.as_bytes(), Known { verdict: Some(Verdict::Failed), phase: None })?,

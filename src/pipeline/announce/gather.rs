@@ -32,7 +32,7 @@ impl World {
                 let failures = audience.pipeline.store.unsettled_failures()?;
                 let mut by_maintainer: HashMap<_, BTreeSet<_>> = HashMap::new();
                 for (index, failure) in failures.iter().enumerate() {
-                    for maintainer in failure.spots.iter().filter_map(|spot| spot.maintainer.as_ref()) {
+                    for maintainer in failure.spots.iter().flat_map(|spot| &spot.maintainers) {
                         by_maintainer.entry(maintainer.to_lowercase()).or_default().insert(index);
                     }
                 }

@@ -1,7 +1,6 @@
 //! Each row of the news table.
 
 use super::*;
-use crate::fetch::log;
 
 /// A timeline in which the recipient has been told that a/one fails on two targets.
 fn told() -> Timeline {
@@ -190,10 +189,7 @@ fn a_report_with_no_headline_never_makes_changed_and_nor_does_its_better_diagnos
 fn a_mail_that_shows_only_a_follow_on_error_joins_the_failure_that_the_log_explained() {
     let mut timeline = Timeline::new(DAILY);
     timeline.fail("a/one", AMD64, SYMBOL);
-    let (report, _) = timeline.pipeline.store.logs_due(timeline.now, 1).unwrap()[0];
-    let log = log::diagnose(&mut HEADER.as_bytes(), &timeline.pipeline.reader.diagnoser, Default::default())
-        .unwrap();
-    timeline.pipeline.log_arrived(report, 0, Fetched::new(log), timeline.now).unwrap();
+    timeline.fetched(0, HEADER);
     assert_says(&timeline.tomorrow(), "png.h");
     timeline.fail("a/one", AMD64, SYMBOL);
     timeline.tomorrow_is_silent();
@@ -250,6 +246,8 @@ fn build_data_ranks_the_items_and_finds_what_no_mail_reported() {
     assert!(text.contains("2 mails = 2 above") && !text.contains("strangers"));
     timeline.receive(&its_mail);
     timeline.tomorrow_is_silent();
+    assert_says(&timeline.carried_along(), "2 mails = 1 above + 1 repeat");
+    assert_says(&timeline.carried_along(), "1 mail = 1 above");
 }
 
 #[test]
@@ -396,10 +394,98 @@ fn a_watch_of_some_targets_goes_by_those_alone() {
 fn a_different_error_in_a_late_log_is_news() {
     let mut timeline = told();
     timeline.fail("a/one", MAIN, "nothing to see");
-    let (report, _) = timeline.pipeline.store.logs_due(timeline.now, 9).unwrap()[2];
     timeline.carried_along();
-    let log = log::diagnose(&mut SYMBOL.as_bytes(), &timeline.pipeline.reader.diagnoser, Default::default())
-        .unwrap();
-    timeline.pipeline.log_arrived(report, 0, Fetched::new(log), timeline.now).unwrap();
+    timeline.fetched(2, SYMBOL);
     assert_says(&timeline.tomorrow(), "1 NEW a/one undefined symbol");
+}
+
+fn hydra(status: &str, build: u32, to: &str, time: Time) -> String {
+    let date = time.format("%a, %d %b %Y %T +0000", &TimeZone::UTC);
+    format!(
+        "From: h@example.org\nTo: {to}\nDate: {date}\nSubject: {status}: Hydra job a:b:app on x86_64-linux\n\nhttps://pkg.example/build/{build}\n"
+    )
+}
+
+#[test]
+fn every_maintainer_that_a_sender_mails_is_told_once() {
+    let mut timeline = Timeline::new("[[watch]]\nnotify = \"maintainer\"\nmaintainers = \"*@example.org\"");
+    for (status, build, news) in [("Failed", 1, "1 NEW app"), ("Success", 2, "FIXED app")] {
+        for to in ["out@example.com", "x@example.org", "y@example.org, z@example.org", "X@example.org"] {
+            timeline.receive(&hydra(status, build, to, timeline.now));
+        }
+        let digests = timeline.after(days(1));
+        assert_eq!(digests.iter().map(|digest| &digest.to.key()[..1]).collect::<String>(), "xyz");
+        for digest in digests {
+            assert_says(&digest.text, news);
+            assert_says(&digest.text, "1 mail = 1 above");
+        }
+    }
+}
+
+#[test]
+fn a_ports_own_error_after_a_failed_dependency_is_changed() {
+    let mut timeline = Timeline::new(DAILY);
+    timeline.receive(&hydra("Dependency failed", 1, "me@example.org", timeline.now));
+    assert_says(&timeline.tomorrow(), "A dependency failed");
+    timeline.receive(&hydra("Failed", 2, "me@example.org", timeline.now));
+    timeline.fetched(1, SYMBOL);
+    assert_says(&timeline.tomorrow(), "1 CHANGED app");
+}
+
+#[test]
+fn the_headline_moves_on_when_its_error_is_gone_and_another_stays() {
+    let mut timeline = Timeline::new(DAILY);
+    let (both, reversed) = (format!("{HEADER}\n{SYMBOL}"), format!("{SYMBOL}\n{HEADER}"));
+    for (errors, headline) in [(&*both, HEADER), (&reversed, HEADER), (SYMBOL, SYMBOL), (&both, SYMBOL)] {
+        timeline.fail("a/one", AMD64, errors);
+        let open = timeline.open();
+        assert_eq!((open.len(), open[0].headline.as_deref()), (1, Some(headline)));
+    }
+}
+
+#[test]
+fn a_port_that_builds_for_two_months_is_no_longer_flaky() {
+    let mut timeline = told();
+    for _ in 0..3 {
+        fix(&mut timeline);
+        timeline.after(days(1));
+        timeline.fail("a/one", AMD64, HEADER);
+        timeline.after(days(1));
+    }
+    assert!(timeline.open()[0].is_flaky());
+    fix(&mut timeline);
+    timeline.after(days(61));
+    timeline.fail("a/one", AMD64, HEADER);
+    assert_says(&timeline.tomorrow(), "1 BACK a/one");
+}
+
+#[test]
+fn a_port_that_was_ignored_and_then_builds_is_fixed() {
+    let mut timeline = told();
+    for list in ["ignored", "ignored", "built"] {
+        timeline.tomorrow_is_silent();
+        timeline.listed("a/one", AMD64, list);
+        timeline.listed("a/one", I386, list);
+    }
+    assert_says(&timeline.tomorrow(), "FIXED a/one");
+}
+
+#[test]
+fn a_mute_until_the_next_version_holds_for_older_ones() {
+    use crate::track::mute::{Mute, Scope};
+    for (version, is_muted) in
+        [("1.10_2", true), ("1.9", true), ("1.11", false), ("2", false), ("1.9,1", false)]
+    {
+        let mut timeline = Timeline::new(DAILY);
+        timeline.receive(&mail("a/one", AMD64, HEADER, timeline.now).replace("-1.0", &format!("-{version}")));
+        let mute = Mute {
+            scope: Scope::ports("a/one").unwrap(),
+            recipient: None,
+            until: None,
+            versions: Some([("a/one".into(), vec!["1.10".into()])].into()),
+            note: None,
+            created: timeline.now,
+        };
+        assert_eq!(mute.covers(&timeline.open()[0], None, timeline.now), is_muted, "{version}");
+    }
 }
