@@ -98,10 +98,20 @@ impl<'a> Findings<'a> {
     }
 }
 
-/// A pardon covers the last exception, the run of errors of its category, or the last command's.
+/// A pardon covers the last exception, what a test printed before it passed, the run of errors
+/// of its category, or the last command's.
 fn pardon(hits: &mut Vec<Hit>, index: usize, category: Category) {
     if category == Category::Script {
         hits.pop_if(|hit| hit.rule.shape == Shape::Traceback);
+        return;
+    }
+    if category == Category::Test {
+        let is_verdict = |hit: &Hit| hit.rule.fatal || matches!(hit.rule.rank, Rank::Unwind | Rank::Summary);
+        let printed =
+            hits.iter().rev().take_while(|hit| !is_verdict(hit) && hit.index + PARDON_REACH >= index);
+        // Vaguer rows stay for the excerpt: a test that ran alongside may have printed them.
+        let printed = hits.split_off(hits.len() - printed.count());
+        hits.extend(printed.into_iter().filter(|hit| hit.rule.rank != Rank::Cause));
         return;
     }
     if category != Category::Other {
@@ -132,7 +142,10 @@ fn is_elaboration(row: &Row) -> bool {
 
 /// A build going about its business: a step, a probe or a compiler's command.
 fn is_work(row: &Row) -> bool {
-    row.is_progress() || row.text.starts_with("checking ") || (row.indent() == 0 && row.text.contains(" -c "))
+    let steps = ["checking ", "configure: creating ", "config.status: ", "===>  Cleaning for "];
+    row.is_progress()
+        || steps.iter().any(|step| row.text.starts_with(step))
+        || (row.indent() == 0 && row.text.contains(" -c "))
 }
 
 fn confirm_by_what_follows(hits: &mut [Hit], rows: &[Row]) {

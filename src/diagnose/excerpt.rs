@@ -24,16 +24,25 @@ const ROW_WIDTH: usize = (MAX_CHARS - HEADLINE_WIDTH) / (MAX_ROWS - 1);
 const DETAIL_ROWS: usize = 6;
 /// Rows shown when no error was found.
 const ENDING_ROWS: usize = 10;
+/// How far above its conclusion a message may lie.
+const AFTER_ROWS: usize = 3;
 /// Rows that a message below a heading may be wrapped over.
 const PARAGRAPH_ROWS: usize = 4;
 
 /// A hit's message: its text, and the rows that it was joined from.
 pub(super) fn message<'a>(rows: &[Row<'a>], hit: &Hit) -> (Cow<'a, str>, std::ops::Range<usize>) {
+    if let Shape::After(literals) = hit.rule.shape {
+        let is_message = |at: &usize| literals.split('|').any(|literal| rows[*at].text.contains(literal));
+        if let Some(at) = above(rows, hit.index).take(AFTER_ROWS).find(is_message) {
+            return (Cow::Borrowed(rows[at].text.trim_start_matches(['-', ' '])), at..at + 1);
+        }
+    }
     let own = rows[hit.index].text.trim_start();
     let next = |after: usize| {
-        below(rows, after).next().filter(|next| *next <= after + 2 && !rows[*next].text.contains("*** "))
+        below(rows, after).next().filter(|next| *next <= after + 2 && !is_makes(rows[*next].text))
     };
-    let is_heading = hit.rule.shape == Shape::Heading;
+    let is_heading =
+        hit.rule.shape == Shape::Heading || (matches!(hit.rule.shape, Shape::After(_)) && own.ends_with(':'));
     let goes_on = is_heading || (own.ends_with(':') && hit.rule.rank >= Rank::Error);
     let Some(first) = next(hit.index).filter(|_| goes_on) else {
         return (Cow::Borrowed(own), hit.index..hit.index + 1);
@@ -53,6 +62,12 @@ pub(super) fn message<'a>(rows: &[Row<'a>], hit: &Hit) -> (Cow<'a, str>, std::op
         last = at;
     }
     (Cow::Owned(parts.join(" ")), if is_heading { first } else { hit.index }..last + 1)
+}
+
+/// make marks its own messages so, and configure scripts their banners.
+fn is_makes(text: &str) -> bool {
+    text.contains(": *** ")
+        || ["*** [", "*** Error", "*** Signal"].iter().any(|start| text.starts_with(start))
 }
 
 fn is_shown(row: &Row) -> bool {
@@ -142,7 +157,7 @@ pub(super) fn around(rows: &[Row], best: &Hit, others: &[&Hit], findings: &Findi
     }
     picked.add([best.index]);
     picked.add(context_above(rows, best, findings));
-    picked.add(context_below(rows, best, span.end - 1, findings));
+    picked.add(context_below(rows, best, best.index.max(span.end - 1), findings));
     picked.add(others.iter().take(3).map(|hit| message(rows, hit).1.start));
     // A step may run several builds, of which only the last is sure to have stopped it.
     let last = findings

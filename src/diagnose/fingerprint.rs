@@ -3,6 +3,7 @@
 //! Paths, positions, versions, architectures, times, temporary names and quote styles go.
 //! Symbols, headers and module names stay.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Category;
@@ -42,6 +43,7 @@ const ARCHITECTURES: [&str; 18] = [
     "s390x",
     "mips64",
 ];
+const HOSTS: [&str; 6] = [".com", ".org", ".net", ".io", ".in", ".dev"];
 /// Digits after these are a version, not part of a name.
 const VERSIONED: [&str; 12] =
     ["py", "python", "cp", "php", "ruby", "perl", "lua", "llvm", "clang", "gcc", "go", "v"];
@@ -56,7 +58,6 @@ const COMMON_NAMES: &[&str] = &[
     "double",
     "float",
     "size_t",
-    "aka",
     "int",
     "char",
     "void",
@@ -95,8 +96,10 @@ pub(super) struct Essence {
 impl Essence {
     pub fn of(rows: &[Row], hit: &Hit) -> Essence {
         let (message, span) = excerpt::message(rows, hit);
-        let key = hit.rule.key(&message).filter(|_| span.start == hit.index);
-        let text = without_asides(key.unwrap_or_else(|| without_place(&message)));
+        let key = if span.start == hit.index { hit.rule.key(&message) } else { BTreeMap::new() };
+        let parts: Vec<_> = key.values().copied().collect();
+        let text =
+            &without_asides(&if key.is_empty() { without_place(&message).into() } else { parts.join(" ") });
         let mut words = match text.split_once("/stage/") {
             // Many files of one package share a name.
             Some((_, installed)) if hit.rule.category == Category::Plist => {
@@ -105,7 +108,12 @@ impl Essence {
             _ => stable_words(text),
         };
         let is_list = span.len() > 1 && hit.rule.shape != Shape::Heading;
-        let distinctive = is_distinctive(hit, text, &words, key.is_some() || is_list);
+        let names: Vec<_> = key.keys().filter(|name| **name != "key").map(|name| name.to_string()).collect();
+        let distinctive = match names.is_empty() {
+            true => is_distinctive(hit, text, &words, !key.is_empty() || is_list),
+            false => hit.rule.rank == Rank::Cause && words.iter().any(|word| is_name(word)),
+        };
+        words.extend(names);
         words.extend(details(rows, hit, span.end - 1).into_iter().flat_map(stable_words));
         Essence { fingerprint: Fingerprint(stable_hash(&[words.join(" ").as_bytes()])), distinctive }
     }
@@ -145,6 +153,8 @@ fn is_distinctive(hit: &Hit, text: &str, words: &[String], is_subject: bool) -> 
                     && !text.starts_with('"')
             }
             Category::Link | Category::Dependency if is_subject => words.iter().any(|word| is_name(word)),
+            // Ports have files of the same names, such as README.md.
+            Category::Script if text.contains("No such file") => false,
             Category::Link | Category::Dependency | Category::Configure | Category::Script => {
                 named || words.len() >= DISTINCTIVE_WORDS
             }
@@ -166,27 +176,42 @@ fn without_place(text: &str) -> &str {
     marks.iter().find_map(|mark| text.split_once(mark)).map_or(text, |(_, message)| message)
 }
 
-/// Drops what differs between versions of one compiler: suggestions and warning flags.
-fn without_asides(text: &str) -> &str {
+/// Drops what differs between compilers and machines: suggestions, warning flags, and what a
+/// type stands for.
+fn without_asides(text: &str) -> String {
     let asides = ["; did you mean", ". Did you mean", " [-W", " [-f"];
-    asides.iter().fold(text, |text, aside| text.split_once(aside).map_or(text, |(before, _)| before))
+    let text =
+        asides.iter().fold(text, |text, aside| text.split_once(aside).map_or(text, |(before, _)| before));
+    let mut parts = text.split("aka ");
+    let mut out = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let ends = ["')", "'}", "’}"].iter().filter_map(|end| part.split_once(end));
+        match ends.min_by_key(|(kind, _)| kind.len()).filter(|_| out.ends_with(['(', '{'])) {
+            Some((_, rest)) => out.push_str(rest),
+            None => out.extend(["aka ", part]),
+        }
+    }
+    out
 }
 
 fn stable_words(text: &str) -> Vec<String> {
     let is_break = |c: char| c.is_whitespace() || QUOTES.contains(&c) || "()[]{}<>,;=|".contains(c);
     let words = text.split(is_break).map(|word| stable_word(word.trim_matches([':', '.', '!', '*'])));
-    words.filter(|word| word.chars().any(char::is_alphabetic)).collect()
+    // gcc repeats the directive, and clang does not.
+    words.filter(|word| word.chars().any(char::is_alphabetic) && word != "#error").collect()
 }
 
 fn stable_word(word: &str) -> String {
     let is_header = [".h", ".hh", ".hpp", ".hxx"].iter().any(|end| word.ends_with(end))
         && !word.starts_with(['/', '.', '$']);
-    let name = if is_header {
+    // Go names a module by its host and path.
+    let is_module = word.split_once('/').is_some_and(|(host, _)| HOSTS.iter().any(|end| host.ends_with(end)));
+    let name = if is_header || is_module {
         word
     } else {
         word.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(word)
     };
-    if is_temporary(word, name) || is_duration(name) {
+    if is_temporary(word, name) || is_duration(name) || is_relocation(name) {
         return String::new();
     }
     let name = ARCHITECTURES.iter().fold(name.to_owned(), |name, arch| {
@@ -221,6 +246,13 @@ fn is_hash(part: &str) -> bool {
 
 fn is_duration(word: &str) -> bool {
     ["s", "ms", "sec", "secs", "seconds", "min"].contains(&word)
+}
+
+/// `R_X86_64_32`: each architecture has its own.
+fn is_relocation(word: &str) -> bool {
+    word.starts_with("R_")
+        && word.contains(|c: char| c.is_ascii_digit())
+        && !word.contains(char::is_lowercase)
 }
 
 /// A name made up by mktemp or a compiler driver.

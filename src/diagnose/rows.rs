@@ -57,6 +57,7 @@ impl Row<'_> {
     /// It says nothing about an error.
     pub fn is_progress(&self) -> bool {
         is_routine(self.text)
+            || self.text.trim_start().starts_with("--- PASS: ")
             || self.text.split_once(':').is_some_and(|(_, rest)| {
                 rest.starts_with(" Entering directory") || rest.starts_with(" Leaving directory")
             })

@@ -4,6 +4,7 @@
 //! for a handful of rules.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
 
@@ -53,6 +54,8 @@ pub(super) enum Shape {
     Traceback,
     /// What was running, above.
     Aftermath,
+    /// The row only concludes. The message is just above, in a row with one of these literals.
+    After(&'static str),
 }
 
 #[derive(Clone, Debug)]
@@ -66,7 +69,8 @@ pub(super) struct Rule {
     pub survivable: bool,
     /// Literals, separated by `|`, of which a matching row holds at least one.
     pub needles: &'static str,
-    /// If it has a group named `key`, only that is fingerprinted.
+    /// If it has named groups, only they are fingerprinted, with their names. So rules for two
+    /// wordings of one error share their names. `key` is for a part that needs no name.
     pub pattern: Cow<'static, str>,
     /// A row that this rule, and no earlier one, must match.
     #[cfg_attr(not(test), expect(dead_code))]
@@ -139,11 +143,15 @@ impl Entry {
         self.regex().is_some_and(|regex| regex.is_match(row.as_bytes()))
     }
 
-    /// The part of a matching row that tells this error from others, if the rule names one.
-    pub fn key<'a>(&self, row: &'a str) -> Option<&'a str> {
-        let regex =
-            self.regex().filter(|regex| regex.captures_len() > 1 && self.pattern.contains("<key>"))?;
-        row.get(regex.captures(row.as_bytes())?.name("key")?.range())
+    /// The parts of a matching row that tell this error from others, by the names of their groups.
+    pub fn key<'a>(&'a self, row: &'a str) -> BTreeMap<&'a str, &'a str> {
+        let regex = self.regex().filter(|_| self.pattern.contains("(?<"));
+        let Some((regex, found)) = regex.and_then(|regex| Some((regex, regex.captures(row.as_bytes())?)))
+        else {
+            return BTreeMap::new();
+        };
+        let names = regex.capture_names().flatten();
+        names.filter_map(|name| Some((name, row.get(found.name(name)?.range())?))).collect()
     }
 }
 

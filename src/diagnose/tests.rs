@@ -92,6 +92,7 @@ fn survived_errors_never_win() {
         "-- Performing Test HAVE_X - Failed",
         "/bin/sh: svnversion: not found\ncc -c a.c",
         "./configure: gtkdoc-check: not found\nchecking for zlib... yes",
+        "./configure: line 9: doxygen: command not found\nconfig.status: creating Makefile",
         "Traceback (most recent call last):\nKeyError: 'x'\n[2/9] Linking",
         "===>   a-1 depends on file: /usr/local/bin/b - not found\n===>   Installing existing package b",
         &format!("x.c:1:1: error: tolerated by a script\n{}", progress(200)),
@@ -320,6 +321,32 @@ fn fingerprints_keep_names_and_drop_the_rest() {
             "a.c:1:1: error: implicit declaration of function ‘fork’",
             "a.c:1:1: error: call to undeclared function 'fork'; ISO C99",
         ),
+        (
+            "a.c:1:1: error: use of undeclared identifier 'O_EXLOCK'",
+            "a.c:1:1: error: ‘O_EXLOCK’ undeclared (first use in this function)",
+        ),
+        ("a.cc:1:1: error: unknown type name 'uint32_t'", "a.cc:1:1: error: ‘uint32_t’ does not name a type"),
+        (
+            "a.c:1:1: error: no member named 'st_mtim' in 'struct stat'",
+            "a.c:1:1: error: ‘struct stat’ has no member named ‘st_mtim’",
+        ),
+        (
+            "a.cc:1:1: error: no member named 'sort' in namespace 'std'",
+            "a.cc:1:1: error: ‘sort’ is not a member of ‘std’",
+        ),
+        ("a.c:1:1: error: \"No such platform\"", "a.c:1:1: error: #error \"No such platform\""),
+        (
+            "ld: error: duplicate symbol: verbose",
+            "ld: b.o:(.bss+0x0): multiple definition of `verbose'; a.o: first defined here",
+        ),
+        (
+            "a.c:1:1: error: assigning to 'size_t' (aka 'unsigned long') from 'void *'",
+            "a.c:1:1: error: assigning to 'size_t' (aka 'unsigned int') from 'void *'",
+        ),
+        (
+            "ld: error: relocation R_X86_64_32 cannot be used here",
+            "ld: error: relocation R_386_32 cannot be used here",
+        ),
         ("ld: error: undefined reference: format", "ld: error: undefined symbol: format"),
         ("ld: /tmp/ccA1b2.o: undefined reference to `mesh'", "ld.lld: error: undefined symbol: mesh"),
         (
@@ -338,6 +365,15 @@ fn fingerprints_keep_names_and_drop_the_rest() {
         (
             "a.c:1:1: fatal error: 'sys/io.h' file not found",
             "a.c:1:1: fatal error: 'linux/io.h' file not found",
+        ),
+        ("a.c:1:1: error: call to undeclared function 'iconv'", "ld: error: undefined symbol: iconv"),
+        (
+            "a.c:1:1: error: no member named 'channels' in 'AVFrame'",
+            "a.c:1:1: error: no member named 'channels' in 'AVCodecContext'",
+        ),
+        (
+            "go: github.com/one/errors@v1.2.3: missing go.sum entry",
+            "go: github.com/two/errors@v1.2.3: missing go.sum entry",
         ),
         ("ModuleNotFoundError: No module named 'a.b'", "ModuleNotFoundError: No module named 'a.c'"),
         (r#"error: bad word \"one\""#, r#"error: bad word \"two\""#),
@@ -361,6 +397,7 @@ fn only_specific_errors_may_join_ports() {
         "a.c:1:1: error: expected ';' after expression",
         "a.c:1:1: error: use of undeclared identifier 'i'",
         "a.c:1:1: fatal error: 'config.h' file not found",
+        "FileNotFoundError: [Errno 2] No such file or directory: 'README.md'",
         "error[E0308]: mismatched types",
         "a.c:1:1: error: too many arguments to function call, expected 0, have 2",
         "a.c:1:1: error: \"Unsupported platform\"",
@@ -470,4 +507,54 @@ fn no_input_panics_or_breaks_the_excerpts_limits() {
             }));
         }
     }
+}
+
+#[test]
+fn a_message_is_found_beside_the_row_that_only_concludes() {
+    let cmake = "CMake Error at /m/FindPkgConfig.cmake:607 (message):\n  A required package was not found";
+    for (log, category) in [
+        (
+            &*format!(
+                "--   No package 'optional' found\n-- Checking for module 'sdl2'\n--   No package 'sdl2' found <--\n{cmake}"
+            ),
+            Category::Dependency,
+        ),
+        (&format!("-- Checking for one of the modules 'a;b'\n{cmake} <--"), Category::Dependency),
+        (
+            "dh_missing: warning: usr/bin/a exists in debian/tmp but is not installed <--\ndh_missing: error: missing files, aborting",
+            Category::Plist,
+        ),
+        (
+            "Checking for 'jack' : not found\nChecking for 'lv2' : not found <--\nThe configuration failed",
+            Category::Configure,
+        ),
+        (
+            "Undefined\t\tfirst referenced\n symbol  \t\t    in file\nsocket    a.o <--\nld: fatal: symbol referencing errors",
+            Category::Link,
+        ),
+        (
+            "ERROR:  Error installing a.gem:\n\tERROR: Failed to build gem native extension.\n\nyaml.h not found <--\n*** extconf.rb failed ***",
+            Category::Other,
+        ),
+    ] {
+        check(&format!("{log}\n*** Error code 1"), None, category);
+    }
+    let banner = diagnose("configure: error:\n*** libxml2 is too old\n*** Error code 1").finding;
+    assert_eq!(banner.headline.unwrap().text, "configure: error: *** libxml2 is too old");
+}
+
+#[test]
+fn what_a_passing_test_printed_never_wins() {
+    let passed =
+        "test_a (t.T) ... ERROR:root:logged\nTraceback (most recent call last):\nValueError: meant\nok\n";
+    check(&format!("{passed}FAIL: test_b (t.T) <--\nFAILED (failures=1)"), None, Category::Test);
+    assert_eq!(diagnose(&format!("{passed}\nRan 1 test in 0.1s\n\nOK")).verdict, None);
+    let go = "    a_test.go:3: error: meant\n--- PASS: TestA (0s)\n--- FAIL: TestB (0s) <--\n--- PASS: TestC (0s)\nFAIL";
+    check(go, None, Category::Test);
+}
+
+#[test]
+fn a_collision_after_portages_install_phase_is_a_failure() {
+    let log = ">>> Emerging a/b-1\n>>> Install a/b-1\n>>> Completed installing a/b-1\n * Detected file collision(s): <--\n * \t/usr/bin/b";
+    check(log, Some("install"), Category::Plist);
 }

@@ -6,7 +6,15 @@ use crate::diagnose::outline::{Outline, name};
 pub static DIALECT: Dialect = Dialect::new(
     "portage",
     &[">>> Unpacking source", ">>> Compiling source", ">>> Emerging ", " phase):"],
-    &[">>> ", "ERROR: ", "Call stack:", "If you need support", " aborted; exiting", "Package:   "],
+    &[
+        ">>> ",
+        "ERROR: ",
+        "Call stack:",
+        "If you need support",
+        " aborted; exiting",
+        "Package:   ",
+        "file collision(s)",
+    ],
     read,
 )
 .with_output(|row, _, out| out(row.strip_prefix(" * ").unwrap_or(row)));
@@ -37,6 +45,9 @@ fn read(row: &str, outline: &mut Outline) {
             let phase = note.strip_suffix(" phase):").and_then(|rest| rest.rsplit('(').next());
             outline.phase = phase.and_then(name).or(outline.phase.take());
             outline.fail();
+        } else if note.starts_with("Detected file collision") {
+            // Only the merge finds these, after the install phase has passed.
+            outline.verdict = None;
         } else if outline.settled && !note.starts_with("ERROR: ") {
             outline.close();
         }

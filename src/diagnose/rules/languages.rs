@@ -54,8 +54,8 @@ pub const RULES: &[Rule] = &[
     rule(Cause, Script, "** (|Fatal error: |Parse error: |Error in |! ", r"^\*\* \([\w.]+\) |^(PHP )?(Fatal|Parse) error: |^Error in \S.* : |^! (LaTeX Error|Undefined control|Package \w+ Error|I can't find)",
         "** (Mix) Could not compile dependency :jason"),
     // Shells
-    rule(Cause, Dependency, "not found|No such file or directory", r"(sh|\.sh|env|configure|setup|make(\[\d+\])?|eval|line \d+|: \d+): (?<key>[^ :/]+): (([Cc]ommand )?not found|No such file or directory)$",
+    rule(Cause, Dependency, "not found|No such file or directory", r"(sh|\.sh|env|configure|setup|make(\[\d+\])?|eval|line \d+|: \d+): (?<program>[^ :/]+): (([Cc]ommand )?not found|No such file or directory)$",
         "/bin/sh: msgfmt: not found").survivable(),
-    rule(Cause, Script, "yntax error|bad interpreter|Permission denied|No such file or directory|not found|ad substitution", r"(sh|line \d+|: \d+): ([Ss]yntax error|[Bb]ad substitution|\S+: (.*bad interpreter|Permission denied|No such file or directory|not found))",
+    rule(Cause, Script, "yntax error|bad interpreter|Permission denied|No such file or directory|not found|ad substitution", r"(sh|line \d+|: \d+): ([Ss]yntax error|[Bb]ad substitution|\S+: (.*bad interpreter|Permission denied|No such file or directory|not found))|: bad interpreter: ",
         "./gen.sh: 12: Syntax error: \"(\" unexpected").survivable(),
 ];

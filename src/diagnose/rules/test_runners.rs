@@ -13,6 +13,8 @@ pub const RULES: &[Rule] = &[
         "E       assert 3 == 4").fatal(),
     rule(Cause, Test, "FAILED |ERROR ", r"^(FAILED|ERROR) \S+\.(py|rst)(::| - |$)",
         "FAILED tests/test_io.py::test_read - KeyError: 'a'").fatal(),
+    rule(Error, Test, "no tests ran|NO TESTS RAN", r"^=* ?(no tests ran|NO TESTS RAN)",
+        "=== no tests ran in 0.01s ===").fatal(),
     // automake, DejaGnu, unittest, lit, PHP, Jest and nextest
     rule(Cause, Test, "FAIL|ERROR: test", r"^\s*(FAIL:? +\S|ERROR: test\w* \()",
         "FAIL: test_read (tests.test_io.ReadTest)").shaped(Titled).fatal(),

@@ -43,6 +43,8 @@ pub const RULES: &[Rule] = &[
         r#"The command "make check" exited with 2."#),
     rule(Summary, Configure, "Configuring incomplete|ERROR: ", r"-- Configuring incomplete|^ERROR: \S+ failed \(\w+ phase\)",
         "-- Configuring incomplete, errors occurred!").shaped(Aftermath),
+    rule(Summary, Configure, "Error installing |gem native extension|extconf.rb failed", r"^ERROR: +Error installing \S+:$|ERROR: Failed to build gem native|^\*\*\* \S*extconf.rb failed",
+        "*** extconf.rb failed ***").shaped(Aftermath),
     rule(Summary, Other, "=>> Error: ", r"=>> Error: .*(failures|violation|leftovers)",
         "=>> Error: stage-qa failures detected").shaped(Aftermath),
     rule(Summary, Test, "FAILED|FAIL\t|tests failed|Result: FAIL|Errors while running|test failures", r"^(test result: )?FAILED[ .] ?[(\d]|^FAIL\t|tests passed, [1-9]\d* tests failed|^Result: FAIL|^Errors while running CTest|There are test failures",
