@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use crate::diagnose::page::{self, NixbotPage};
 use crate::fetch::log;
 use crate::report::mime::{self, Letter};
-use crate::report::poudriere;
+use crate::report::{html, poudriere};
 
 /// Enough for a mail's header, however many servers it passed.
 pub const START: u64 = 64 << 10;
@@ -53,7 +53,7 @@ pub fn classify(input: Box<dyn Read>) -> Result<Input> {
     }
     let text = String::from_utf8_lossy(&bytes);
     let text = if log::is_html(&start) {
-        mime::html_to_text(&text).map_err(|reason| anyhow!(reason))?
+        html::to_text(&text).map_err(|reason| anyhow!(reason))?
     } else {
         text.into_owned()
     };

@@ -1,21 +1,14 @@
-//! The only user of mail-parser and html2text: MIME in, plain values out.
+//! The only user of mail-parser: MIME in, plain values out.
+
+mod parts;
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use mail_parser::{Message, MessageParser, MimeHeaders, PartType};
-use regex::Regex;
+use mail_parser::{MessageParser, MessagePart, MimeHeaders, PartType};
 
-use super::pattern;
+use super::html;
 use crate::time::Time;
-
-/// Multiparts and attached mails in one mail. A list's daily digest has a few hundred; the
-/// bound keeps nesting from exhausting the stack.
-const CONTAINER_LIMIT: usize = 500;
-/// HTML parsing takes far more time and memory than its input's size.
-const HTML_LIMIT: usize = 4 << 20;
-/// Time to parse grows with the square of the nesting.
-const HTML_DEPTH_LIMIT: usize = 2000;
+use parts::{HEADER_LIMIT, Part, Walk};
 
 #[derive(Debug, Default)]
 pub struct Letter {
@@ -39,9 +32,6 @@ impl Letter {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 }
-
-static CONTAINER: LazyLock<Option<regex::bytes::Regex>> =
-    LazyLock::new(|| regex::bytes::Regex::new("(?i-u)multipart/|message/(rfc822|global)").ok());
 
 /// Undoes what saving a mail can do: a byte order mark, blank lines or mbox's `From ` before the
 /// header, and CR as the only line end.
@@ -70,21 +60,13 @@ pub fn is_mail(start: &[u8]) -> bool {
 }
 
 pub fn parse(raw: &[u8]) -> Result<Letter, String> {
-    if CONTAINER.as_ref().is_some_and(|container| container.find_iter(raw).nth(CONTAINER_LIMIT).is_some()) {
-        return Err(format!("it has more than {CONTAINER_LIMIT} nested MIME parts"));
-    }
-    // This release of mail-parser is known to panic on some malformed multiparts.
-    let parsed = std::panic::catch_unwind(|| {
-        MessageParser::default().parse(&as_sent(raw)[..]).map(|message| whole(&message, 0))
-    });
-    parsed.ok().flatten().unwrap_or_else(|| Err("its MIME structure is malformed".into()))
+    // This release of mail-parser is known to panic on some malformed mail.
+    let parsed = std::panic::catch_unwind(|| whole(raw, 0, &mut Walk::default()));
+    parsed.unwrap_or(Ok(None))?.ok_or_else(|| "its MIME structure is malformed".into())
 }
 
 pub fn parse_header(raw: &[u8]) -> Letter {
-    let parsed = std::panic::catch_unwind(|| {
-        MessageParser::default().parse_headers(&as_sent(raw)[..]).map(|message| header(&message))
-    });
-    parsed.ok().flatten().unwrap_or_default()
+    std::panic::catch_unwind(|| header(&as_sent(raw))).ok().flatten().unwrap_or_default()
 }
 
 pub fn parse_date(text: &str) -> Option<Time> {
@@ -95,10 +77,11 @@ fn time(date: &mail_parser::DateTime) -> Option<Time> {
     date.is_valid().then(|| Time::from_seconds(date.to_timestamp()))
 }
 
-fn header(message: &Message) -> Letter {
+fn header(raw: &[u8]) -> Option<Letter> {
+    let message = MessageParser::default().parse_headers(&raw[..raw.len().min(HEADER_LIMIT)])?;
     let unfold = |value: &str| value.split_whitespace().collect::<Vec<_>>().join(" ");
     let recipients = [message.to(), message.cc()].into_iter().flatten().flat_map(|list| list.iter());
-    Letter {
+    Some(Letter {
         message_id: message.message_id().map(super::name),
         subject: unfold(message.subject().unwrap_or_default()),
         from: message.from().and_then(|list| list.first()?.address()).map(super::name).unwrap_or_default(),
@@ -106,38 +89,46 @@ fn header(message: &Message) -> Letter {
         date: message.date().and_then(time),
         headers: message.headers_raw().map(|(name, value)| (name.to_owned(), unfold(value))).collect(),
         ..Letter::default()
-    }
+    })
 }
 
-fn whole(message: &Message, depth: usize) -> Result<Letter, String> {
-    let mut letter = header(message);
-    for part in message.text_bodies() {
-        let parameter = |name| part.content_type().and_then(|kind| kind.attribute(name)).unwrap_or_default();
-        let text = match &part.body {
-            PartType::Html(html) => html_to_text(html)?,
-            PartType::Text(text) if parameter("format").eq_ignore_ascii_case("flowed") => {
-                unflow(text, parameter("delsp").eq_ignore_ascii_case("yes"))
+/// `None` if it has no header.
+fn whole(raw: &[u8], depth: usize, walk: &mut Walk) -> Result<Option<Letter>, String> {
+    let raw = &as_sent(raw)[..];
+    let Some(mut letter) = header(raw) else { return Ok(None) };
+    for part in walk.parts(raw)? {
+        match part {
+            Part::Body(body) if letter.text.is_empty() => letter.text = text_of(&body)?,
+            Part::Body(body) => {
+                letter.text.truncate(letter.text.trim_end().len());
+                letter.text.extend(["\n", &text_of(&body)?]);
             }
-            PartType::Text(text) => with_lf(text),
-            _ => continue,
-        };
-        letter.text =
-            if letter.text.is_empty() { text } else { format!("{}\n{text}", letter.text.trim_end()) };
+            // One level more than is read, so that the reader can tell that there is more.
+            Part::Mail(inner) if depth <= super::DEPTH_LIMIT => {
+                let inner = whole(&inner, depth + 1, walk)?;
+                letter
+                    .attached
+                    .extend(inner.map(|inner| Letter { date: inner.date.or(letter.date), ..inner }));
+            }
+            Part::Mail(_) => {}
+        }
     }
     if !letter.text.is_ascii() {
         letter.text = letter.text.replace('\u{a0}', " ");
     }
-    // One level more than is read, so that the reader can tell that there is more.
-    for part in message.attachments().filter(|_| depth <= super::DEPTH_LIMIT) {
-        let is_saved_mail = part.attachment_name().is_some_and(|name| name.to_lowercase().ends_with(".eml"));
-        let file = (is_saved_mail && part.message().is_none()).then(|| as_sent(part.contents()));
-        let saved = file.as_deref().and_then(|file| MessageParser::default().parse(file));
-        if let Some(inner) = part.message().or(saved.as_ref()) {
-            let inner = whole(inner, depth + 1)?;
-            letter.attached.push(Letter { date: inner.date.or(letter.date), ..inner });
+    Ok(Some(letter))
+}
+
+fn text_of(part: &MessagePart) -> Result<String, String> {
+    let parameter = |name| part.content_type().and_then(|kind| kind.attribute(name)).unwrap_or_default();
+    Ok(match &part.body {
+        PartType::Html(page) => html::to_text(page)?,
+        PartType::Text(text) if parameter("format").eq_ignore_ascii_case("flowed") => {
+            unflow(text, parameter("delsp").eq_ignore_ascii_case("yes"))
         }
-    }
-    Ok(letter)
+        PartType::Text(text) => with_lf(text),
+        _ => String::new(),
+    })
 }
 
 fn with_lf(text: &str) -> String {
@@ -160,34 +151,4 @@ fn unflow(text: &str, delete_space: bool) -> String {
         }
     }
     out
-}
-
-static ANCHOR: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?is)<a\s[^>]*?href=["'](https?://[^"']+)["'][^>]*>(.*?)</a>"#));
-static NESTING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)</?(div|table|ul|ol|blockquote|span|b|i|font|section|center)\b"));
-
-/// The text of a page, with its `<pre>` spacing, and with each link's target after its text.
-pub fn html_to_text(html: &str) -> Result<String, String> {
-    let mut depths = NESTING.find_iter(html).scan(0usize, |depth, tag| {
-        *depth = if tag.as_str().starts_with("</") { depth.saturating_sub(1) } else { *depth + 1 };
-        Some(*depth)
-    });
-    if html.len() > HTML_LIMIT || depths.any(|depth| depth > HTML_DEPTH_LIMIT) {
-        return Err(format!(
-            "its HTML is larger than {} MB or nested deeper than {HTML_DEPTH_LIMIT}",
-            HTML_LIMIT >> 20
-        ));
-    }
-    let html = ANCHOR.replace_all(html, |found: &regex::Captures| match (&found[1], found[2].trim()) {
-        (target, text) if target == text => target.to_owned(),
-        (target, text) => format!("{text} &lt;{target}&gt;"),
-    });
-    let plain = html2text::config::with_decorator(html2text::render::TrivialDecorator::new())
-        .raw_mode(true)
-        .allow_width_overflow();
-    let text = plain
-        .string_from_read(html.as_bytes(), HTML_LIMIT)
-        .map_err(|error| format!("its HTML cannot be read: {error}"))?;
-    Ok(text.replace('\u{a0}', " "))
 }

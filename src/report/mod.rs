@@ -3,6 +3,7 @@
 mod buildbot;
 pub mod custom;
 mod forward;
+pub mod html;
 mod hydra;
 pub mod mime;
 pub mod poudriere;

@@ -1,10 +1,13 @@
+use lettre::message::header::ContentTransferEncoding::{self, Base64, QuotedPrintable};
+
 use super::*;
 
 const SUBJECT: &str = "[package - 151amd64-default][misc/py-demo] Failed for py312-demo-1.0,1 in build";
 const URL: &str =
     "https://pkg-status.freebsd.org/beefy1/data/151amd64-default/abc123/logs/py312-demo-1.0,1.log";
 const HEAD: &str = "From: pkg-fallout@FreeBSD.org\nDate: Sun, 18 Oct 2026 06:01:27 +0000\n";
-const LOG: &str = "=>> Building misc/py-demo\na.c:1:1: error: x == \"é\"\n*** Error code 1";
+const TEXT: &str = "text/plain; charset=utf-8";
+const LOG: &str = "=>> Building misc/py-demo\na.c:1:1: error: x == \"é\" --build\n--build\n*** Error code 1";
 
 fn body() -> String {
     format!("Maintainer:     me@FreeBSD.org\nLog URL:        {URL}\nLog:\n\n{LOG}\n")
@@ -35,11 +38,19 @@ fn report(raw: &str) -> Report {
     report_with(raw, "")
 }
 
-fn encoded(encoding: lettre::message::header::ContentTransferEncoding) -> String {
-    let bytes = lettre::message::Body::new_with_encoding(body(), encoding).unwrap().into_vec();
+fn encoded(kind: &str, encoding: ContentTransferEncoding, body: String) -> String {
+    let bytes = lettre::message::Body::new_with_encoding(body, encoding).unwrap().into_vec();
     format!(
-        "{HEAD}Subject: {SUBJECT}\nContent-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: {encoding}\n\n{}",
+        "{HEAD}Subject: {SUBJECT}\nContent-Type: {kind}\nContent-Transfer-Encoding: {encoding}\n\n{}",
         String::from_utf8(bytes).unwrap()
+    )
+}
+
+/// Its boundary also occurs inside the log.
+fn multipart(subtype: &str, parts: &[&str]) -> String {
+    let parts: String = parts.iter().map(|part| format!("--b\n{part}\n")).collect();
+    format!(
+        "{HEAD}Subject: {SUBJECT}\nContent-Type: multipart/{subtype}; boundary=b\n\nA preamble.\n{parts}--b--\n"
     )
 }
 
@@ -63,17 +74,16 @@ fn the_clusters_mail_is_read() {
 
 #[test]
 fn every_way_of_arriving_gives_the_same_report() {
-    use lettre::message::header::ContentTransferEncoding::{Base64, QuotedPrintable};
     let html = body().replace('>', "&gt;").replace(URL, &format!("<a href=\"{URL}\">the log</a>"));
     let quoted: String = plain().lines().map(|line| format!("> {line}\n")).collect();
     let forward = format!("From: friend@example.org\nSubject: Fwd: {SUBJECT}\n\nSee this.\n\n");
     for raw in [
-        encoded(QuotedPrintable),
-        encoded(Base64),
+        encoded(TEXT, QuotedPrintable, body()),
+        encoded(TEXT, Base64, body()),
         plain().replace('\n', "\r\n"),
         format!("From pkg-fallout@FreeBSD.org Sun Oct 18 06:01:27 2026\n{}", plain()),
         format!("\u{feff}{}", plain()),
-        encoded(QuotedPrintable).replace("\r\n", "\n").replace('\n', "\r"),
+        encoded(TEXT, QuotedPrintable, body()).replace("\r\n", "\n").replace('\n', "\r"),
         plain().replace("Log URL", "Log\u{a0}URL"),
         plain().replace("] Failed for py312-demo-1.0,1 in", "]\n Failed for py312-demo-1.0,\n\t1 in"),
         plain().replace("Subject: ", "SUBJECT: [fallout-list] ")
@@ -87,6 +97,18 @@ fn every_way_of_arriving_gives_the_same_report() {
         ),
         format!("{forward}> Begin forwarded message:\n>\n{quoted}"),
         attaching("have a look", &plain(), "boundary1"),
+        multipart("alternative", &["Content-Type: text/html\n\nNot this.", &encoded(TEXT, Base64, body())]),
+        multipart("mixed", &[&format!("\n{}", body()), "Content-Disposition: attachment\n\nNot this."])
+            .replace('\n', "\r\n"),
+        multipart("mixed", &[&format!("\n{}", body())]).replace("--b--\n", ""),
+        multipart("digest", &["\nSubject: Lunch\n\nNoon?", &format!("\n{}", plain())]),
+        multipart(
+            "mixed",
+            &["Subject: Lunch\n\nNoon?".into(), plain()]
+                .map(|mail| encoded("message/rfc822", Base64, mail))
+                .each_ref()
+                .map(String::as_str),
+        ),
         attaching("have a look", &format!("\u{feff}{}", plain()), "boundary1")
             .replace("message/rfc822", "application/octet-stream; name=saved.eml"),
     ] {
@@ -140,11 +162,30 @@ fn a_report_that_cannot_be_read_says_why() {
             attaching(&format!("Fwd: {SUBJECT}"), &inner, &format!("b{level}x"))
         })
     };
+    let deep = |kind: &str| format!("Content-Type: {kind}\n\n").repeat(50_000);
     for (raw, reason) in [
         (format!("{HEAD}Subject: {SUBJECT}\n\nnothing"), "neither a `Log URL:` nor a log"),
         (format!("{HEAD}Subject: [package - cut\n\n{}", body()), "names the package"),
         (nested(12), "nested more than 8"),
-        (nested(300), "more than 500 nested"),
+        (format!("{HEAD}Subject: {SUBJECT}\n{}", deep("message/rfc822")), "nested more than 8"),
+        (format!("{HEAD}Subject: {SUBJECT}\n{}", deep("Message (a comment)/ RFC822")), "nested more than 8"),
+        (encoded("message/rfc822", Base64, deep("message/rfc822")), "nested more than 8"),
+        (encoded("message/rfc822", QuotedPrintable, deep("message/global")), "nested more than 8"),
+        (
+            encoded("application/octet-stream; name=a.eml", Base64, deep("message/rfc822")),
+            "nested more than 8",
+        ),
+        (multipart("mixed", &[""; 3000]), "more than 2000 MIME parts"),
+        (
+            format!(
+                "{HEAD}Subject: {SUBJECT}\n{}",
+                String::from_iter(
+                    (0..20).map(|n| format!("Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n"))
+                )
+            ),
+            "more than 16 deep",
+        ),
+        (format!("{HEAD}Subject: {SUBJECT}\n{}", "a:\n".repeat(100_000)), "header is larger"),
         (
             format!("{HEAD}Subject: {SUBJECT}\nContent-Type: text/html\n\n{}", "<div>".repeat(3000)),
             "nested deeper",

@@ -1,0 +1,118 @@
+//! Walks a mail's parts within limits, and has mail-parser decode each on its own.
+//!
+//! Given a whole mail, mail-parser follows attached mails to any depth, until the stack
+//! overflows. It also ends a part at a boundary in the middle of a line, as in `cc --build`.
+
+use std::borrow::Cow;
+
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::parsers::MessageStream;
+use mail_parser::{GetHeader, HeaderName, MessageParser, MessagePart};
+use memchr::memmem;
+
+/// Far above a header with a long list of recipients and relays.
+pub const HEADER_LIMIT: usize = 256 << 10;
+/// In a mail and all that are attached to it. A list's daily digest has a few hundred.
+const PART_LIMIT: usize = 2000;
+/// Mail readers nest multiparts three or four deep.
+const NESTING_LIMIT: usize = 16;
+
+pub enum Part<'a> {
+    /// Plain text or HTML that is shown inline.
+    Body(Box<MessagePart<'a>>),
+    Mail(Cow<'a, [u8]>),
+}
+
+/// Counts the parts, across the mails that it is given.
+#[derive(Default)]
+pub struct Walk(usize);
+
+impl Walk {
+    pub fn parts<'a>(&mut self, mail: &'a [u8]) -> Result<Vec<Part<'a>>, String> {
+        self.visit(mail, ("text", "plain"), 0)
+    }
+
+    fn visit<'a>(
+        &mut self,
+        raw: &'a [u8],
+        default: (&str, &str),
+        depth: usize,
+    ) -> Result<Vec<Part<'a>>, String> {
+        self.0 += 1;
+        if self.0 > PART_LIMIT || depth > NESTING_LIMIT {
+            return Err(format!(
+                "it has more than {PART_LIMIT} MIME parts, or nests them more than {NESTING_LIMIT} deep"
+            ));
+        }
+        let (mut stream, mut headers) = (MessageStream::new(&raw[..raw.len().min(HEADER_LIMIT)]), Vec::new());
+        if !stream.parse_headers(&MessageParser::default(), &mut headers) && raw.len() > HEADER_LIMIT {
+            return Err(format!("its header is larger than {} KB", HEADER_LIMIT >> 10));
+        }
+        let body = raw.get(stream.offset()..).unwrap_or_default();
+        let structured = |name| headers.header_value(&name)?.as_content_type();
+        let kind = structured(HeaderName::ContentType);
+        let file_name = structured(HeaderName::ContentDisposition)
+            .and_then(|disposition| disposition.attribute("filename"))
+            .or(kind.and_then(|kind| kind.attribute("name")));
+        let is_saved_mail = file_name.is_some_and(|name| name.to_lowercase().ends_with(".eml"));
+        let mail = || {
+            let encoding = headers.header_value(&HeaderName::ContentTransferEncoding);
+            vec![Part::Mail(decode(body, encoding.and_then(|value| value.as_text()).unwrap_or_default()))]
+        };
+        Ok(match kind.map_or(default, |kind| (kind.ctype(), kind.subtype().unwrap_or_default())) {
+            ("multipart", subtype) => {
+                let default = if subtype == "digest" { ("message", "rfc822") } else { ("text", "plain") };
+                let boundary = kind.and_then(|kind| kind.attribute("boundary")).unwrap_or_default();
+                let parts =
+                    split(body, boundary).into_iter().map(|part| self.visit(part, default, depth + 1));
+                let parts: Vec<_> = parts.collect::<Result<_, _>>()?;
+                if subtype == "alternative" { plainest(parts) } else { parts.into_iter().flatten().collect() }
+            }
+            ("message", "rfc822" | "global") => mail(),
+            _ if is_saved_mail => mail(),
+            ("text", _) => {
+                let alone = MessageParser::default().parse(raw).filter(|alone| alone.text_body_count() > 0);
+                alone.into_iter().flat_map(|alone| alone.parts).map(|part| Part::Body(part.into())).collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+}
+
+/// What lies between the boundaries, up to one more than can be taken. The last may be missing.
+fn split<'a>(body: &'a [u8], boundary: &str) -> Vec<&'a [u8]> {
+    let mark = format!("--{boundary}");
+    let (mut parts, mut start) = (Vec::new(), None);
+    for at in memmem::find_iter(body, &mark).filter(|at| *at == 0 || body[at - 1] == b'\n') {
+        let rest = body[at + mark.len()..].split_inclusive(|b| *b == b'\n').next().unwrap_or_default();
+        let is_last = rest.starts_with(b"--");
+        if !is_last && !rest.trim_ascii().is_empty() {
+            continue;
+        }
+        parts.extend(start.and_then(|start| body.get(start..at)));
+        start = Some(at + mark.len() + rest.len());
+        if is_last || parts.len() > PART_LIMIT {
+            return parts;
+        }
+    }
+    parts.extend(start.and_then(|start| body.get(start..)));
+    parts
+}
+
+/// The first alternative that has plain text, else the first that has anything.
+fn plainest(alternatives: Vec<Vec<Part>>) -> Vec<Part> {
+    let is_plain = |part: &Part| matches!(part, Part::Body(body) if !body.is_text_html());
+    let shown = alternatives.into_iter().filter(|parts| !parts.is_empty());
+    shown.min_by_key(|parts| !parts.iter().any(is_plain)).unwrap_or_default()
+}
+
+/// A body that is not valid in its encoding is given as it stands.
+fn decode<'a>(body: &'a [u8], encoding: &str) -> Cow<'a, [u8]> {
+    let decoded = match encoding.to_ascii_lowercase().as_str() {
+        "base64" => base64_decode(body),
+        "quoted-printable" => quoted_printable_decode(body),
+        _ => None,
+    };
+    decoded.map_or(body.into(), Cow::Owned)
+}
