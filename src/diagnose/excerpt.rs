@@ -117,11 +117,15 @@ pub(super) fn ending(rows: &[Row]) -> Vec<Line> {
     picked.into_lines()
 }
 
-/// The end of a failed step in which no error was found, and what came just before it gave up.
+/// The end of a failed step in which no error was found, what came just before it gave up, and
+/// its last words of trouble.
 pub(super) fn unexplained(rows: &[Row], findings: &Findings) -> Vec<Line> {
     let mut picked = Picked { rows, lines: BTreeMap::new() };
     picked.add((0..rows.len()).rev().filter(|at| !rows[*at].is_blank()).take(ENDING_ROWS));
     add_last_words(&mut picked, findings);
+    picked.add(
+        findings.hits.iter().rev().filter(|hit| hit.rule.rank == Rank::Hint).take(3).map(|hit| hit.index),
+    );
     picked.into_lines()
 }
 

@@ -52,6 +52,8 @@ pub(super) struct Outline {
     pub end: Option<u64>,
     /// The step has failed, so later steps are only clean-up.
     pub settled: bool,
+    /// Where the latest row ends in which the outermost make gave up.
+    pub make_stopped: Option<u64>,
     pub phase: Option<String>,
     pub known_phase: Option<String>,
     pub verdict: Option<Verdict>,

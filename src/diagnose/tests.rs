@@ -188,6 +188,12 @@ fn each_dialect_gives_its_phase() {
         (stamped, "build"),
         (
             format!(
+                "Mar  5 10:00:01 box nix[8]: Running phase: buildPhase\nMar  5 10:00:02 box nix[8]: {error}"
+            ),
+            "buildPhase",
+        ),
+        (
+            format!(
                 "===>  Configuring for a-1\nb.c:1:1: error: no\n===>  Building for a-1\n{error}\n*** Error code 1"
             ),
             "build",
@@ -265,7 +271,10 @@ fn nix_json_and_real_nix_output_are_read() {
 
 #[test]
 fn successful_and_cut_off_logs_are_not_failures() {
-    let succeeded = poudriere("package", "").replace("!!! build failure encountered !!!", "");
+    let without_verdict = poudriere("package", "").replace("!!! build failure encountered !!!", "");
+    assert_eq!(diagnose(&without_verdict).verdict, Some(Verdict::Failed));
+    let succeeded =
+        without_verdict.replace("=>> Cleaning up", &format!("{}\n=>> Cleaning up", "=".repeat(75)));
     assert_eq!(diagnose(&succeeded).verdict, Some(Verdict::Succeeded));
     assert_eq!(
         diagnose("INFO:2026-01-21T11:15:20Z:root:building\nFAILED: x\nINFO:2026-01-21T11:15:21Z:root:done")
@@ -275,6 +284,7 @@ fn successful_and_cut_off_logs_are_not_failures() {
     for log in [
         "",
         &format!("a.c:1:1: error: probe\n{}", progress(100)),
+        "  [javadoc] A.java:1: error: unknown tag\n  [javadoc] 1 error\n\nBUILD SUCCESSFUL",
         "Running phase: fixupPhase\npatchelf: wrong ELF type\nstripping",
     ] {
         assert_eq!(diagnose(log).verdict, None, "{log}");
@@ -554,7 +564,12 @@ fn what_a_passing_test_printed_never_wins() {
 }
 
 #[test]
-fn a_collision_after_portages_install_phase_is_a_failure() {
+fn portages_own_failures_are_read() {
+    let died =
+        " * ERROR: a/b-1::gentoo failed (setup phase):\n *   Switch to gcc 12 <--\n * \n * Call stack:";
+    check(died, Some("setup"), Category::Other);
+    let denied = ">>> Emerging a/b-1\n>>> Install a/b-1\n * ACCESS DENIED:  mkdir: /x <--\n>>> Completed installing a/b-1";
+    check(denied, Some("install"), Category::Qa);
     let log = ">>> Emerging a/b-1\n>>> Install a/b-1\n>>> Completed installing a/b-1\n * Detected file collision(s): <--\n * \t/usr/bin/b";
     check(log, Some("install"), Category::Plist);
 }

@@ -92,7 +92,7 @@ pub(super) fn detect(bytes: &[u8]) -> Option<&'static Dialect> {
         .find(|dialect| dialect.signs.iter().any(|sign| memmem::find(bytes, sign.as_bytes()).is_some()))
 }
 
-/// Removes a leading `[00:01:02] `, `(00:01:02) `, `[  12s] ` or ISO time, whoever put it there.
+/// Removes a leading `[00:01:02] `, `(00:01:02) `, `[  12s] `, ISO time or syslog prefix, whoever put it there.
 pub(super) fn without_time_stamp(row: &str) -> &str {
     let bytes = row.as_bytes();
     let length = match bytes {
@@ -107,6 +107,10 @@ pub(super) fn without_time_stamp(row: &str) -> &str {
             let length = bytes.iter().take_while(|b| b.is_ascii_digit() || b":.-T".contains(b)).count();
             (bytes.get(length) == Some(&b'Z')).then_some(length + 1)
         }
+        [b'A'..=b'S', _, _, b' ', _, _, b' ', _, _, b':', _, _, b':', _, _, b' ', ..] => row
+            .find("]:")
+            .filter(|at| row.get(16..*at).is_some_and(|names| names.matches(' ').count() == 1))
+            .map(|at| at + 2),
         _ => None,
     };
     length.map_or(row, |length| row[length..].strip_prefix(' ').unwrap_or(&row[length..]))

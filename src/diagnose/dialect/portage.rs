@@ -14,6 +14,7 @@ pub static DIALECT: Dialect = Dialect::new(
         " aborted; exiting",
         "Package:   ",
         "file collision(s)",
+        "ACCESS DENIED",
     ],
     read,
 )
@@ -44,6 +45,9 @@ fn read(row: &str, outline: &mut Outline) {
         } else if note.starts_with("ERROR: ") && note.contains(" failed") && !outline.settled {
             let phase = note.strip_suffix(" phase):").and_then(|rest| rest.rsplit('(').next());
             outline.phase = phase.and_then(name).or(outline.phase.take());
+            outline.fail();
+        } else if note.starts_with("ACCESS DENIED") {
+            // The phase runs on to its end, and fails then.
             outline.fail();
         } else if note.starts_with("Detected file collision") {
             // Only the merge finds these, after the install phase has passed.

@@ -26,13 +26,17 @@ pub static DIALECT: Dialect = Dialect::new(
         "!!! build fail",
         "build of ",
         " crashed: ",
-        "stopped making",
+        ": stopped ",
+        "Stop in /",
         "===>  ",
     ],
     read,
 );
 
 fn read(row: &str, outline: &mut Outline) {
+    if row.starts_with("make: stopped ") || row.starts_with("Stop in /") {
+        outline.make_stopped = Some(outline.here.end);
+    }
     let message = row.strip_prefix('=').map(|rest| rest.trim_start_matches('='));
     if let Some(banner) = message.and_then(|rest| rest.strip_prefix("<phase: ")) {
         outline.begin(banner.split('>').next().unwrap_or(banner));
@@ -55,7 +59,7 @@ fn read(row: &str, outline: &mut Outline) {
     } else if row.starts_with("build of ") && row.contains(" ended at ") {
         outline.close();
     } else if row.starts_with("build time: ") {
-        outline.conclude(true);
+        outline.conclude(!outline.settled || outline.make_stopped.is_none());
     } else if row.starts_with("!!! build failure") {
         outline.close();
         outline.fail();
@@ -77,6 +81,11 @@ fn read_message(message: &str, outline: &mut Outline) {
         outline.facts.port = outline.facts.port.take().or(origin.split('@').next().and_then(name));
     } else if message.starts_with("Cleaning up") {
         outline.close();
+        // The oldest versions end a failed build's log just as a good one's.
+        outline.make_stopped.take_if(|end| *end + ("\r\n".len() as u64) < outline.here.start);
+        if outline.make_stopped.is_some() {
+            outline.fail();
+        }
     } else if message.starts_with("Killing ") || message.starts_with("Error: ") {
         outline.fail();
     } else {

@@ -27,7 +27,7 @@ pub const RULES: &[Rule] = &[
         "src/io.erl:91: variable 'Size' is unbound"),
     rule(Hint, Script, "sed: |awk: |grep: |tar: |usage: |Usage: ", r"^(g?(sed|awk|grep|tar)|[Uu]sage): ",
         r#"sed: 1: "cut.sed": command c expects \ followed by text"#),
-    rule(Hint, Other, "ailed|ailure|ailing|annot |an't |ould not|ouldn't|nable to|not found|o such |enied|issing|nvalid|nknown|nrecogni|nsupported|not supported|imed out|xception|bort|error|Error|xpected|not exist|not installed|ndefined|llegal|efused|equired|ismatch|too old",
-        r"(?i)(^|[\s(\[])(fail(ed|ures?|ing)|cannot|can't|could ?n[o']t|unable to|not (found|supported|exist|installed)|no such|denied|missing|invalid|unknown|unrecogni[sz]ed|unsupported|timed out|exception|abort(ed|ing)|errors?|(un)?expected|undefined|illegal|refused|(is|are) required|mismatch|too old)([\s:,!)\]]|\.?$|\. )",
+    rule(Hint, Other, "ailed|ailure|ailing|annot |an't |ould not|id not find|ouldn't|nable to|not found|o such |enied|issing|nvalid|nknown|nrecogni|nsupported|not supported|imed out|xception|bort|error|Error|xpected|not exist|not installed|ndefined|llegal|efused|equired|ismatch|too old",
+        r"(?i)(^|[\s(\[])(fail(ed|ures?|ing)|cannot|can't|could ?n[o']t|did not find|unable to|not (found|supported|exist|installed)|no such|denied|missing|invalid|unknown|unrecogni[sz]ed|unsupported|timed out|exception|abort(ed|ing)|errors?|(un)?expected|undefined|illegal|refused|(is|are) required|mismatch|too old)([\s:,!)\]]|\.?$|\. )",
         "gen-tables: cannot open tables.def"),
 ];

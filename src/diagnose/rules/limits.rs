@@ -15,6 +15,8 @@ pub const RULES: &[Rule] = &[
         "E: Build killed with signal TERM after 150 minutes of inactivity").shaped(Aftermath),
     rule(Kill, Timeout, "No output has been|The job exceeded|The log length|has exceeded the maximum exec", r"^(No output has been received|The job exceeded|The log length has)|job running on .* has exceeded",
         "No output has been received in the last 10m0s, this potentially indicates a stalled build").shaped(Aftermath),
+    rule(Kill, Timeout, "KILLED: ", r"^(?<key>KILLED: \w+ stuck)",
+        "KILLED: build stuck at 71% frozen for 120mn").shaped(Aftermath),
     rule(Cause, Other, "killed after writing", r"(?<key>killed after writing more than) \d+ bytes",
         "error: foo killed after writing more than 67108864 bytes of log output").shaped(Aftermath).fatal(),
     rule(Cause, Builder, " crashed: |Unable to mount|jail: |ailed to start jail", r"^([Bb]uild(er)? crashed: |.*Unable to mount |jail: .*(failed|not found|already exists)|.*ailed to start jail)",
