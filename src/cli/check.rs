@@ -76,7 +76,7 @@ pub fn run(context: &mut Context) -> Result<()> {
 
 async fn count_reports(source: &Source, reader: &Arc<Reader>) -> Result<String> {
     let (sender, mut messages) = sources::channel();
-    let feed = Feed { index: None, reader: reader.clone(), sender, stays: false };
+    let feed = Feed::new(None, reader.clone(), sender, false);
     tokio::spawn(feed.follow(source.clone(), Position::start(source.since.floor(Time::now())), Vec::new()));
     let (mut reports, mut watched, mut newest, mut unreadable, mut refused) = (HashSet::new(), 0, None, 0, 0);
     while let Some((_, word)) = messages.recv().await {

@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 use super::jobs::{Done, Jobs, STUCK_AFTER};
 use super::refresher::Refresher;
 use super::service::{Order, Service};
-use super::sources::{self, Feed, Message, Word};
+use super::sources::{self, Feed, Message, Parsed, Word};
 use crate::fetch::Link;
 use crate::pipeline::{Pipeline, Urgency};
 use crate::site;
@@ -62,6 +62,8 @@ pub struct Driver<'a> {
     source_ids: Vec<i64>,
     reading: HashSet<Option<usize>>,
     last_word: Instant,
+    /// Read and not yet committed.
+    mail: Vec<(Option<usize>, Parsed)>,
     jobs: Jobs,
     /// The digests that a single pass has tried.
     tried: HashSet<i64>,
@@ -83,12 +85,7 @@ impl<'a> Driver<'a> {
         let (store, now) = (&pipeline.store, Time::now());
         pipeline.start(now)?;
         let (sender, messages) = sources::channel();
-        let feed = |index| Feed {
-            index,
-            reader: pipeline.reader.clone(),
-            sender: sender.clone(),
-            stays: mode == Mode::Daemon,
-        };
+        let feed = |index| Feed::new(index, pipeline.reader.clone(), sender.clone(), mode == Mode::Daemon);
         let (mut feeds, mut source_ids) = (JoinSet::new(), Vec::new());
         for (index, source) in pipeline.config().sources.iter().enumerate() {
             let row = store.write(|| {
@@ -117,6 +114,7 @@ impl<'a> Driver<'a> {
             reading: (0..source_ids.len()).map(Some).chain([None]).collect(),
             source_ids,
             last_word: Instant::now(),
+            mail: Vec::new(),
             jobs: Jobs::new(pipeline.reader.clone()),
             tried: HashSet::new(),
             asked_all_jails: false,
@@ -304,10 +302,13 @@ impl<'a> Driver<'a> {
 
     async fn handle(&mut self, wake: Wake) -> Result<()> {
         match wake {
-            Wake::Source((index, Word::Mail(parsed))) => self.commit_mail(index, parsed.await??),
-            Wake::Source((index, Word::Ended(trouble))) => self.commit_end(index, trouble),
+            Wake::Source((index, Word::Mail(parsed))) => self.collect_mail(index, parsed.await??),
+            Wake::Source((index, Word::Ended(trouble))) => {
+                self.commit_mail()?;
+                self.commit_end(index, trouble)
+            }
             Wake::Jobs(done) => self.commit_jobs(done),
-            Wake::Time => Ok(()),
+            Wake::Time => self.commit_mail(),
         }
     }
 }

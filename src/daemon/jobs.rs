@@ -20,8 +20,8 @@ use crate::track::ReportId;
 
 /// Threads that fetch. Each host has a lower limit of its own.
 const FETCHERS: usize = 6;
-/// So that one hanging recipient does not hold up the rest.
-const SMTP_CONNECTIONS: usize = 4;
+/// So that one hanging recipient does not hold up the rest, and the disk syncs several together.
+const DELIVERIES_AT_ONCE: usize = 4;
 /// Longer than any job's own deadlines add up to.
 pub const STUCK_AFTER: Duration = Duration::from_secs(3600);
 
@@ -98,7 +98,11 @@ impl Jobs {
 
     pub fn can_deliver(&self, delivery: &Delivery) -> bool {
         self.digests.len()
-            < if matches!(delivery.transport, Transport::Smtp { .. }) { SMTP_CONNECTIONS } else { 1 }
+            < if matches!(delivery.transport, Transport::Smtp { .. } | Transport::Maildir(_)) {
+                DELIVERIES_AT_ONCE
+            } else {
+                1
+            }
     }
 
     pub fn deliver(&mut self, delivery: Delivery, row: OutboxRow, digest: Digest) {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use tokio::sync::{Notify, mpsc};
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::config::{Login, Server, Source, SourceKind, Trust};
@@ -24,8 +25,10 @@ const POLL_WITHOUT_PUSH: Duration = Duration::from_secs(30);
 const LONGEST_IDLE: Duration = Duration::from_secs(25 * 60);
 /// Lets a burst of deliveries become one read.
 const BURST: Duration = Duration::from_millis(100);
-/// Batches that are parsed while an earlier one is being stored.
-const BATCHES_AHEAD: usize = 2;
+/// Batches that are parsed while earlier ones are being stored. Parsed mail is small.
+pub const BATCHES_AHEAD: usize = 16;
+/// Batches of raw mail in memory, for each source.
+const BATCHES_PARSING: usize = 3;
 const SPOOL_BATCH: usize = 20;
 
 pub struct Parsed {
@@ -51,34 +54,54 @@ pub fn channel() -> (mpsc::Sender<Message>, mpsc::Receiver<Message>) {
 
 #[derive(Clone)]
 pub struct Feed {
-    pub index: Option<usize>,
-    pub reader: Arc<Reader>,
-    pub sender: mpsc::Sender<Message>,
+    index: Option<usize>,
+    reader: Arc<Reader>,
+    sender: mpsc::Sender<Message>,
     /// False for a single read.
-    pub stays: bool,
+    stays: bool,
+    parsers: Arc<Semaphore>,
 }
 
 impl Feed {
-    fn parse(&self, batch: Batch, trust: &Trust) -> Message {
-        let (reader, trust) = (self.reader.clone(), trust.clone());
-        let parsed = spawn_blocking(move || {
+    pub fn new(
+        index: Option<usize>,
+        reader: Arc<Reader>,
+        sender: mpsc::Sender<Message>,
+        stays: bool,
+    ) -> Feed {
+        Feed { index, reader, sender, stays, parsers: Arc::new(Semaphore::new(BATCHES_PARSING)) }
+    }
+
+    /// Waits until `work` has started on another thread, and sends its result on.
+    async fn parse(&self, work: impl FnOnce(&Reader) -> Result<Parsed> + Send + 'static) -> Result<()> {
+        let (slot, reader) = (self.parsers.clone().acquire_owned().await?, self.reader.clone());
+        self.send(Word::Mail(spawn_blocking(move || {
+            let _slot = slot;
+            work(&reader)
+        })))
+        .await
+    }
+
+    async fn parse_batch(&self, batch: Batch, trust: &Trust) -> Result<()> {
+        let trust = trust.clone();
+        self.parse(move |reader| {
             let mut intakes = Vec::new();
             for mail in batch.mails {
                 intakes.extend(reader.read(&mail, &trust, batch.skip_before)?);
             }
             Ok(Parsed { intakes, progress: batch.progress, spooled: Vec::new() })
-        });
-        (self.index, Word::Mail(parsed))
+        })
+        .await
     }
 
-    async fn send(&self, message: Message) -> Result<()> {
-        self.sender.send(message).await.map_err(|_| anyhow!("stopped"))
+    async fn send(&self, word: Word) -> Result<()> {
+        self.sender.send((self.index, word)).await.map_err(|_| anyhow!("stopped"))
     }
 
     /// False if the task is to end.
     async fn ended(&self, result: &Result<()>) -> bool {
         let trouble = result.as_ref().err().map(|error| one_line(&format!("{error:#}"), 400));
-        self.send((self.index, Word::Ended(trouble))).await.is_ok() && self.stays
+        self.send(Word::Ended(trouble)).await.is_ok() && self.stays
     }
 
     pub async fn follow(self, source: Source, position: Position, read: Vec<FileKey>) -> Result<()> {
@@ -101,9 +124,8 @@ impl Feed {
             }
             let (feed, trust) = (self.clone(), source.trust.clone());
             let read = spawn_blocking(move || {
-                let result = maildir.read(|batch| {
-                    feed.sender.blocking_send(feed.parse(batch, &trust)).map_err(|_| anyhow!("stopped"))
-                });
+                let result =
+                    maildir.read(|batch| Handle::current().block_on(feed.parse_batch(batch, &trust)));
                 (maildir, result)
             });
             let result;
@@ -143,7 +165,7 @@ impl Feed {
     ) -> Result<()> {
         let mut mailbox = Mailbox::open(server, login, name, &self.reader.config.formats).await?;
         loop {
-            mailbox.read(position, |batch| self.send(self.parse(batch, &source.trust))).await?;
+            mailbox.read(position, |batch| self.parse_batch(batch, &source.trust)).await?;
             if !self.stays || !self.ended(&Ok(())).await {
                 mailbox.close().await;
                 return Ok(());
@@ -196,16 +218,15 @@ impl Feed {
                 }
             }
             handed.extend(spooled.iter().cloned());
-            let reader = self.reader.clone();
-            let parsed = spawn_blocking(move || {
+            self.parse(move |reader| {
                 let intakes: Result<Vec<_>> = files.iter().map(|file| reader.read_spooled(file)).collect();
                 Ok(Parsed {
                     intakes: intakes?.into_iter().flatten().collect(),
                     progress: Progress::default(),
                     spooled,
                 })
-            });
-            self.send((None, Word::Mail(parsed))).await?;
+            })
+            .await?;
         }
         trouble
     }

@@ -39,10 +39,8 @@ pub async fn send(delivery: &Delivery, digest: &Digest) -> Result<(), Undelivere
         Transport::Sendmail { program, timeout } => {
             sendmail(program, *timeout, &delivery.from.email, digest).await
         }
-        Transport::Maildir(path) => {
-            Ok(into_maildir(path, digest)
-                .with_context(|| format!("cannot deliver into {}", path.display()))?)
-        }
+        Transport::Maildir(path) => Ok(tokio::task::block_in_place(|| into_maildir(path, digest))
+            .with_context(|| format!("cannot deliver into {}", path.display()))?),
         Transport::Stdout => {
             let mut out = std::io::stdout().lock();
             Ok(out

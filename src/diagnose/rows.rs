@@ -77,9 +77,9 @@ pub(super) fn is_routine(row: &str) -> bool {
     counter || verbs.iter().any(|verb| text.starts_with(verb))
 }
 
-/// Validating is several times faster than the lossy conversion, and nearly always enough.
+/// Several times faster than the standard library's lossy conversion.
 pub(super) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// The row that holds `index`, without its line end.

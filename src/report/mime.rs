@@ -4,7 +4,7 @@ mod parts;
 
 use std::borrow::Cow;
 
-use mail_parser::{MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::MessageParser;
 
 use super::html;
 use crate::time::Time;
@@ -27,6 +27,10 @@ pub struct Letter {
 }
 
 impl Letter {
+    fn append(&mut self, text: String) {
+        self.text = if self.text.is_empty() { text } else { format!("{}\n{text}", self.text.trim_end()) };
+    }
+
     /// The topmost header of that name.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
@@ -98,11 +102,8 @@ fn whole(raw: &[u8], depth: usize, walk: &mut Walk) -> Result<Option<Letter>, St
     let Some(mut letter) = header(raw) else { return Ok(None) };
     for part in walk.parts(raw)? {
         match part {
-            Part::Body(body) if letter.text.is_empty() => letter.text = text_of(&body)?,
-            Part::Body(body) => {
-                letter.text.truncate(letter.text.trim_end().len());
-                letter.text.extend(["\n", &text_of(&body)?]);
-            }
+            Part::Plain(text) => letter.append(text),
+            Part::Html(page) => letter.append(html::to_text(&page)?),
             // One level more than is read, so that the reader can tell that there is more.
             Part::Mail(inner) if depth <= super::DEPTH_LIMIT => {
                 let inner = whole(&inner, depth + 1, walk)?;
@@ -117,38 +118,4 @@ fn whole(raw: &[u8], depth: usize, walk: &mut Walk) -> Result<Option<Letter>, St
         letter.text = letter.text.replace('\u{a0}', " ");
     }
     Ok(Some(letter))
-}
-
-fn text_of(part: &MessagePart) -> Result<String, String> {
-    let parameter = |name| part.content_type().and_then(|kind| kind.attribute(name)).unwrap_or_default();
-    Ok(match &part.body {
-        PartType::Html(page) => html::to_text(page)?,
-        PartType::Text(text) if parameter("format").eq_ignore_ascii_case("flowed") => {
-            unflow(text, parameter("delsp").eq_ignore_ascii_case("yes"))
-        }
-        PartType::Text(text) => with_lf(text),
-        _ => String::new(),
-    })
-}
-
-fn with_lf(text: &str) -> String {
-    let (mut out, mut from) = (String::with_capacity(text.len()), 0);
-    for at in memchr::memmem::find_iter(text.as_bytes(), b"\r\n") {
-        out.push_str(&text[from..at]);
-        from = at + 1;
-    }
-    out + &text[from..]
-}
-
-/// Rejoins the lines of RFC 3676 text.
-fn unflow(text: &str, delete_space: bool) -> String {
-    let mut out = String::with_capacity(text.len());
-    for line in text.lines() {
-        let line = line.strip_prefix(' ').unwrap_or(line);
-        match line.strip_suffix(' ').filter(|_| line != "-- ") {
-            Some(cut) => out.push_str(if delete_space { cut } else { line }),
-            None => out.extend([line, "\n"]),
-        }
-    }
-    out
 }

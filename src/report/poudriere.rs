@@ -141,12 +141,11 @@ fn report(
             .map(|found| name(&found.as_str().replace(' ', "")))
     };
     let missing = |what| format!("neither its subject nor its log names the {what}");
-    let package =
-        named("package").or(after(head, "package name:").map(name)).ok_or_else(|| missing("package"))?;
-    let jail = head
-        .split_once("building for: FreeBSD ")
-        .and_then(|(_, rest)| rest.split(' ').next()?.split("-job-").next());
-    let target = named("target").or(jail.map(name)).ok_or_else(|| missing("jail"))?;
+    let package = named("package")
+        .or_else(|| after(head, "package name:").map(name))
+        .ok_or_else(|| missing("package"))?;
+    let jail = || head.split_once("building for: FreeBSD ")?.1.split(' ').next()?.split("-job-").next();
+    let target = named("target").or_else(|| jail().map(name)).ok_or_else(|| missing("jail"))?;
     let origin = after(head, "=>> Building ").or_else(|| {
         let folder = after(head, "port directory:")?;
         folder.rmatch_indices('/').nth(1).map(|(at, _)| &folder[at + 1..])
@@ -156,7 +155,7 @@ fn report(
     let build_url = link_after(fields, "Build URL:");
     let build = log_url.as_ref().and_then(|url| Some(split_log_url(url, &target)?.1));
     let build = build.or_else(|| build_url.as_ref()?.split_once("build=")?.1.split('&').next()).map(name);
-    let maintainer = after(fields, "Maintainer:").or(after(head, "maintained by:"));
+    let maintainer = after(fields, "Maintainer:").or_else(|| after(head, "maintained by:"));
     Ok(Report {
         system: System::Poudriere,
         farm: farm(letter, log_url.as_deref(), named("kind").as_deref()),

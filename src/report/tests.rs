@@ -80,6 +80,8 @@ fn every_way_of_arriving_gives_the_same_report() {
     for raw in [
         encoded(TEXT, QuotedPrintable, body()),
         encoded(TEXT, Base64, body()),
+        encoded(TEXT, QuotedPrintable, body()).replace("utf-8", "ISO-8859-1").replace("=C3=A9", "=E9"),
+        encoded(TEXT, QuotedPrintable, body()) + "-- \nhttps://list.example/?leave=me\n",
         plain().replace('\n', "\r\n"),
         format!("From pkg-fallout@FreeBSD.org Sun Oct 18 06:01:27 2026\n{}", plain()),
         format!("\u{feff}{}", plain()),

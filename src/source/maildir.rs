@@ -99,7 +99,7 @@ impl Maildir {
                 }
             }
         }
-        unread.sort_unstable_by(|(a, _), (b, _)| a.file_name().cmp(&b.file_name()));
+        unread.sort_by_cached_key(|(path, _)| path.file_name().map(ToOwned::to_owned));
         Ok(unread)
     }
 }

@@ -139,8 +139,9 @@ impl Store {
         db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.set_prepared_statement_cache_capacity(128);
         let store = Store { db, path: path.to_owned(), lock: None };
-        // FULL makes each commit survive a power cut, which the promises rest on.
-        let settings = "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000; PRAGMA wal_autocheckpoint = 4000";
+        // FULL makes each commit survive a power cut, which the promises rest on. The journal is cut
+        // back only past its usual size, since a file that has to grow is slower to sync.
+        let settings = "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 32000000; PRAGMA wal_autocheckpoint = 4000";
         store.db.execute_batch(settings).map_err(|error| store.explain(error.into()))?;
         Ok(store)
     }

@@ -213,8 +213,9 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
     let mut builds =
         json!({ "latest": "running", "running": { "started": "4000000000", "status": "parallel_build:" } });
     let mut finish_build = |name: &str, list: &str| {
-        builds[name] =
-            json!({ "started": mail::next_time().as_second().to_string(), "status": "stopped:done:" });
+        // nginx tells two files of one second apart only by their size, which the stats change.
+        let started = mail::next_time().as_second().to_string();
+        builds[name] = json!({ "started": started, "status": "stopped:done:", "stats": { list: "1" } });
         rig.publish("beefy1/data/151amd64-default/.data.json", json!({ "builds": builds }).to_string());
         let data = json!({ "started": "1", "ports": { list: [{ "origin": "misc/one", "pkgname": "one-1.0", "elapsed": "5" }] } });
         rig.publish(&format!("beefy1/data/151amd64-default/{name}/.data.json"), data.to_string());

@@ -7,29 +7,46 @@ use tracing::{info, warn};
 
 use super::Driver;
 use crate::daemon::jobs::Done;
-use crate::daemon::sources::Parsed;
+use crate::daemon::sources::{BATCHES_AHEAD, Parsed};
 use crate::time::Time;
+
+/// A commit rewrites a page of each index for nearly every mail, so few large ones write far less.
+const BATCHES_PER_COMMIT: usize = BATCHES_AHEAD;
 
 impl<'a> Driver<'a> {
     fn source_name(&self, index: Option<usize>) -> &'a str {
         index.map_or("the spool", |index| &self.pipeline.config().sources[index].name)
     }
 
-    pub(super) fn commit_mail(&mut self, index: Option<usize>, parsed: Parsed) -> Result<()> {
-        let (pipeline, name, now) = (self.pipeline, self.source_name(index), Time::now());
+    pub(super) fn collect_mail(&mut self, index: Option<usize>, parsed: Parsed) -> Result<()> {
         self.reading.insert(index);
         self.last_word = Instant::now();
-        let changed = pipeline.store.write(|| {
-            index.map_or(Ok(()), |index| pipeline.store.advance(self.source_ids[index], &parsed.progress))?;
-            parsed
-                .intakes
-                .into_iter()
-                .try_fold(false, |changed, intake| Ok(pipeline.take(name, intake, now)? | changed))
+        self.mail.push((index, parsed));
+        if self.mail.len() < BATCHES_PER_COMMIT { Ok(()) } else { self.commit_mail() }
+    }
+
+    pub(super) fn commit_mail(&mut self) -> Result<()> {
+        if self.mail.is_empty() {
+            return Ok(());
+        }
+        let (pipeline, now) = (self.pipeline, Time::now());
+        let (mut changed, mut spooled) = (false, Vec::new());
+        pipeline.store.write(|| {
+            for (index, parsed) in std::mem::take(&mut self.mail) {
+                if let Some(index) = index {
+                    pipeline.store.advance(self.source_ids[index], &parsed.progress)?;
+                }
+                for intake in parsed.intakes {
+                    changed |= pipeline.take(self.source_name(index), intake, now)?;
+                }
+                spooled.extend(parsed.spooled);
+            }
+            Ok(())
         })?;
         if changed {
             self.note_change();
         }
-        for path in parsed.spooled {
+        for path in spooled {
             if let Err(error) = std::fs::remove_file(&path) {
                 warn!("cannot remove {} from the spool: {error}", path.display());
             }

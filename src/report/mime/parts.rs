@@ -1,14 +1,13 @@
-//! Walks a mail's parts within limits, and has mail-parser decode each on its own.
+//! Walks a mail's parts within limits, and decodes each on its own.
 //!
 //! Given a whole mail, mail-parser follows attached mails to any depth, until the stack
 //! overflows. It also ends a part at a boundary in the middle of a line, as in `cc --build`.
 
 use std::borrow::Cow;
 
-use mail_parser::decoders::base64::base64_decode;
-use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use encoding_rs::{Encoding, UTF_8};
 use mail_parser::parsers::MessageStream;
-use mail_parser::{GetHeader, HeaderName, MessageParser, MessagePart};
+use mail_parser::{ContentType, GetHeader, HeaderName, MessageParser};
 use memchr::memmem;
 
 /// Far above a header with a long list of recipients and relays.
@@ -19,8 +18,9 @@ const PART_LIMIT: usize = 2000;
 const NESTING_LIMIT: usize = 16;
 
 pub enum Part<'a> {
-    /// Plain text or HTML that is shown inline.
-    Body(Box<MessagePart<'a>>),
+    /// With LF line ends.
+    Plain(String),
+    Html(String),
     Mail(Cow<'a, [u8]>),
 }
 
@@ -52,29 +52,27 @@ impl Walk {
         let body = raw.get(stream.offset()..).unwrap_or_default();
         let structured = |name| headers.header_value(&name)?.as_content_type();
         let kind = structured(HeaderName::ContentType);
-        let file_name = structured(HeaderName::ContentDisposition)
+        let disposition = structured(HeaderName::ContentDisposition);
+        let file_name = disposition
             .and_then(|disposition| disposition.attribute("filename"))
             .or(kind.and_then(|kind| kind.attribute("name")));
         let is_saved_mail = file_name.is_some_and(|name| name.to_lowercase().ends_with(".eml"));
-        let mail = || {
-            let encoding = headers.header_value(&HeaderName::ContentTransferEncoding);
-            vec![Part::Mail(decode(body, encoding.and_then(|value| value.as_text()).unwrap_or_default()))]
-        };
+        let is_attached = disposition.is_some_and(|disposition| disposition.is_attachment());
+        let encoding = headers.header_value(&HeaderName::ContentTransferEncoding);
+        let decoded = || decode(body, encoding.and_then(|value| value.as_text()).unwrap_or_default());
         Ok(match kind.map_or(default, |kind| (kind.ctype(), kind.subtype().unwrap_or_default())) {
             ("multipart", subtype) => {
                 let default = if subtype == "digest" { ("message", "rfc822") } else { ("text", "plain") };
-                let boundary = kind.and_then(|kind| kind.attribute("boundary")).unwrap_or_default();
-                let parts =
-                    split(body, boundary).into_iter().map(|part| self.visit(part, default, depth + 1));
+                let parts = split(body, parameter(kind, "boundary"))
+                    .into_iter()
+                    .map(|part| self.visit(part, default, depth + 1));
                 let parts: Vec<_> = parts.collect::<Result<_, _>>()?;
                 if subtype == "alternative" { plainest(parts) } else { parts.into_iter().flatten().collect() }
             }
-            ("message", "rfc822" | "global") => mail(),
-            _ if is_saved_mail => mail(),
-            ("text", _) => {
-                let alone = MessageParser::default().parse(raw).filter(|alone| alone.text_body_count() > 0);
-                alone.into_iter().flat_map(|alone| alone.parts).map(|part| Part::Body(part.into())).collect()
-            }
+            ("message", "rfc822" | "global") => vec![Part::Mail(decoded())],
+            _ if is_saved_mail => vec![Part::Mail(decoded())],
+            ("text", "plain") if !is_attached => vec![Part::Plain(plain(&decoded(), kind))],
+            ("text", "html") if !is_attached => vec![Part::Html(text(&decoded(), kind).into_owned())],
             _ => Vec::new(),
         })
     }
@@ -102,17 +100,53 @@ fn split<'a>(body: &'a [u8], boundary: &str) -> Vec<&'a [u8]> {
 
 /// The first alternative that has plain text, else the first that has anything.
 fn plainest(alternatives: Vec<Vec<Part>>) -> Vec<Part> {
-    let is_plain = |part: &Part| matches!(part, Part::Body(body) if !body.is_text_html());
+    let is_plain = |part: &Part| matches!(part, Part::Plain(_));
     let shown = alternatives.into_iter().filter(|parts| !parts.is_empty());
     shown.min_by_key(|parts| !parts.iter().any(is_plain)).unwrap_or_default()
 }
 
 /// A body that is not valid in its encoding is given as it stands.
 fn decode<'a>(body: &'a [u8], encoding: &str) -> Cow<'a, [u8]> {
-    let decoded = match encoding.to_ascii_lowercase().as_str() {
-        "base64" => base64_decode(body),
-        "quoted-printable" => quoted_printable_decode(body),
-        _ => None,
+    let (end, decoded) = match encoding.to_ascii_lowercase().as_str() {
+        "base64" => MessageStream::new(body).decode_base64_mime(b""),
+        "quoted-printable" => MessageStream::new(body).decode_quoted_printable_mime(b""),
+        _ => return body.into(),
     };
-    decoded.map_or(body.into(), Cow::Owned)
+    if end == usize::MAX { body.into() } else { decoded }
+}
+
+fn parameter<'a>(kind: Option<&'a ContentType>, name: &str) -> &'a str {
+    kind.and_then(|kind| kind.attribute(name)).unwrap_or_default()
+}
+
+fn text<'a>(bytes: &'a [u8], kind: Option<&ContentType>) -> Cow<'a, str> {
+    Encoding::for_label_no_replacement(parameter(kind, "charset").as_bytes()).unwrap_or(UTF_8).decode(bytes).0
+}
+
+fn plain(bytes: &[u8], kind: Option<&ContentType>) -> String {
+    let says = |name, value| parameter(kind, name).eq_ignore_ascii_case(value);
+    let text = text(bytes, kind);
+    if says("format", "flowed") { unflow(&text, says("delsp", "yes")) } else { with_lf(&text) }
+}
+
+fn with_lf(text: &str) -> String {
+    let (mut out, mut from) = (String::with_capacity(text.len()), 0);
+    for at in memchr::memmem::find_iter(text.as_bytes(), b"\r\n") {
+        out.push_str(&text[from..at]);
+        from = at + 1;
+    }
+    out + &text[from..]
+}
+
+/// Rejoins the lines of RFC 3676 text.
+fn unflow(text: &str, delete_space: bool) -> String {
+    let mut out = String::with_capacity(text.len());
+    for line in text.lines() {
+        let line = line.strip_prefix(' ').unwrap_or(line);
+        match line.strip_suffix(' ').filter(|_| line != "-- ") {
+            Some(cut) => out.push_str(if delete_space { cut } else { line }),
+            None => out.extend([line, "\n"]),
+        }
+    }
+    out
 }
