@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::diagnose::page::{self, NixbotPage};
 use crate::fetch::log;
@@ -52,11 +52,7 @@ pub fn classify(input: Box<dyn Read>) -> Result<Input> {
         bail!("it is a saved page larger than {} MB", PAGE_LIMIT >> 20);
     }
     let text = String::from_utf8_lossy(&bytes);
-    let text = if log::is_html(&start) {
-        html::to_text(&text).map_err(|reason| anyhow!(reason))?
-    } else {
-        text.into_owned()
-    };
+    let text = if log::is_html(&start) { html::to_text(&text) } else { text.into_owned() };
     Ok(if page::is_nixbot(&text) {
         Input::Nixbot(page::nixbot(&text))
     } else if poudriere::is_archived(&text) {

@@ -103,7 +103,7 @@ fn whole(raw: &[u8], depth: usize, walk: &mut Walk) -> Result<Option<Letter>, St
     for part in walk.parts(raw)? {
         match part {
             Part::Plain(text) => letter.append(text),
-            Part::Html(page) => letter.append(html::to_text(&page)?),
+            Part::Html(page) => letter.append(html::to_text(&page)),
             // One level more than is read, so that the reader can tell that there is more.
             Part::Mail(inner) if depth <= super::DEPTH_LIMIT => {
                 let inner = whole(&inner, depth + 1, walk)?;

@@ -188,10 +188,6 @@ fn a_report_that_cannot_be_read_says_why() {
             "more than 16 deep",
         ),
         (format!("{HEAD}Subject: {SUBJECT}\n{}", "a:\n".repeat(100_000)), "header is larger"),
-        (
-            format!("{HEAD}Subject: {SUBJECT}\nContent-Type: text/html\n\n{}", "<div>".repeat(3000)),
-            "nested deeper",
-        ),
         (plain() + &"x".repeat(MAIL_LIMIT), "larger than 25 MB"),
     ] {
         let items = items_with(&raw, "");
