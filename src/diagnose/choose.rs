@@ -82,9 +82,10 @@ impl<'a> Findings<'a> {
     /// For a log that carries no verdict: a cut-off log full of survived errors is no failure.
     pub fn show_failure(&self, rows: &[Row]) -> bool {
         let explained = self.ranked(Rank::Cause).any(|hit| hit.confirmed);
+        let last_rows: Vec<_> =
+            (0..rows.len()).rev().filter(|at| !is_elaboration(&rows[*at])).take(LONG_ENDING + 1).collect();
         self.hits.iter().any(|hit| {
-            let after = &rows[hit.index + 1..];
-            let stalled = |limit| after.iter().filter(|row| !is_elaboration(row)).nth(limit).is_none();
+            let stalled = |limit: usize| last_rows.get(limit).is_none_or(|at| *at <= hit.index);
             match hit.rule.rank {
                 Rank::Kill => true,
                 Rank::Cause if hit.rule.survivable => hit.confirmed && stalled(3),

@@ -58,6 +58,11 @@ pub struct NixbotPage {
 const NIX_PHASES: [&str; 9] =
     ["unpack", "patch", "configure", "build", "installCheck", "check", "install", "fixup", "dist"];
 
+/// nixbot shows at most 5,000 rows, and each split may search the rest of the page.
+const SPLIT_LIMIT: usize = 12_000;
+/// How far to look for a better split than a doubtful one.
+const LOOK_AHEAD: usize = 16 << 10;
+
 /// Whether `start` is the start of a nixbot page: derivation, attribute, build number, `raw`.
 pub fn is_nixbot(start: &str) -> bool {
     let mut lines = start.lines().filter(|line| !line.trim().is_empty()).skip(2);
@@ -69,7 +74,7 @@ pub fn is_nixbot(start: &str) -> bool {
 pub fn nixbot(text: &str) -> NixbotPage {
     let mut header = Vec::new();
     let mut page = NixbotPage { facts: Facts::default(), hidden_lines: 0, log: String::new() };
-    let mut number = 1;
+    let (mut number, mut splits) = (1, 0..SPLIT_LIMIT);
     for line in text.lines() {
         let mut line = line.trim_end();
         if header.len() < 4 {
@@ -82,7 +87,7 @@ pub fn nixbot(text: &str) -> NixbotPage {
         let (mut line, hidden) = split_hidden(line);
         // A split that was missed must not put all later ones out of step.
         number = (number..number + 3).find(|next| line.starts_with(&next.to_string())).unwrap_or(number);
-        while let Some((row, rest)) = split_at_number(line, number) {
+        while let Some((row, rest)) = splits.next().and_then(|_| split_at_number(line, number)) {
             page.log.extend([row, "\r"]);
             (line, number) = (rest, number + 1);
         }
@@ -132,11 +137,11 @@ fn split_at_number(text: &str, number: u64) -> Option<(&str, &str)> {
         return Some(first);
     }
     let next = (number + 1).to_string();
-    let next_row = first
-        .1
+    let ahead = &first.1[..first.1.floor_char_boundary(LOOK_AHEAD)];
+    let next_row = ahead
         .rmatch_indices(&next)
         .find(|(at, _)| !first.1[at + next.len()..].starts_with(':'))
         .map(|(at, _)| at);
-    let limit = next_row.map_or(text.len(), |at| first.0.len() + digits.len() + at);
+    let limit = next_row.unwrap_or(ahead.len()) + first.0.len() + digits.len();
     splits.take_while(|(before, _)| before.len() <= limit).find(starts_row).or(next_row.map(|_| first))
 }

@@ -430,6 +430,13 @@ fn a_page_with_glued_line_numbers_is_restored() {
 }
 
 #[test]
+fn a_doubtful_line_number_is_not_given_up_for_one_far_away() {
+    let far = "x".repeat(20_000);
+    let page = page::nixbot(&format!("a-1.0\na\nbuild #7\nraw\n1one2/0 done3three {far} of 2 or 3 kinds"));
+    assert_eq!(page.log.trim_start().split('\r').take(2).collect::<Vec<_>>(), ["one", "/0 done"]);
+}
+
+#[test]
 fn any_chunk_size_gives_the_same_diagnosis() {
     let (diagnoser, mut random) = (Diagnoser::new(&[]), fastrand::Rng::with_seed(1));
     let large = poudriere("build", &format!("{}a.c:1:1: error: boom\n{}", progress(3_800), progress(50_000)));

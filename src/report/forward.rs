@@ -4,6 +4,8 @@ use super::mime::{self, Letter};
 
 /// The forwarder's own words come first, and are not longer than this many lines.
 const PREAMBLE_LIMIT: usize = 60;
+/// Room for a long list of recipients.
+const HEADER_LINES: usize = 200;
 const FIELDS: [&str; 8] = ["from", "to", "cc", "subject", "date", "sent", "reply-to", "message-id"];
 
 pub fn is_forward(subject: &str) -> bool {
@@ -24,13 +26,13 @@ fn field(line: &str) -> Option<(String, &str)> {
 
 /// The forwarded mail, if the text has a block of its header fields.
 pub fn inline(outer: &Letter) -> Option<Letter> {
-    let lines: Vec<_> = outer.text.lines().collect();
-    let start = lines.iter().take(PREAMBLE_LIMIT).position(|line| field(unquoted(line)).is_some())?;
-    let is_quoted = lines[start].starts_with('>');
-    let mut lines = lines[start..].iter().map(|line| if is_quoted { unquoted(line) } else { line });
+    let mut preamble = outer.text.lines().take(PREAMBLE_LIMIT).enumerate();
+    let (start, first) = preamble.find(|(_, line)| field(unquoted(line)).is_some())?;
+    let is_quoted = first.starts_with('>');
+    let mut lines = outer.text.lines().skip(start).map(|line| if is_quoted { unquoted(line) } else { line });
     let mut headers: Vec<(String, String)> = Vec::new();
     let mut header_lines = 0;
-    for line in lines.by_ref().take_while(|line| !line.trim().is_empty()) {
+    for line in lines.by_ref().take(HEADER_LINES).take_while(|line| !line.trim().is_empty()) {
         header_lines += 1;
         match (field(line), headers.last_mut()) {
             (Some((key, value)), _) => headers.push((key, value.to_owned())),
@@ -40,7 +42,8 @@ pub fn inline(outer: &Letter) -> Option<Letter> {
         }
     }
     // Blank lines in place of the header keep the line numbers those of the outer text.
-    let text = std::iter::repeat_n("", start + header_lines + 1).chain(lines).collect::<Vec<_>>().join("\n");
+    let mut text = "\n".repeat(start + header_lines + 1);
+    text.extend(lines.flat_map(|line| [line, "\n"]));
     let letter = Letter { headers, text, ..Letter::default() };
     let addresses = |name| {
         let words = letter.header(name).unwrap_or_default().split([' ', '<', '>', '[', ']', ',', '"']);

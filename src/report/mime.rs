@@ -28,7 +28,12 @@ pub struct Letter {
 
 impl Letter {
     fn append(&mut self, text: String) {
-        self.text = if self.text.is_empty() { text } else { format!("{}\n{text}", self.text.trim_end()) };
+        if self.text.is_empty() {
+            self.text = text;
+        } else {
+            self.text.truncate(self.text.trim_end().len());
+            self.text.extend(["\n", &text]);
+        }
     }
 
     /// The topmost header of that name.

@@ -177,6 +177,7 @@ fn a_report_that_cannot_be_read_says_why() {
             encoded("application/octet-stream; name=a.eml", Base64, deep("message/rfc822")),
             "nested more than 8",
         ),
+        (multipart("mixed", &[&*"a:\n".repeat(80_000); 10]), "all together than 2 MB"),
         (multipart("mixed", &[""; 3000]), "more than 2000 MIME parts"),
         (
             format!(

@@ -65,9 +65,11 @@ def one_digest(site: Site, round: int) -> float:
 def maildir(folder: Path) -> None:
     small, large = month(folder), inputs.maildir(folder / "ten", 10 * MONTH)
     os.sync()
-    sites = Site(folder / "month", from_maildir(small)), Site(folder / "ten-months", from_maildir(large))
-    python = seconds([sys.executable, "-c", PYTHON_PARSE, small / "new"])
-    (one, _), (ten, peak) = sites[0].first_run(), sites[1].first_run()
+    months = [Site(folder / f"month{round}", from_maildir(small)) for round in range(3)]
+    rounds = [(seconds([sys.executable, "-c", PYTHON_PARSE, small / "new"]), site.first_run()[0]) for site in months]
+    python, one = (sorted(times)[1] for times in zip(*rounds))
+    sites = months[0], Site(folder / "ten-months", from_maildir(large))
+    ten, peak = sites[1].first_run()
     show("15,000 mails to 200 digests", f"{python / one:.1f} times as fast as Python parses them ({one} s, {python:.1f} s)")
     show("150,000 mails", f"{ten / one:.1f} times as long ({ten} s), {peak:.0f} MB")
     show("  state per 1,000 reports, with their logs", f"{(sites[1].folder / 'state/state.sqlite').stat().st_size / 150e6:.1f} MB")

@@ -12,6 +12,8 @@ use memchr::memmem;
 
 /// Far above a header with a long list of recipients and relays.
 pub const HEADER_LIMIT: usize = 256 << 10;
+/// The headers of all parts together. Parsed, they take many times their size.
+const HEADERS_LIMIT: usize = 2 << 20;
 /// In a mail and all that are attached to it. A list's daily digest has a few hundred.
 const PART_LIMIT: usize = 2000;
 /// Mail readers nest multiparts three or four deep.
@@ -24,9 +26,12 @@ pub enum Part<'a> {
     Mail(Cow<'a, [u8]>),
 }
 
-/// Counts the parts, across the mails that it is given.
+/// Counts across the mails that it is given.
 #[derive(Default)]
-pub struct Walk(usize);
+pub struct Walk {
+    parts: usize,
+    header_bytes: usize,
+}
 
 impl Walk {
     pub fn parts<'a>(&mut self, mail: &'a [u8]) -> Result<Vec<Part<'a>>, String> {
@@ -39,15 +44,21 @@ impl Walk {
         default: (&str, &str),
         depth: usize,
     ) -> Result<Vec<Part<'a>>, String> {
-        self.0 += 1;
-        if self.0 > PART_LIMIT || depth > NESTING_LIMIT {
+        self.parts += 1;
+        if self.parts > PART_LIMIT || depth > NESTING_LIMIT {
             return Err(format!(
                 "it has more than {PART_LIMIT} MIME parts, or nests them more than {NESTING_LIMIT} deep"
             ));
         }
         let (mut stream, mut headers) = (MessageStream::new(&raw[..raw.len().min(HEADER_LIMIT)]), Vec::new());
-        if !stream.parse_headers(&MessageParser::default(), &mut headers) && raw.len() > HEADER_LIMIT {
-            return Err(format!("its header is larger than {} KB", HEADER_LIMIT >> 10));
+        let has_body = stream.parse_headers(&MessageParser::default(), &mut headers);
+        self.header_bytes += stream.offset();
+        if (!has_body && raw.len() > HEADER_LIMIT) || self.header_bytes > HEADERS_LIMIT {
+            return Err(format!(
+                "a header is larger than {} KB, or all together than {} MB",
+                HEADER_LIMIT >> 10,
+                HEADERS_LIMIT >> 20
+            ));
         }
         let body = raw.get(stream.offset()..).unwrap_or_default();
         let structured = |name| headers.header_value(&name)?.as_content_type();
