@@ -77,7 +77,12 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     let (receipts, is_mail) = if input::is_url(&args.input) {
         (crate::daemon::with_fetcher(&submitter.config, |fetcher| submitter.url(fetcher))??, false)
     } else {
-        let input = input::open(&args.input).context(Exit(EX_NOINPUT, "nothing was submitted".into()))?;
+        let input =
+            match input::open(&args.input).context(Exit(EX_NOINPUT, "nothing was submitted".into()))? {
+                // The flags describe a log, and one may start as a mail does: with a patch's header.
+                Input::Mail(text) if args.port.is_some() => Input::Log(text),
+                input => input,
+            };
         let is_mail = matches!(input, Input::Mail(_));
         (vec![submitter.file(input)?], is_mail)
     };

@@ -124,6 +124,13 @@ impl Pipeline {
                 report.flavor.clone_from(flavor);
             }
         }
+        if report.system == System::Buildbot && report.outcome.is_failure() {
+            // Each build mails its own committers, and those of the earlier ones still wait for news.
+            let previous = self.store.event_before(report)?.map(|event| event.report);
+            if let Some(previous) = previous.filter(|previous| previous.outcome.is_failure()) {
+                report.add_maintainers(&previous.maintainers);
+            }
+        }
         if !report.outcome.is_failure() {
             // So that a fix reaches whoever heard of the failure.
             let known = self.store.known_maintainers(&report.farm, &report.port, &report.target)?;

@@ -1,27 +1,39 @@
-//! nixbot's builds. They come numbered and undated, and may be submitted in any order.
+//! Numbered builds, which may end or be submitted in another order than they started in.
 //!
-//! A project's success is one report, of the port that is named after the project. It ends the
+//! nixbot's have no date at all. A project's success is one report, of the port that is named after the project. It ends the
 //! failures of all its attributes in earlier builds.
 
+use std::cmp::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Pipeline;
-use crate::report::Report;
+use crate::report::{Report, System};
 use crate::store::{Fate, Packed};
-use crate::time::Time;
-use crate::track::{Event, ReportId};
+use crate::time::{DAY, Time};
+use crate::track::{Event, ReportId, Spot};
 
-/// The project and the number in a build's name.
-fn place(build: Option<&str>) -> Option<(&str, u64)> {
-    let (project, number) = build?.rsplit_once("/builds/")?;
-    Some((project, number.parse().ok()?))
+/// A mailed build goes by its number only among those that ended this shortly before it. Beyond
+/// that its date decides, since a server that is set up anew counts from 1 again.
+const OVERLAP: Duration = DAY;
+
+/// What a build's name says: `<number>`, or nixbot's `<project>/builds/<number>`.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    project: Option<&'a str>,
+    number: u64,
 }
 
-/// Whether both builds are of one project, and `a` ran first.
-fn precedes(a: Option<&str>, b: Option<&str>) -> bool {
-    place(a).zip(place(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1 < b.1)
+impl Place<'_> {
+    fn of(build: Option<&str>) -> Option<Place<'_>> {
+        let (project, number) = build?.rsplit_once("/builds/").unzip();
+        Some(Place { project, number: number.or(build)?.parse().ok()? })
+    }
+
+    fn compare(self, other: Place) -> Option<Ordering> {
+        (self.project == other.project).then(|| self.number.cmp(&other.number))
+    }
 }
 
 impl Pipeline {
@@ -51,12 +63,29 @@ impl Pipeline {
 
     /// Dates a report before the later builds of its port and its project, and gives those.
     fn date_in_series(&self, report: &mut Report) -> Result<Vec<Event>> {
-        let Some((project, _)) = place(report.build.as_deref()) else { return Ok(Vec::new()) };
-        let mut later = self.store.events_of_port(&report.farm, &report.port)?;
-        later.extend(self.store.events_of_port(&report.farm, project)?);
-        later.retain(|other| precedes(report.build.as_deref(), other.report.build.as_deref()));
+        let (own, of_port) = (Place::of(report.build.as_deref()), |port, since| {
+            self.store.events_since(&report.farm, port, since)
+        });
+        let mut later = match (own, report.system) {
+            (Some(Place { project: Some(project), .. }), _) => {
+                [of_port(&report.port, Time::BEGINNING)?, of_port(project, Time::BEGINNING)?].concat()
+            }
+            (Some(_), System::Hydra | System::Buildbot) => {
+                let mut others = of_port(&report.port, report.dated - OVERLAP)?;
+                others.retain(|other| {
+                    other.report.target == report.target && other.report.flavor == report.flavor
+                });
+                others
+            }
+            _ => Vec::new(),
+        };
+        later.retain(|other| {
+            Place::of(other.report.build.as_deref())
+                .and_then(|other| other.compare(own?))
+                .is_some_and(Ordering::is_gt)
+        });
         later.sort_by_key(|other| other.report.time());
-        if let Some(next) = later.first() {
+        if let Some(next) = later.first().filter(|_| report.dated > Time::BEGINNING) {
             report.dated = report.dated.min(next.report.time() - Duration::from_millis(1));
         }
         Ok(later)
@@ -65,10 +94,13 @@ impl Pipeline {
     fn end_earlier_failures(&self, success: &Event, now: Time) -> Result<Option<ReportId>> {
         self.track()?;
         let (whole, mut first) = (&success.report, None);
+        // A build that is restarted keeps its number.
+        let is_ended = |spot: &&Spot| {
+            let places = Place::of(spot.build.as_deref()).zip(Place::of(whole.build.as_deref()));
+            places.and_then(|(failed, built)| failed.compare(built)).is_some_and(Ordering::is_le)
+        };
         for failure in self.store.unsettled_failures()?.iter().filter(|failure| failure.farm == whole.farm) {
-            for spot in
-                failure.failing().filter(|spot| precedes(spot.build.as_deref(), whole.build.as_deref()))
-            {
+            for spot in failure.failing().filter(is_ended) {
                 let report = Report {
                     port: failure.port.clone(),
                     package: spot.package.clone(),

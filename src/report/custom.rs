@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use regex::Regex;
 
 use super::mime::Letter;
-use super::{Outcome, Report, content_hash, link, name};
+use super::{Outcome, Report, address, content_hash, forward, link, name};
 use crate::config::Format;
 
 /// One of a format's regexes, tried on one mail.
@@ -26,7 +26,14 @@ fn trial(place: &str, regex: &Regex, text: Option<&str>) -> Trial {
 }
 
 fn header_trials<'a>(format: &'a Format, letter: &'a Letter) -> impl Iterator<Item = Trial> + 'a {
-    let subject = format.subject.iter().map(|regex| trial("subject", regex, Some(&letter.subject)));
+    let subject = format.subject.iter().map(|regex| {
+        let is_as_sent = regex.is_match(&letter.subject);
+        trial(
+            "subject",
+            regex,
+            Some(if is_as_sent { &letter.subject } else { forward::untagged(&letter.subject) }),
+        )
+    });
     subject.chain(
         format.headers.iter().map(|(key, regex)| trial(&format!("header {key}"), regex, letter.header(key))),
     )
@@ -74,10 +81,7 @@ pub fn read(format: &Format, letter: &Letter) -> Option<Result<Report, String>> 
         version: named("version"),
         target: named("target").unwrap_or("default".into()),
         build: named("build"),
-        maintainers: named("maintainer")
-            .map(|text| text.parse::<crate::config::Address>().map_or(text, |address| address.to_string()))
-            .into_iter()
-            .collect(),
+        maintainers: Vec::from_iter(named("maintainer").as_deref().map(address)),
         outcome: if named("success").is_some() { Outcome::Built } else { Outcome::Failed },
         repeats: format.repeats,
         phase: named("phase"),

@@ -1,63 +1,118 @@
-//! Finds the original mail in the text of an inline forward.
+//! Finds the original mails in the text of an inline forward, or of a list's plain digest.
 
 use super::mime::{self, Letter};
+use crate::time::Time;
 
 /// The forwarder's own words come first, and are not longer than this many lines.
-const PREAMBLE_LIMIT: usize = 60;
+const PREAMBLE_LIMIT: u64 = 60;
 /// Room for a long list of recipients.
 const HEADER_LINES: usize = 200;
+/// More reports than fit into a mail.
+const LETTER_LIMIT: usize = 2000;
 const FIELDS: [&str; 8] = ["from", "to", "cc", "subject", "date", "sent", "reply-to", "message-id"];
+const PREFIXES: [&str; 4] = ["fwd:", "fw:", "wg:", "tr:"];
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 pub fn is_forward(subject: &str) -> bool {
     let subject = subject.to_lowercase();
-    subject.ends_with("(fwd)")
-        || subject.split([' ', '[', ']']).any(|word| ["fwd:", "fw:", "wg:", "tr:"].contains(&word))
+    // mutt writes `[sender: subject]`.
+    let is_mutts =
+        subject.split(' ').any(|word| word.starts_with('[') && word.contains('@') && word.ends_with(':'));
+    is_mutts
+        || subject.ends_with("(fwd)")
+        || subject.split([' ', '[', ']']).any(|word| PREFIXES.contains(&word))
+}
+
+/// A subject without the `[tags]` that lists and gateways put before it.
+pub fn untagged(subject: &str) -> &str {
+    let mut rest = subject.trim();
+    while let Some((_, after)) = rest.strip_prefix('[').and_then(|tag| tag.split_once(']')) {
+        rest = after.trim_start();
+    }
+    rest
 }
 
 fn unquoted(line: &str) -> &str {
     line.strip_prefix("> ").or(line.strip_prefix('>')).unwrap_or(line)
 }
 
-fn field(line: &str) -> Option<(String, &str)> {
+fn field(line: &str) -> Option<(&'static str, &str)> {
     let (key, value) = line.trim_start_matches([' ', '*']).split_once(':')?;
-    Some((key.to_lowercase(), value.trim_start_matches('*').trim()))
-        .filter(|(key, _)| FIELDS.contains(&key.as_str()))
+    let key = FIELDS.into_iter().find(|field| field.eq_ignore_ascii_case(key))?;
+    Some((key, value.trim_start_matches('*').trim()))
 }
 
-/// The forwarded mail, if the text has a block of its header fields.
-pub fn inline(outer: &Letter) -> Option<Letter> {
-    let mut preamble = outer.text.lines().take(PREAMBLE_LIMIT).enumerate();
-    let (start, first) = preamble.find(|(_, line)| field(unquoted(line)).is_some())?;
-    let is_quoted = first.starts_with('>');
-    let mut lines = outer.text.lines().skip(start).map(|line| if is_quoted { unquoted(line) } else { line });
+/// Each runs from a block of header fields to the next. A forward's first block counts whatever
+/// it says, and any other only if it `names_report`.
+pub fn inline(outer: &Letter, names_report: impl Fn(&Letter) -> bool) -> Result<Vec<Letter>, String> {
+    let forwards = is_forward(&outer.subject);
+    let (mut letters, mut is_quoted, mut tried_until) = (Vec::<Letter>::new(), false, 0);
+    let mut lines = outer.text.lines().zip(0..);
+    while let Some((line, number)) = lines.next() {
+        // Only a forward may quote: a reply does so too.
+        let quotes = forwards && line.starts_with('>');
+        let bare = |line| if quotes { unquoted(line) } else { line };
+        if number >= tried_until && field(bare(line)).is_some() {
+            let block = std::iter::once(line).chain(lines.clone().map(|(line, _)| line)).map(bare);
+            let block: Vec<_> = block.take(HEADER_LINES).take_while(|line| !line.trim().is_empty()).collect();
+            tried_until = number + block.len() as u64;
+            let is_first = forwards && letters.is_empty() && number < PREAMBLE_LIMIT;
+            if let Some(letter) = header(&block, outer.date).filter(|letter| is_first || names_report(letter))
+            {
+                // A forward of a forward holds nothing but this.
+                letters.pop_if(|before| is_forward(&before.subject));
+                letters.push(Letter { lines_before: outer.lines_before + tried_until, ..letter });
+                lines.by_ref().take(block.len() - 1).for_each(drop);
+                is_quoted = quotes;
+                if letters.len() > LETTER_LIMIT {
+                    return Err(format!("it quotes more than {LETTER_LIMIT} mails"));
+                }
+                continue;
+            }
+        }
+        if let Some(letter) = letters.last_mut() {
+            letter.text.extend([if is_quoted { unquoted(line) } else { line }, "\n"]);
+        }
+    }
+    Ok(letters)
+}
+
+fn header(block: &[&str], forwarded: Option<Time>) -> Option<Letter> {
     let mut headers: Vec<(String, String)> = Vec::new();
-    let mut header_lines = 0;
-    for line in lines.by_ref().take(HEADER_LINES).take_while(|line| !line.trim().is_empty()) {
-        header_lines += 1;
+    for line in block {
         match (field(line), headers.last_mut()) {
-            (Some((key, value)), _) => headers.push((key, value.to_owned())),
+            (Some((key, value)), _) => headers.push((key.to_owned(), value.to_owned())),
             // Mail readers wrap a long subject without indenting the rest.
             (None, Some((_, value))) => value.extend([" ", line.trim()]),
             (None, None) => {}
         }
     }
-    // Blank lines in place of the header keep the line numbers those of the outer text.
-    let mut text = "\n".repeat(start + header_lines + 1);
-    text.extend(lines.flat_map(|line| [line, "\n"]));
-    let letter = Letter { headers, text, ..Letter::default() };
+    let letter = Letter { headers, ..Letter::default() };
     let addresses = |name| {
         let words = letter.header(name).unwrap_or_default().split([' ', '<', '>', '[', ']', ',', '"']);
         words.filter(|word| word.contains('@')).map(|word| super::name(word.trim_start_matches("mailto:")))
     };
+    let date = letter.header("date").or(letter.header("sent")).and_then(shown_date);
     Some(Letter {
         subject: letter.header("subject")?.split_whitespace().collect::<Vec<_>>().join(" "),
         from: addresses("from").next_back().unwrap_or_default(),
         to: addresses("to").take(super::MAINTAINER_LIMIT).collect(),
-        date: letter
-            .header("date")
-            .filter(|date| !date.contains(" at "))
-            .and_then(mime::parse_date)
-            .or(outer.date),
+        date: date.into_iter().chain(forwarded).min(),
         ..letter
+    })
+}
+
+/// Mail readers show a date in their own words and zone: `Tue, Sep 1, 2026 at 12:01 AM`. Of such
+/// a date only the day is taken.
+fn shown_date(text: &str) -> Option<Time> {
+    let words: Vec<_> = text.split([' ', ',']).filter(|word| !word.is_empty()).collect();
+    let is_own_words = words.iter().any(|word| ["at", "AM", "PM"].iter().any(|mark| word.ends_with(mark)));
+    mime::parse_date(text).filter(|_| !is_own_words).or_else(|| {
+        let month = MONTHS.iter().find(|month| words.iter().any(|word| word.starts_with(**month)))?;
+        let number = |range: std::ops::RangeInclusive<u32>| {
+            words.iter().filter_map(|word| word.parse().ok()).find(|number| range.contains(number))
+        };
+        mime::parse_date(&format!("{} {month} {} 12:00:00 +0000", number(1..=31)?, number(1970..=9999)?))
     })
 }

@@ -6,7 +6,6 @@ use std::borrow::Cow;
 
 use mail_parser::MessageParser;
 
-use super::html;
 use crate::time::Time;
 use parts::{HEADER_LIMIT, Part, Walk};
 
@@ -23,6 +22,8 @@ pub struct Letter {
     pub headers: Vec<(String, String)>,
     /// With LF line ends.
     pub text: String,
+    /// Of the mail whose text this is a part of.
+    pub lines_before: u64,
     pub attached: Vec<Letter>,
 }
 
@@ -107,8 +108,7 @@ fn whole(raw: &[u8], depth: usize, walk: &mut Walk) -> Result<Option<Letter>, St
     let Some(mut letter) = header(raw) else { return Ok(None) };
     for part in walk.parts(raw)? {
         match part {
-            Part::Plain(text) => letter.append(text),
-            Part::Html(page) => letter.append(html::to_text(&page)),
+            Part::Plain(text) | Part::Html(text) => letter.append(text),
             // One level more than is read, so that the reader can tell that there is more.
             Part::Mail(inner) if depth <= super::DEPTH_LIMIT => {
                 let inner = whole(&inner, depth + 1, walk)?;

@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use url::Url;
 
-use crate::config::{Config, Format, Subject, Trust};
+use crate::config::{Address, Config, Format, Subject, Trust};
 use crate::diagnose::{Facts, Known, Verdict};
 use crate::text::{one_line, stable_hash};
 use crate::time::{DAY, Time};
@@ -27,6 +27,7 @@ use mime::Letter;
 pub const MAIL_LIMIT: usize = 25 << 20;
 /// Marks the daemon's own mail, so that it is never read as a report.
 pub const DIGEST_HEADER: &str = "X-Fallout-Digest";
+const NO_REPORT: &str = "it is not a build report";
 /// How deep forwards may be nested in forwards.
 const DEPTH_LIMIT: usize = 8;
 const NAME_LIMIT: usize = 200;
@@ -215,7 +216,7 @@ pub enum Item {
 
 static REPLY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^(\[[^\]]*\] *|(fwd?|wg|tr): *)*(re|aw|sv|antw|auto|autoreply|automatic reply|out of office|undeliverable|read)(\[[0-9]+\])? ?:",
+        r"(?i)^(\[[^\]]*\] *|(fwd?|wg|tr|ext|external): *)*(re|aw|sv|antw|auto|autoreply|automatic reply|out of office|undeliverable|read)(\[[0-9]+\])? ?:",
     )
 });
 
@@ -249,6 +250,13 @@ pub fn read(raw: &[u8], size: usize, trust: &Trust, config: &Config) -> Mail {
             )
         }
     };
+    if size <= MAIL_LIMIT
+        && raw.len() < size
+        && matches!(items[..], [Item::Ignored(NO_REPORT)])
+        && letter.text.is_empty()
+    {
+        items = vec![Item::Ignored("its header is not a report's, so its body was not fetched")];
+    }
     if items.iter().any(|item| matches!(item, Item::Report(_) | Item::Unreadable(_)))
         && let Err(reason) = trust::check(&letter, trust)
     {
@@ -270,10 +278,11 @@ pub fn read(raw: &[u8], size: usize, trust: &Trust, config: &Config) -> Mail {
 /// Whether a mail's header leaves any chance that its body matters.
 pub fn may_matter(header: &Letter, formats: &[Format]) -> bool {
     let content = header.header("content-type").unwrap_or_default().to_lowercase();
-    let has_attachments =
-        ["multipart/mixed", "multipart/digest", "message/"].iter().any(|kind| content.starts_with(kind));
+    let has_attachments = ["multipart/mixed", "multipart/digest", "multipart/signed", "message/"]
+        .iter()
+        .any(|kind| content.starts_with(kind));
     let subject = header.subject.to_lowercase();
-    let telling = ["fail", "build", "mute "].iter().any(|word| subject.contains(word));
+    let telling = ["fail", "build", "mute ", "digest"].iter().any(|word| subject.contains(word));
     has_attachments || telling || forward::is_forward(&subject) || names_report(header, formats)
 }
 
@@ -311,7 +320,14 @@ fn items_of(letter: &Letter, formats: &[Format], depth: usize) -> Vec<Item> {
     let is_forward = forward::is_forward(&letter.subject);
     // Bug trackers attach the original report to the mail that closes it.
     let nested_formats = if is_forward { formats } else { &[] };
-    let inline = is_forward.then(|| forward::inline(letter)).flatten();
+    let inline = match is_forward || !names_report(letter, formats) {
+        true => forward::inline(letter, |inner| names_report(inner, nested_formats)),
+        false => Ok(Vec::new()),
+    };
+    let inline = match inline {
+        Ok(inline) => inline,
+        Err(reason) => return vec![Item::Unreadable(reason)],
+    };
     let mut items = Vec::new();
     for inner in letter.attached.iter().chain(&inline) {
         if depth == DEPTH_LIMIT {
@@ -326,11 +342,13 @@ fn items_of(letter: &Letter, formats: &[Format], depth: usize) -> Vec<Item> {
     if items.is_empty() {
         let custom = || formats.iter().find_map(|format| custom::read(format, letter));
         items.push(match custom().or_else(|| FORMATS.iter().find_map(|read| read(letter))) {
-            Some(Ok(report)) => {
-                Item::Report(Box::new(Report { dated: letter.date.unwrap_or_default(), ..report }))
-            }
+            Some(Ok(report)) => Item::Report(Box::new(Report {
+                dated: letter.date.unwrap_or_default(),
+                quoted_after: letter.lines_before + report.quoted_after,
+                ..report
+            })),
             Some(Err(reason)) => Item::Unreadable(reason),
-            None => Item::Ignored("it is not a build report"),
+            None => Item::Ignored(NO_REPORT),
         });
     }
     items
@@ -342,7 +360,7 @@ pub fn mute_subject(token: &str) -> String {
 }
 
 fn mute_token(subject: &str) -> Option<&str> {
-    let (word, token) = subject.trim().split_once(' ')?;
+    let (word, token) = forward::untagged(subject).split_once(' ')?;
     let shaped =
         token.matches('.').count() == 3 && token.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'.');
     (word.eq_ignore_ascii_case("mute") && shaped).then_some(token)
@@ -350,6 +368,11 @@ fn mute_token(subject: &str) -> Option<&str> {
 
 fn name(text: &str) -> String {
     one_line(text, NAME_LIMIT)
+}
+
+/// The address of `Name <address>`, or else the text as it is.
+fn address(text: &str) -> String {
+    text.parse::<Address>().map_or_else(|_| name(text), |address| name(&address.to_string()))
 }
 
 /// A web link in its normal form. Anything else could not be shown or followed safely.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, Report, System, link, name, poudriere, split_package};
+use super::{Outcome, Report, System, address, link, name, poudriere, split_package};
 use crate::diagnose::Facts;
 use crate::time::Time;
 
@@ -79,7 +79,7 @@ impl Submission {
             target: name(&self.target),
             build: self.build.as_deref().or(jail_build).map(name),
             version: self.package.as_deref().and_then(|package| split_package(package).1).map(name),
-            maintainers: Vec::from_iter(self.maintainer.as_deref().map(name)),
+            maintainers: Vec::from_iter(self.maintainer.as_deref().map(address)),
             outcome: match (self.failed, self.dependency) {
                 (false, _) => Outcome::Built,
                 (true, false) => Outcome::Failed,

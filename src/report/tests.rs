@@ -98,6 +98,15 @@ fn every_way_of_arriving_gives_the_same_report() {
             plain().replace("] Failed", "]\nFailed")
         ),
         format!("{forward}> Begin forwarded message:\n>\n{quoted}"),
+        format!(
+            "From: friend@example.org\nSubject: [a@example.org: {SUBJECT}]\n\n----- Forwarded -----\n\n{}",
+            plain()
+        ),
+        format!("{forward}{forward}{}", plain()),
+        multipart(
+            "alternative",
+            &["\nSee the HTML.", &format!("Content-Type: text/html; charset=utf-8\n\n<pre>{html}")],
+        ),
         attaching("have a look", &plain(), "boundary1"),
         multipart("alternative", &["Content-Type: text/html\n\nNot this.", &encoded(TEXT, Base64, body())]),
         multipart("mixed", &[&format!("\n{}", body()), "Content-Disposition: attachment\n\nNot this."])
@@ -115,6 +124,40 @@ fn every_way_of_arriving_gives_the_same_report() {
             .replace("message/rfc822", "application/octet-stream; name=saved.eml"),
     ] {
         assert_eq!(report(&raw), report(&plain()), "{raw}");
+    }
+}
+
+#[test]
+fn each_report_in_one_text_keeps_its_own_log() {
+    let mails = ["one", "two", "three"].map(|name| plain().replace("demo", name));
+    for subject in ["Fwd: some", "pkg-fallout Digest, Vol 1"] {
+        let text = format!("Today:\n\n{}", mails.join("\n--------\n\nMessage: 2\n"));
+        let items = items_with(&format!("From: list@example.org\nSubject: {subject}\n\n{text}"), "");
+        assert_eq!(items.len(), 3);
+        for (item, name) in items.iter().zip(["one", "two", "three"]) {
+            let Item::Report(report) = item else { panic!("{item:?}") };
+            assert_eq!(
+                (&report.port, report.quoted.matches("Building").count()),
+                (&format!("misc/py-{name}"), 1)
+            );
+            let line = report.quoted.lines().position(|line| line.contains("Building")).unwrap();
+            assert!(text.lines().nth(report.quoted_after as usize + line).unwrap().ends_with(name));
+        }
+    }
+}
+
+#[test]
+fn a_forward_is_dated_by_the_day_that_its_mail_reader_shows() {
+    for shown in [
+        "Date: Sun, Oct 18, 2026 at 6:01\u{202f}AM",
+        "Date: 18 October 2026 at 08:01:27 CEST",
+        "Sent: Sunday, October 18, 2026 6:01 AM",
+    ] {
+        let raw = format!(
+            "Date: Sun, 25 Oct 2026 09:00:00 +0000\nSubject: Fwd: x\n\n{shown}\nSubject: {SUBJECT}\n\n{}",
+            body()
+        );
+        assert_eq!(report(&raw).dated.iso(), "2026-10-18T12:00:00Z", "{shown}");
     }
 }
 
@@ -146,6 +189,7 @@ fn replies_bounces_digests_and_other_mail_are_ignored() {
     for raw in [
         plain().replace("Subject: ", "Subject: Re: "),
         plain().replace("Subject: ", "Subject: [list] AW: "),
+        plain().replace("Subject: ", "Subject: EXTERNAL: Re: "),
         format!("Auto-Submitted: auto-replied\n{}", plain()),
         format!("{DIGEST_HEADER}: 1\n{}", plain()),
         attaching("Undelivered Mail", &plain(), "boundary1").replace("friend@", "MAILER-DAEMON@"),

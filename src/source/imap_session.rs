@@ -113,7 +113,7 @@ impl Session {
             };
             attempt.map_err(|(error, _)| match error {
                 async_imap::error::Error::No(words) | async_imap::error::Error::Bad(words) => {
-                    anyhow!(BadLogin(secret.redact(&words)))
+                    anyhow!(BadLogin(secret.redact(own_words(&words))))
                 }
                 // Its text can be a dump of the bytes received, which cannot be redacted.
                 _ => anyhow!("the connection broke during the login"),
@@ -133,6 +133,7 @@ impl Session {
         let name = utf7_imap::encode_utf7_imap(mailbox.to_owned());
         let examined =
             timeout(self.timeout, self.inner.examine(name)).await.map_err(|_| silent(self.timeout))?;
+        let examined = examined.map_err(|error| anyhow!(own_words(&error.to_string()).to_owned()));
         let found = examined.with_context(|| format!("cannot open the mailbox {mailbox:?}"))?;
         self.announced = false;
         Ok((
@@ -212,6 +213,12 @@ impl Session {
         // All is read, so a failure here changes nothing.
         let _ = timeout(Duration::from_secs(2), self.inner.logout()).await;
     }
+}
+
+/// async-imap gives a refusal as a dump of its structure, with the server's words inside.
+fn own_words(dump: &str) -> &str {
+    let inside = dump.split_once(": Some(\"").and_then(|(_, rest)| rest.rsplit_once("\")"));
+    inside.map_or(dump, |(words, _)| words)
 }
 
 fn silent(wait: Duration) -> anyhow::Error {

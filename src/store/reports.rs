@@ -226,8 +226,14 @@ impl Store {
         self.rows(sql, (port, target), |row| row.try_into())
     }
 
-    pub fn events_of_port(&self, farm: &str, port: &str) -> Result<Vec<Event>> {
-        self.events("p.name = ? AND p.farm = ?", (port, farm))
+    pub fn events_since(&self, farm: &str, port: &str, since: Time) -> Result<Vec<Event>> {
+        self.events("p.name = ? AND p.farm = ? AND time >= ?", (port, farm, since))
+    }
+
+    /// The newest of the port's reports that is not newer than this one.
+    pub fn event_before(&self, report: &Report) -> Result<Option<Event>> {
+        let condition = "p.name = ? AND p.farm = ? AND time <= ? ORDER BY time DESC LIMIT 1";
+        Ok(self.events(condition, (&report.port, &report.farm, report.time()))?.pop())
     }
 
     pub fn ports_named(&self, name: &str) -> Result<Vec<PortId>> {

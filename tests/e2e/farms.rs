@@ -133,7 +133,7 @@ fn nixbots_projects_stay_apart_and_its_builds_count_in_the_order_of_their_number
     ];
     assert_eq!((late, open()), ([0; 3], vec![json!("error: first")]));
     assert_eq!([submit("three", 9, None), submit("three", 8, Some("error: over"))], [0, 0]);
-    assert_eq!((submit("one", 10, None), open()), (1, vec![]));
+    assert_eq!((submit("one", 7, None), open()), (1, vec![]), "a restart of the build passed");
 }
 
 #[test]
@@ -201,7 +201,7 @@ fn debians_buildds_by_a_format_in_the_config() {
     rig.write("odd", mail("failed", 1).replace("Architecture", "Arch"));
     assert_says(&rig.ok("analyze good"), "port = \"tool\"");
     assert_says(&rig.ok("analyze odd"), "the body did not match `^\\s*\\* Architecture:");
-    rig.receive(mail("failed", 1));
+    rig.receive(mail("failed", 1).replace("Subject: ", "Subject: [a-list] "));
     assert_says(&rig.one_digest(), "== 1. tool 1.0-1, build =");
     assert_eq!(rig.json("list")[0]["headline"], "a.c:1:1: error: boom");
     rig.receive(mail("successful", 2));
@@ -225,6 +225,10 @@ fn a_submitted_log_counts_once_and_goes_by_the_flags_or_else_its_text() {
     rig.wait_for_digest("FIXED");
     rig.ok("submit quiet --port docs --target x --failed");
     rig.wait_for_digest("no error found");
+    rig.write("patched", "From: a@example.org\nSubject: [PATCH] x\n\na.c:1:1: error: after a patch\n");
+    rig.ok("submit patched --port third --target x --failed --maintainer Jo<jo@example.org>");
+    rig.wait_for_digest("after a patch");
+    assert_eq!(rig.listed("--maintainer jo@example.org"), ["third"]);
 }
 
 #[test]

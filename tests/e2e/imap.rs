@@ -161,7 +161,7 @@ fn a_wrong_password_is_not_tried_again_soon_and_stops_no_other_source() {
         WATCH_ALL,
     ]);
     let _daemon = rig.daemon();
-    rig.wait_for_log("refused the login");
+    rig.wait_for_log("refused the login: [AUTHENTICATIONFAILED] Authentication failed.");
     rig.receive(Fallout::new("misc/one", "error: boom").mail());
     rig.wait_for_digest("misc/one");
     let before = dropping.heard("LOGIN").len();
@@ -193,7 +193,7 @@ fn an_expired_token_is_fetched_anew_for_each_connection() {
     ]);
     fail(&rig, "misc/one");
     let _daemon = rig.daemon();
-    rig.wait_for_log("refused the login");
+    rig.wait_for_log("refused the login: [AUTHENTICATIONFAILED] Authentication failed.");
     rig.wait_for_digest("misc/one");
     rig.write("smtp-token", "fresher");
     fail(&rig, "misc/two");
@@ -221,6 +221,15 @@ fn a_first_run_searches_on_the_server_and_reads_headers_before_bodies() {
     let fetched: Vec<_> =
         proxy.heard("FETCH").iter().map(|command| command.split(' ').nth(3).unwrap().to_owned()).collect();
     assert_eq!(fetched, ["501:531", "531"]);
+}
+
+#[test]
+fn a_missing_mailbox_is_named_in_the_servers_words() {
+    let rig = Rig::new();
+    let imap = rig.dovecot();
+    let proxy = Fake::imap_proxy(imap.port, |_| Meddle::Pass);
+    rig.configure(&[&proxy.source(), "mailbox = 'Nope'", TO_MAILDIR, WATCH_ALL]);
+    assert_says(&rig.fails("run --once", 1), "cannot open the mailbox \"Nope\": Mailbox doesn't exist");
 }
 
 #[test]

@@ -489,3 +489,42 @@ fn a_mute_until_the_next_version_holds_for_older_ones() {
         assert_eq!(mute.covers(&timeline.open()[0], None, timeline.now), is_muted, "{version}");
     }
 }
+
+fn buildbot(status: &str, build: u32, to: &str, time: Time) -> String {
+    let date = time.format("%a, %d %b %Y %T +0000", &TimeZone::UTC);
+    format!(
+        "From: b@example.org\nTo: {to}\nDate: {date}\nSubject: Buildbot\n\nA {status} has been detected on builder app while building x.\nhttps://pkg.example/#/builders/1/builds/{build}\n"
+    )
+}
+
+#[test]
+fn a_slow_earlier_build_does_not_undo_a_fix_but_a_new_count_is_believed() {
+    for (sender, failed, built) in [
+        (hydra as fn(&str, u32, &str, Time) -> String, "Failed", "Success"),
+        (buildbot, "failed build", "restored build"),
+    ] {
+        let mut timeline = Timeline::new(DAILY);
+        timeline.receive(&sender(built, 9, "me@example.org", timeline.now - HOUR));
+        timeline.receive(&sender(failed, 8, "me@example.org", timeline.now));
+        timeline.tomorrow_is_silent();
+        timeline.receive(&sender(failed, 1, "me@example.org", timeline.now));
+        assert_says(&timeline.tomorrow(), "1 NEW app");
+    }
+}
+
+#[test]
+fn everyone_whom_buildbot_blamed_hears_of_the_fix() {
+    let mut timeline = Timeline::new("[[watch]]\nnotify = \"maintainer\"\nmaintainers = \"*@example.org\"");
+    for (status, build, to, told) in [
+        ("new failure", 1, "x", "x"),
+        ("failed build", 2, "y", "y"),
+        ("restored build", 3, "z", "xy"),
+        ("new failure", 4, "z", "z"),
+    ] {
+        timeline.receive(&buildbot(status, build, &format!("{to}@example.org"), timeline.now));
+        assert_eq!(
+            timeline.after(days(1)).iter().map(|digest| &digest.to.key()[..1]).collect::<String>(),
+            told
+        );
+    }
+}

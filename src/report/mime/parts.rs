@@ -10,6 +10,8 @@ use mail_parser::parsers::MessageStream;
 use mail_parser::{ContentType, GetHeader, HeaderName, MessageParser};
 use memchr::memmem;
 
+use crate::report::html;
+
 /// Far above a header with a long list of recipients and relays.
 pub const HEADER_LIMIT: usize = 256 << 10;
 /// The headers of all parts together. Parsed, they take many times their size.
@@ -22,6 +24,7 @@ const NESTING_LIMIT: usize = 16;
 pub enum Part<'a> {
     /// With LF line ends.
     Plain(String),
+    /// As text.
     Html(String),
     Mail(Cow<'a, [u8]>),
 }
@@ -83,7 +86,7 @@ impl Walk {
             ("message", "rfc822" | "global") => vec![Part::Mail(decoded())],
             _ if is_saved_mail => vec![Part::Mail(decoded())],
             ("text", "plain") if !is_attached => vec![Part::Plain(plain(&decoded(), kind))],
-            ("text", "html") if !is_attached => vec![Part::Html(text(&decoded(), kind).into_owned())],
+            ("text", "html") if !is_attached => vec![Part::Html(html::to_text(&text(&decoded(), kind)))],
             _ => Vec::new(),
         })
     }
@@ -109,11 +112,14 @@ fn split<'a>(body: &'a [u8], boundary: &str) -> Vec<&'a [u8]> {
     parts
 }
 
-/// The first alternative that has plain text, else the first that has anything.
+/// Plain text is the more exact, but some senders put only a stub there.
 fn plainest(alternatives: Vec<Vec<Part>>) -> Vec<Part> {
-    let is_plain = |part: &Part| matches!(part, Part::Plain(_));
-    let shown = alternatives.into_iter().filter(|parts| !parts.is_empty());
-    shown.min_by_key(|parts| !parts.iter().any(is_plain)).unwrap_or_default()
+    let worth = |part: &Part| match part {
+        Part::Plain(text) => 3 * text.trim().len(),
+        Part::Html(text) => text.trim().len(),
+        Part::Mail(mail) => mail.len(),
+    };
+    alternatives.into_iter().max_by_key(|parts| parts.iter().map(worth).sum::<usize>()).unwrap_or_default()
 }
 
 /// A body that is not valid in its encoding is given as it stands.
