@@ -44,7 +44,7 @@ impl<'a> Findings<'a> {
         let mut hits: Vec<Hit> = Vec::new();
         for (index, row) in rows.iter().enumerate() {
             match diagnoser.rule_for(row.text) {
-                Some(rule) if rule.rank == Rank::Pardon => pardon(&mut hits, index, rule.category),
+                Some(rule) if rule.rank == Rank::Pardon => pardon(&mut hits, rows, index, rule.category),
                 Some(rule) if rule.rank != Rank::Noise => {
                     hits.push(Hit { index, rule, confirmed: rule.fatal })
                 }
@@ -84,7 +84,8 @@ impl<'a> Findings<'a> {
         let explained = self.ranked(Rank::Cause).any(|hit| hit.confirmed);
         let last_rows: Vec<_> =
             (0..rows.len()).rev().filter(|at| !is_elaboration(&rows[*at])).take(LONG_ENDING + 1).collect();
-        self.hits.iter().any(|hit| {
+        let passed = last_rows.iter().take(ENDING).find(|at| rows[**at].text.contains("BUILD SUCCESS"));
+        self.hits.iter().filter(|hit| Some(&hit.index) > passed).any(|hit| {
             let stalled = |limit: usize| last_rows.get(limit).is_none_or(|at| *at <= hit.index);
             match hit.rule.rank {
                 Rank::Kill => true,
@@ -101,7 +102,7 @@ impl<'a> Findings<'a> {
 
 /// A pardon covers the last exception, what a test printed before it passed, the run of errors
 /// of its category, or the last command's.
-fn pardon(hits: &mut Vec<Hit>, index: usize, category: Category) {
+fn pardon(hits: &mut Vec<Hit>, rows: &[Row], index: usize, category: Category) {
     if category == Category::Script {
         hits.pop_if(|hit| hit.rule.shape == Shape::Traceback);
         return;
@@ -110,9 +111,10 @@ fn pardon(hits: &mut Vec<Hit>, index: usize, category: Category) {
         let is_verdict = |hit: &Hit| hit.rule.fatal || matches!(hit.rule.rank, Rank::Unwind | Rank::Summary);
         let printed =
             hits.iter().rev().take_while(|hit| !is_verdict(hit) && hit.index + PARDON_REACH >= index);
-        // Vaguer rows stay for the excerpt: a test that ran alongside may have printed them.
+        // Other errors stay, since a job that ran alongside may have printed them.
+        let is_logged = |hit: &Hit| hit.rule.shape == Shape::Traceback || rows[hit.index].indent() > 0;
         let printed = hits.split_off(hits.len() - printed.count());
-        hits.extend(printed.into_iter().filter(|hit| hit.rule.rank != Rank::Cause));
+        hits.extend(printed.into_iter().filter(|hit| hit.rule.rank != Rank::Cause || !is_logged(hit)));
         return;
     }
     if category != Category::Other {

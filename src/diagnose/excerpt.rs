@@ -24,8 +24,6 @@ const ROW_WIDTH: usize = (MAX_CHARS - HEADLINE_WIDTH) / (MAX_ROWS - 1);
 const DETAIL_ROWS: usize = 6;
 /// Rows shown when no error was found.
 const ENDING_ROWS: usize = 10;
-/// How far above its conclusion a message may lie.
-const AFTER_ROWS: usize = 3;
 /// Rows that a message below a heading may be wrapped over.
 const PARAGRAPH_ROWS: usize = 4;
 
@@ -33,7 +31,7 @@ const PARAGRAPH_ROWS: usize = 4;
 pub(super) fn message<'a>(rows: &[Row<'a>], hit: &Hit) -> (Cow<'a, str>, std::ops::Range<usize>) {
     if let Shape::After(literals) = hit.rule.shape {
         let is_message = |at: &usize| literals.split('|').any(|literal| rows[*at].text.contains(literal));
-        if let Some(at) = above(rows, hit.index).take(AFTER_ROWS).find(is_message) {
+        if let Some(at) = above(rows, hit.index).next().filter(is_message) {
             return (Cow::Borrowed(rows[at].text.trim_start_matches(['-', ' '])), at..at + 1);
         }
     }

@@ -198,7 +198,11 @@ fn stable_words(text: &str) -> Vec<String> {
     let is_break = |c: char| c.is_whitespace() || QUOTES.contains(&c) || "()[]{}<>,;=|".contains(c);
     let words = text.split(is_break).map(|word| stable_word(word.trim_matches([':', '.', '!', '*'])));
     // gcc repeats the directive, and clang does not.
-    words.filter(|word| word.chars().any(char::is_alphabetic) && word != "#error").collect()
+    let mut words: Vec<_> =
+        words.filter(|word| word.chars().any(char::is_alphabetic) && word != "#error").collect();
+    // Each architecture has relocations of its own.
+    words.dedup_by(|word, before| before == "relocation" && word.starts_with("R_"));
+    words
 }
 
 fn stable_word(word: &str) -> String {
@@ -211,7 +215,7 @@ fn stable_word(word: &str) -> String {
     } else {
         word.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(word)
     };
-    if is_temporary(word, name) || is_duration(name) || is_relocation(name) {
+    if is_temporary(word, name) || is_duration(name) {
         return String::new();
     }
     let name = ARCHITECTURES.iter().fold(name.to_owned(), |name, arch| {
@@ -246,13 +250,6 @@ fn is_hash(part: &str) -> bool {
 
 fn is_duration(word: &str) -> bool {
     ["s", "ms", "sec", "secs", "seconds", "min"].contains(&word)
-}
-
-/// `R_X86_64_32`: each architecture has its own.
-fn is_relocation(word: &str) -> bool {
-    word.starts_with("R_")
-        && word.contains(|c: char| c.is_ascii_digit())
-        && !word.contains(char::is_lowercase)
 }
 
 /// A name made up by mktemp or a compiler driver.

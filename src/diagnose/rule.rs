@@ -54,7 +54,7 @@ pub(super) enum Shape {
     Traceback,
     /// What was running, above.
     Aftermath,
-    /// The row only concludes. The message is just above, in a row with one of these literals.
+    /// The row only concludes. The message is the row above, if that has one of these literals.
     After(&'static str),
 }
 

@@ -385,6 +385,18 @@ fn fingerprints_keep_names_and_drop_the_rest() {
             "go: github.com/one/errors@v1.2.3: missing go.sum entry",
             "go: github.com/two/errors@v1.2.3: missing go.sum entry",
         ),
+        (
+            "a.cc:1:1: error: no type named 'type' in 'std::result<Mesh>'",
+            "a.cc:1:1: error: no type named 'type' in 'std::result<Socket>'",
+        ),
+        (
+            "a.cc:1:1: error: ‘using t = class Mesh’ has no member named ‘size’",
+            "a.cc:1:1: error: ‘using t = class Socket’ has no member named ‘size’",
+        ),
+        (
+            "a.c:1:1: error: use of undeclared identifier 'R_386_32'",
+            "a.c:1:1: error: use of undeclared identifier 'R_ARM_ABS32'",
+        ),
         ("ModuleNotFoundError: No module named 'a.b'", "ModuleNotFoundError: No module named 'a.c'"),
         (r#"error: bad word \"one\""#, r#"error: bad word \"two\""#),
     ] {
@@ -536,7 +548,10 @@ fn a_message_is_found_beside_the_row_that_only_concludes() {
             ),
             Category::Dependency,
         ),
-        (&format!("-- Checking for one of the modules 'a;b'\n{cmake} <--"), Category::Dependency),
+        (
+            &format!("--   Found glib\n-- Checking for one of the modules 'a;b'\n{cmake} <--"),
+            Category::Dependency,
+        ),
         (
             "dh_missing: warning: usr/bin/a exists in debian/tmp but is not installed <--\ndh_missing: error: missing files, aborting",
             Category::Plist,
@@ -568,6 +583,9 @@ fn what_a_passing_test_printed_never_wins() {
     assert_eq!(diagnose(&format!("{passed}\nRan 1 test in 0.1s\n\nOK")).verdict, None);
     let go = "    a_test.go:3: error: meant\n--- PASS: TestA (0s)\n--- FAIL: TestB (0s) <--\n--- PASS: TestC (0s)\nFAIL";
     check(go, None, Category::Test);
+    for alongside in ["OK", "--- PASS: TestA (0s)", "BUILD SUCCESSFUL"] {
+        check(&format!("a.c:1:1: error: real <--\n{alongside}\n*** Error code 1"), None, Category::Compile);
+    }
 }
 
 #[test]

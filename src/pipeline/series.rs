@@ -14,9 +14,10 @@ use crate::store::{Fate, Packed};
 use crate::time::{DAY, Time};
 use crate::track::{Event, ReportId, Spot};
 
-/// A mailed build goes by its number only among those that ended this shortly before it. Beyond
+/// A mailed build goes by its number only among those that ended within this time of it. Beyond
 /// that its date decides, since a server that is set up anew counts from 1 again.
 const OVERLAP: Duration = DAY;
+const INSTANT: Duration = Duration::from_millis(1);
 
 /// What a build's name says: `<number>`, or nixbot's `<project>/builds/<number>`.
 #[derive(Clone, Copy)]
@@ -61,34 +62,36 @@ impl Pipeline {
         Ok(first.or(own.map(|(_, id)| id)))
     }
 
-    /// Dates a report before the later builds of its port and its project, and gives those.
+    /// Dates a report between the builds of its series that ran before and after it, and gives
+    /// the later ones.
     fn date_in_series(&self, report: &mut Report) -> Result<Vec<Event>> {
-        let (own, of_port) = (Place::of(report.build.as_deref()), |port, since| {
-            self.store.events_since(&report.farm, port, since)
-        });
-        let mut later = match (own, report.system) {
-            (Some(Place { project: Some(project), .. }), _) => {
+        let Some(own) = Place::of(report.build.as_deref()) else { return Ok(Vec::new()) };
+        let of_port = |port, since| self.store.events_since(&report.farm, port, since);
+        let mut others = match (own.project, report.system) {
+            (Some(project), _) => {
                 [of_port(&report.port, Time::BEGINNING)?, of_port(project, Time::BEGINNING)?].concat()
             }
-            (Some(_), System::Hydra | System::Buildbot) => {
+            (None, System::Hydra | System::Buildbot) if report.dated > Time::BEGINNING => {
                 let mut others = of_port(&report.port, report.dated - OVERLAP)?;
-                others.retain(|other| {
-                    other.report.target == report.target && other.report.flavor == report.flavor
+                others.retain(|Event { report: other, .. }| {
+                    other.target == report.target
+                        && other.flavor == report.flavor
+                        && other.time() <= report.dated + OVERLAP
                 });
                 others
             }
             _ => Vec::new(),
         };
-        later.retain(|other| {
-            Place::of(other.report.build.as_deref())
-                .and_then(|other| other.compare(own?))
-                .is_some_and(Ordering::is_gt)
-        });
-        later.sort_by_key(|other| other.report.time());
-        if let Some(next) = later.first().filter(|_| report.dated > Time::BEGINNING) {
-            report.dated = report.dated.min(next.report.time() - Duration::from_millis(1));
+        others.sort_by_key(|other| other.report.time());
+        let order = |other: &Event| Place::of(other.report.build.as_deref())?.compare(own);
+        if let Some(previous) = others.iter().rfind(|other| order(other) == Some(Ordering::Less)) {
+            report.dated = report.dated.max(previous.report.time() + INSTANT);
         }
-        Ok(later)
+        others.retain(|other| order(other) == Some(Ordering::Greater));
+        if let Some(next) = others.first() {
+            report.dated = report.dated.min(next.report.time() - INSTANT);
+        }
+        Ok(others)
     }
 
     fn end_earlier_failures(&self, success: &Event, now: Time) -> Result<Option<ReportId>> {

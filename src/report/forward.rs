@@ -10,6 +10,8 @@ const HEADER_LINES: usize = 200;
 /// More reports than fit into a mail.
 const LETTER_LIMIT: usize = 2000;
 const FIELDS: [&str; 8] = ["from", "to", "cc", "subject", "date", "sent", "reply-to", "message-id"];
+/// What a list's digest (RFC 1153) and a mail reader put before each mail.
+const SEPARATORS: [&str; 2] = ["\n------------------------------\n", "orwarded message"];
 const PREFIXES: [&str; 4] = ["fwd:", "fw:", "wg:", "tr:"];
 const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -43,8 +45,13 @@ fn field(line: &str) -> Option<(&'static str, &str)> {
     Some((key, value.trim_start_matches('*').trim()))
 }
 
+fn ends_in_separator(letter: &Letter) -> bool {
+    let end = &letter.text[letter.text.floor_char_boundary(letter.text.len().saturating_sub(80))..];
+    SEPARATORS.iter().any(|separator| end.contains(separator))
+}
+
 /// Each runs from a block of header fields to the next. A forward's first block counts whatever
-/// it says, and any other only if it `names_report`.
+/// it says, as does one after a separator. Any other must be dated, and be one that `names_report`.
 pub fn inline(outer: &Letter, names_report: impl Fn(&Letter) -> bool) -> Result<Vec<Letter>, String> {
     let forwards = is_forward(&outer.subject);
     let (mut letters, mut is_quoted, mut tried_until) = (Vec::<Letter>::new(), false, 0);
@@ -58,8 +65,10 @@ pub fn inline(outer: &Letter, names_report: impl Fn(&Letter) -> bool) -> Result<
             let block: Vec<_> = block.take(HEADER_LINES).take_while(|line| !line.trim().is_empty()).collect();
             tried_until = number + block.len() as u64;
             let is_first = forwards && letters.is_empty() && number < PREAMBLE_LIMIT;
-            if let Some(letter) = header(&block, outer.date).filter(|letter| is_first || names_report(letter))
-            {
+            let is_sure = is_first || letters.last().is_some_and(ends_in_separator);
+            let is_dated = |letter: &Letter| letter.header("date").or(letter.header("sent")).is_some();
+            let counts = |letter: &Letter| is_sure || (is_dated(letter) && names_report(letter));
+            if let Some(letter) = header(&block, outer.date).filter(counts) {
                 // A forward of a forward holds nothing but this.
                 letters.pop_if(|before| is_forward(&before.subject));
                 letters.push(Letter { lines_before: outer.lines_before + tried_until, ..letter });
@@ -97,22 +106,26 @@ fn header(block: &[&str], forwarded: Option<Time>) -> Option<Letter> {
     Some(Letter {
         subject: letter.header("subject")?.split_whitespace().collect::<Vec<_>>().join(" "),
         from: addresses("from").next_back().unwrap_or_default(),
-        to: addresses("to").take(super::MAINTAINER_LIMIT).collect(),
+        to: addresses("to").chain(addresses("cc")).take(super::MAINTAINER_LIMIT).collect(),
         date: date.into_iter().chain(forwarded).min(),
         ..letter
     })
 }
 
-/// Mail readers show a date in their own words and zone: `Tue, Sep 1, 2026 at 12:01 AM`. Of such
-/// a date only the day is taken.
+/// Mail readers show a date in their own words and zone: `Tue, Sep 1, 2026 at 12:01 AM`. Such a
+/// date is read as UTC, and so may be hours off.
 fn shown_date(text: &str) -> Option<Time> {
-    let words: Vec<_> = text.split([' ', ',']).filter(|word| !word.is_empty()).collect();
-    let is_own_words = words.iter().any(|word| ["at", "AM", "PM"].iter().any(|mark| word.ends_with(mark)));
-    mime::parse_date(text).filter(|_| !is_own_words).or_else(|| {
+    let words: Vec<_> = text.split(|c: char| c == ',' || c.is_whitespace()).collect();
+    let has = |word| words.contains(&word);
+    mime::parse_date(text).filter(|_| !["at", "AM", "PM"].into_iter().any(has)).or_else(|| {
         let month = MONTHS.iter().find(|month| words.iter().any(|word| word.starts_with(**month)))?;
         let number = |range: std::ops::RangeInclusive<u32>| {
             words.iter().filter_map(|word| word.parse().ok()).find(|number| range.contains(number))
         };
-        mime::parse_date(&format!("{} {month} {} 12:00:00 +0000", number(1..=31)?, number(1970..=9999)?))
+        let (hour, rest) = words.iter().find_map(|word| word.split_once(':'))?;
+        let hour: u8 = hour.parse().ok()?;
+        let hour = if has("AM") || has("PM") { hour % 12 + 12 * u8::from(has("PM")) } else { hour };
+        let (day, year, minute) = (number(1..=31)?, number(1970..=9999)?, rest.get(..2)?);
+        mime::parse_date(&format!("{day} {month} {year} {hour:02}:{minute}:00 +0000"))
     })
 }

@@ -1,6 +1,7 @@
 use lettre::message::header::ContentTransferEncoding::{self, Base64, QuotedPrintable};
 
 use super::*;
+use crate::config::Trust;
 
 const SUBJECT: &str = "[package - 151amd64-default][misc/py-demo] Failed for py312-demo-1.0,1 in build";
 const URL: &str =
@@ -130,8 +131,10 @@ fn every_way_of_arriving_gives_the_same_report() {
 #[test]
 fn each_report_in_one_text_keeps_its_own_log() {
     let mails = ["one", "two", "three"].map(|name| plain().replace("demo", name));
+    let next = format!("\n{}\n\nMessage: 2\n", "-".repeat(30));
     for subject in ["Fwd: some", "pkg-fallout Digest, Vol 1"] {
-        let text = format!("Today:\n\n{}", mails.join("\n--------\n\nMessage: 2\n"));
+        let text =
+            format!("Today:\n\n{}{next}From: a@example.org\nSubject: Help\n\n{LOG}", mails.join(&next));
         let items = items_with(&format!("From: list@example.org\nSubject: {subject}\n\n{text}"), "");
         assert_eq!(items.len(), 3);
         for (item, name) in items.iter().zip(["one", "two", "three"]) {
@@ -147,17 +150,18 @@ fn each_report_in_one_text_keeps_its_own_log() {
 }
 
 #[test]
-fn a_forward_is_dated_by_the_day_that_its_mail_reader_shows() {
+fn a_forward_is_dated_as_its_mail_reader_shows_it() {
     for shown in [
-        "Date: Sun, Oct 18, 2026 at 6:01\u{202f}AM",
-        "Date: 18 October 2026 at 08:01:27 CEST",
-        "Sent: Sunday, October 18, 2026 6:01 AM",
+        "Date: Sat, Oct 17, 2026 at 6:01\u{202f}PM",
+        "Date: 17 October 2026 at 18:01:27 GMT",
+        "Date: Sat, 17 Oct 2026 20:01:00 +0200",
+        "Sent: Saturday, October 17, 2026 6:01 PM",
     ] {
         let raw = format!(
             "Date: Sun, 25 Oct 2026 09:00:00 +0000\nSubject: Fwd: x\n\n{shown}\nSubject: {SUBJECT}\n\n{}",
             body()
         );
-        assert_eq!(report(&raw).dated.iso(), "2026-10-18T12:00:00Z", "{shown}");
+        assert_eq!(report(&raw).dated.iso(), "2026-10-17T18:01:00Z", "{shown}");
     }
 }
 
@@ -195,6 +199,7 @@ fn replies_bounces_digests_and_other_mail_are_ignored() {
         attaching("Undelivered Mail", &plain(), "boundary1").replace("friend@", "MAILER-DAEMON@"),
         attaching("Delivery Status", &plain(), "boundary1").replace("multipart/mixed", "multipart/report"),
         "From: friend@example.org\nSubject: Lunch failed for us in town\n\nLog: none".into(),
+        "Subject: Bug 12 closed\n\nIt was:\n\nSubject: Failed: Hydra job a:b:c\n\nhttps://hydra.example/build/3".into(),
         String::new(),
     ] {
         assert!(matches!(items_with(&raw, "")[..], [Item::Ignored(_)]), "{raw}");

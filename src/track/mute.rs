@@ -58,12 +58,11 @@ fn upstream(version: &str) -> &str {
     version.split(['_', ',']).next().unwrap_or(version)
 }
 
-/// Orders versions by their epoch, and then by their numbers.
+/// Orders versions by their epoch, and then by their numbers up to the first letter.
 fn rank(version: &str) -> (Option<u64>, Vec<u64>) {
     let epoch = version.split_once(',').and_then(|(_, epoch)| epoch.parse().ok());
-    let numbers =
-        upstream(version).split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok());
-    (epoch, numbers.collect())
+    let numbers = version.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
+    (epoch, numbers.split('.').map_while(|number| number.parse().ok()).collect())
 }
 
 impl Mute {

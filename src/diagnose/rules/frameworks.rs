@@ -68,7 +68,7 @@ pub const RULES: &[Rule] = &[
     rule(Noise, Other, "configure: error: in ", r"configure: error: in ",
         "configure: error: in `/build/foo-1.0':"),
     rule(Cause, Dependency, "FindPkgConfig", r"^\s*CMake Error at .*FindPkgConfig\.cmake.*:$",
-        "CMake Error at /usr/share/cmake/Modules/FindPkgConfig.cmake:607 (message):").shaped(After("--   ")).fatal(),
+        "CMake Error at /usr/share/cmake/Modules/FindPkgConfig.cmake:607 (message):").shaped(After("not found|No package |Requested '|but found")).fatal(),
     rule(Cause, Dependency, "CMake Error", r"^\s*CMake Error at .*(FindPackage\w+\.cmake|\(find_package\)).*:$",
         "CMake Error at CMakeLists.txt:9 (find_package):").shaped(Heading).fatal(),
     rule(Cause, MissingFile, "CMake Error", r"^\s*CMake Error at .*cmake_install\.cmake:\d+ \(file\):$",

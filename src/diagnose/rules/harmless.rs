@@ -15,8 +15,6 @@ pub const RULES: &[Rule] = &[
         "During handling of the above exception, another exception occurred:"),
     rule(Pardon, Test, "ok|OK|--- PASS", r"^(ok|OK|OK \(.*\))$|^--- PASS: ",
         "--- PASS: TestRead (0.00s)"),
-    rule(Pardon, Other, "BUILD SUCCESS", r"^(\[INFO\] )?BUILD SUCCESS",
-        "BUILD SUCCESSFUL"),
     // g-ir-scanner passes over the declarations that it cannot parse.
     rule(Noise, Other, "syntax error, unexpected", r"^\S+:\d+: syntax error, unexpected .* in '.*' at '",
         "math.h:31: syntax error, unexpected identifier in '_Float128 x;' at 'x'"),

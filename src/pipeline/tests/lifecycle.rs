@@ -473,16 +473,21 @@ fn a_port_that_was_ignored_and_then_builds_is_fixed() {
 #[test]
 fn a_mute_until_the_next_version_holds_for_older_ones() {
     use crate::track::mute::{Mute, Scope};
-    for (version, is_muted) in
-        [("1.10_2", true), ("1.9", true), ("1.11", false), ("2", false), ("1.9,1", false)]
-    {
+    for (muted, version, is_muted) in [
+        ("1.10", "1.10_2", true),
+        ("1.10", "1.9", true),
+        ("1.10", "1.11", false),
+        ("1.10", "1.9,1", false),
+        ("2.0.r1", "2.0", false),
+        ("2.0.b3", "2.0.r1", false),
+    ] {
         let mut timeline = Timeline::new(DAILY);
         timeline.receive(&mail("a/one", AMD64, HEADER, timeline.now).replace("-1.0", &format!("-{version}")));
         let mute = Mute {
             scope: Scope::ports("a/one").unwrap(),
             recipient: None,
             until: None,
-            versions: Some([("a/one".into(), vec!["1.10".into()])].into()),
+            versions: Some([("a/one".into(), vec![muted.into()])].into()),
             note: None,
             created: timeline.now,
         };
@@ -509,6 +514,9 @@ fn a_slow_earlier_build_does_not_undo_a_fix_but_a_new_count_is_believed() {
         timeline.tomorrow_is_silent();
         timeline.receive(&sender(failed, 1, "me@example.org", timeline.now));
         assert_says(&timeline.tomorrow(), "1 NEW app");
+        timeline.receive(&sender(built, 2, "me@example.org", timeline.now));
+        timeline.receive(&sender(failed, 3, "me@example.org", timeline.now - HOUR));
+        assert_eq!(timeline.open().len(), 1, "the slow success is the earlier build");
     }
 }
 
