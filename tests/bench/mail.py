@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import inputs
-from measure import BINARY, compare, medians, running, seconds, seconds_and_megabytes, server, show, wait_until
+from measure import BINARY, compare, medians, running, seconds, seconds_and_megabytes, server, show, uncache, wait_until
 
 MONTH = 15_000
 PYTHON_PARSE = """
@@ -69,9 +69,12 @@ def maildir(folder: Path) -> None:
     rounds = [(seconds([sys.executable, "-c", PYTHON_PARSE, small / "new"]), site.first_run()[0]) for site in months]
     python, one = (sorted(times)[1] for times in zip(*rounds))
     sites = months[0], Site(folder / "ten-months", from_maildir(large))
+    # Few machines keep 8 GB of mail in memory, so here both sizes are read from disk.
+    uncache(small, large)
+    cold = Site(folder / "cold-month", from_maildir(small)).first_run()[0]
     ten, peak = sites[1].first_run()
     show("15,000 mails to 200 digests", f"{python / one:.1f} times as fast as Python parses them ({one} s, {python:.1f} s)")
-    show("150,000 mails", f"{ten / one:.1f} times as long ({ten} s), {peak:.0f} MB")
+    show("150,000 mails from disk", f"{ten / cold:.1f} times 15,000 from disk ({ten} s, {cold} s), {peak:.0f} MB")
     show("  state per 1,000 reports, with their logs", f"{(sites[1].folder / 'state/state.sqlite').stat().st_size / 150e6:.1f} MB")
     empty = Site(folder / "empty", from_maildir(inputs.maildir(folder / "none", 0)))
     again, start_up, listing = medians(sites[1].command("run", "--once"), empty.command("run", "--once"), ["ls", "-f", large / "new", large / "cur"], runs=9)
@@ -103,8 +106,8 @@ def imap(folder: Path) -> None:
     with server("dovecot", folder) as port:
         source = f'kind = "imap"\nhost = "localhost"\nport = {port}\nca_file = "../ca.pem"\nuser = "test"\npassword_file = "../password"'
         # The first of each lets Dovecot build its indexes.
-        rounds = [(Site(folder / f"imap{round}", source).first_run()[0], bare_fetch(folder, port)) for round in range(2)]
-        compare("15,000 mails over IMAP", *rounds[1], "a bare fetch")
+        rounds = [(Site(folder / f"imap{round}", source).first_run()[0], bare_fetch(folder, port)) for round in range(4)]
+        compare("15,000 mails over IMAP", *(sorted(times)[1] for times in zip(*rounds[1:])), "a bare fetch")
 
 
 def fetch(folder: Path) -> None:
@@ -147,7 +150,7 @@ def daemon(folder: Path) -> None:
                 failure = inputs.Failure(number, total)
                 inputs.deliver(inbox, failure, failure.mail())
             arrives(f"marker{start}x", total + start)
-            time.sleep(25)
+            time.sleep(45)
             resident.append(usage(process)[0])
         show("idle after 10,000 mails, and after each 10,000 more", ", ".join(f"{size:.0f}" for size in resident) + " MB")
         before = usage(process)[1]

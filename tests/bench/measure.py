@@ -31,6 +31,14 @@ def seconds_and_megabytes(command: list, stdin=None) -> tuple[float, float]:
     return float(elapsed), int(kilobytes) / 1024
 
 
+def uncache(*maildirs: Path) -> None:
+    os.sync()
+    for maildir in maildirs:
+        for entry in os.scandir(maildir / "new"):
+            with open(entry, "rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def show(work: str, result: str) -> None:
     print(f"{work:58} {result}", flush=True)
 
