@@ -308,7 +308,7 @@ impl<'a> Driver<'a> {
                 self.commit_end(index, trouble)
             }
             Wake::Jobs(done) => self.commit_jobs(done),
-            Wake::Time => self.commit_mail(),
+            Wake::Time => self.commit_mail().and_then(|()| self.pipeline.store.rest()),
         }
     }
 }

@@ -17,13 +17,19 @@ use crate::config::Config;
 use crate::fetch::Fetcher;
 use crate::pipeline::{Pipeline, Reader, Urgency};
 use crate::store::Store;
+use crate::time::SECOND;
 pub use driver::Summary;
 use driver::{Driver, Mode};
 use service::{Order, Service};
 
 /// Runs `work` on this thread, and leaves behind whatever it started.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    // A spare thread holds on to its share of memory, so it ends soon after a burst.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .thread_keep_alive(SECOND)
+        .enable_all()
+        .build()?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result

@@ -17,6 +17,8 @@ use super::{Category, rules};
 
 /// After this many bytes, the needle search is worth building in its larger, faster form.
 const WARM_AFTER: usize = 512 << 10;
+/// The search knows this many bytes of each needle, since every further one takes 512 bytes of table.
+const NEEDLE_START: usize = 6;
 
 /// From least to most telling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -210,7 +212,8 @@ impl Diagnoser {
     }
 
     fn build(&self, kind: AhoCorasickKind) -> Option<AhoCorasick> {
-        let needles = self.needles.iter().map(|(needle, _)| needle);
+        let needles =
+            self.needles.iter().map(|(needle, _)| &needle.as_bytes()[..needle.len().min(NEEDLE_START)]);
         AhoCorasick::builder().kind(Some(kind)).prefilter(false).dense_depth(1).build(needles).ok()
     }
 
@@ -232,8 +235,12 @@ impl Diagnoser {
         let is_flag = |end: usize| {
             ["-Werror", "-Wno-error"].iter().any(|flag| row.as_bytes()[..end].ends_with(flag.as_bytes()))
         };
-        let found = searcher.as_ref()?.find_overlapping_iter(row).filter(|found| !is_flag(found.end()));
-        let mut indexes: Vec<_> = found.map(|found| self.needles[found.pattern().as_usize()].1).collect();
+        let found = searcher.as_ref()?.find_overlapping_iter(row).filter_map(|found| {
+            let (needle, index) = self.needles[found.pattern().as_usize()];
+            let is_whole = row.as_bytes()[found.start()..].starts_with(needle.as_bytes());
+            (is_whole && !is_flag(found.start() + needle.len())).then_some(index)
+        });
+        let mut indexes: Vec<_> = found.collect();
         if indexes.iter().all(|index| self.builtin[*index].rank == Rank::Noise) {
             return None;
         }

@@ -141,7 +141,9 @@ impl Store {
         let store = Store { db, path: path.to_owned(), lock: None };
         // FULL makes each commit survive a power cut, which the promises rest on. The journal is cut
         // back only past its usual size, since a file that has to grow is slower to sync.
-        let settings = "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 32000000; PRAGMA wal_autocheckpoint = 4000";
+        // The cache is sized for a commit of much mail.
+        let settings = "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 32000000;
+            PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000";
         store.db.execute_batch(settings).map_err(|error| store.explain(error.into()))?;
         Ok(store)
     }
@@ -228,6 +230,11 @@ impl Store {
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let _snapshot = self.db.unchecked_transaction()?;
         work().map_err(|error| self.explain(error))
+    }
+
+    /// Gives back the memory of the page cache, which only a burst of mail needs.
+    pub fn rest(&self) -> Result<()> {
+        Ok(self.db.execute_batch("PRAGMA shrink_memory")?)
     }
 
     /// Changes when another process has committed.
