@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import inputs
-from measure import BINARY, compare, medians, running, seconds, seconds_and_megabytes, server, show, uncache, wait_until
+from measure import BINARY, compare, medians, medians_of, running, seconds, seconds_and_megabytes, server, show, uncache, wait_until
 
 MONTH = 15_000
 PYTHON_PARSE = """
@@ -67,7 +67,7 @@ def maildir(folder: Path) -> None:
     os.sync()
     months = [Site(folder / f"month{round}", from_maildir(small)) for round in range(3)]
     rounds = [(seconds([sys.executable, "-c", PYTHON_PARSE, small / "new"]), site.first_run()[0]) for site in months]
-    python, one = (sorted(times)[1] for times in zip(*rounds))
+    python, one = medians_of(rounds)
     sites = months[0], Site(folder / "ten-months", from_maildir(large))
     # Few machines keep 8 GB of mail in memory, so here both sizes are read from disk.
     uncache(small, large)
@@ -107,7 +107,7 @@ def imap(folder: Path) -> None:
         source = f'kind = "imap"\nhost = "localhost"\nport = {port}\nca_file = "../ca.pem"\nuser = "test"\npassword_file = "../password"'
         # The first of each lets Dovecot build its indexes.
         rounds = [(Site(folder / f"imap{round}", source).first_run()[0], bare_fetch(folder, port)) for round in range(4)]
-        compare("15,000 mails over IMAP", *(sorted(times)[1] for times in zip(*rounds[1:])), "a bare fetch")
+        compare("15,000 mails over IMAP", *medians_of(rounds[1:]), "a bare fetch")
 
 
 def fetch(folder: Path) -> None:
@@ -123,7 +123,7 @@ def fetch(folder: Path) -> None:
         (folder / "urls").write_text("".join(f'url = "https://localhost:{port}/{failure.path}"\n' for failure in failures))
         curl = ["curl", "-sf", "--no-progress-meter", "--cacert", folder / "ca.pem", "--parallel", "--parallel-max", "2", "--config", folder / "urls"]
         rounds = [(Site(folder / f"fetch{round}", source, host).first_run(2000)[0], seconds(curl)) for round in range(3)]
-        compare("2,000 logs of 50 to 500 KB, from mail to digests", *(sorted(times)[1] for times in zip(*rounds)), "curl")
+        compare("2,000 logs of 50 to 500 KB, from mail to digests", *medians_of(rounds), "curl")
 
 
 def usage(process: subprocess.Popen) -> tuple[float, float]:

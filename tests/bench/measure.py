@@ -18,10 +18,15 @@ def seconds(command: list, check: bool = True) -> float:
     return time.perf_counter() - start
 
 
+def medians_of(rounds: list) -> list[float]:
+    """Each round has one time for each contender."""
+    return [statistics.median(times) for times in zip(*rounds)]
+
+
 def medians(*commands: list, runs: int) -> list[float]:
     """The commands take turns, so that a busy moment hits them alike."""
     rounds = [[seconds(command, check=command[0] == BINARY) for command in commands] for _ in range(runs)]
-    return [statistics.median(times) for times in zip(*rounds)]
+    return medians_of(rounds)
 
 
 def seconds_and_megabytes(command: list, stdin=None) -> tuple[float, float]:
