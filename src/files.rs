@@ -1,17 +1,17 @@
-//! Files that survive a crash, and that the service can open even if root made them.
+//! Reads and writes whole files. What is written survives a crash, and the service can open it
+//! even if root made it.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 /// When run by root, gives `path` to the owner of its folder.
 pub fn adopt(path: &Path) -> io::Result<()> {
-    match path
-        .parent()
-        .filter(|_| rustix::process::geteuid().is_root())
-        .and_then(|folder| fs::metadata(folder).ok())
-    {
+    if !rustix::process::geteuid().is_root() {
+        return Ok(());
+    }
+    match path.parent().and_then(|folder| fs::metadata(folder).ok()) {
         Some(folder) => std::os::unix::fs::lchown(path, Some(folder.uid()), Some(folder.gid())),
         None => Ok(()),
     }
@@ -32,10 +32,32 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
 pub fn write_whole(scratch: &Path, path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(scratch)?;
     file.write_all(contents)?;
-    file.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
+    file.as_file()
+        .set_permissions(fs::Permissions::from_mode(mode))?;
     file.as_file().sync_all()?;
     adopt(file.path())?;
     file.persist(path)?;
     // A drop folder may be writable and not readable; its entry is then synced by the system.
-    path.parent().and_then(|folder| File::open(folder).ok()).map_or(Ok(()), |folder| folder.sync_all())
+    path.parent()
+        .and_then(|folder| File::open(folder).ok())
+        .map_or(Ok(()), |folder| folder.sync_all())
+}
+
+/// Room for the 2,000 ports of the busiest maintainer, a hundred times over.
+const TEXT_LIMIT: u64 = 8 << 20;
+
+/// Reads a small text file, as an editor on any system saves it.
+pub fn read_text(path: &Path) -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?
+        .take(TEXT_LIMIT + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > TEXT_LIMIT {
+        anyhow::bail!("it is larger than {} MB", TEXT_LIMIT >> 20);
+    }
+    Ok(encoding_rs::UTF_8
+        .decode(&bytes)
+        .0
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }

@@ -2,21 +2,27 @@
 //!
 //! docs/architecture.md has the map of these modules, and the one way in which they import.
 
+mod address;
 mod cli;
 mod config;
+mod counts;
 mod daemon;
 mod deliver;
 mod diagnose;
 mod digest;
+mod driver;
 mod fault;
 mod fetch;
 mod files;
+mod globs;
+mod hash;
+mod mail;
 mod pipeline;
 mod report;
+mod sanitize;
 mod site;
 mod source;
 mod store;
-mod text;
 mod time;
 mod track;
 

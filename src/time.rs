@@ -17,7 +17,9 @@ pub const fn days(n: u32) -> Duration {
 }
 
 /// Milliseconds since 1970. Arithmetic saturates, so that a date from a mail cannot overflow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Time(pub i64);
 
 impl Time {
@@ -101,11 +103,15 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     };
     match (amount.parse::<u32>(), unit) {
         (Ok(amount), Some(unit)) => Ok(unit.saturating_mul(amount)),
-        _ => Err(format!("{text:?} is not a duration; write one like \"90s\", \"30m\", \"12h\" or \"14d\"")),
+        _ => Err(format!(
+            "{text:?} is not a duration; write one like \"90s\", \"30m\", \"12h\" or \"14d\""
+        )),
     }
 }
 
 /// The wait after `failures` failures in a row: `first`, doubling up to `longest`.
 pub fn backoff(failures: u32, first: Duration, longest: Duration) -> Duration {
-    first.saturating_mul(1 << failures.saturating_sub(1).min(20)).min(longest)
+    first
+        .saturating_mul(1 << failures.saturating_sub(1).min(20))
+        .min(longest)
 }

@@ -9,12 +9,19 @@ use url::Url;
 use super::Context;
 use super::input::{self, Input};
 use super::output::{LineJson, Output, Tone, excerpt_json};
-use crate::config::{Config, Trust};
-use crate::diagnose::{Diagnoser, Diagnosis, Known, Verdict};
+use crate::config::Config;
+use crate::counts::{count, number};
+use crate::diagnose::{Analysis, Diagnoser, Known, Verdict};
 use crate::fetch::{Fetcher, Link, Unavailable, log};
-use crate::report::{self, Item, Report, System, custom, mime, poudriere};
+use crate::mail::trust::Trust;
+use crate::mail::{self, MAIL_LIMIT, RawMail};
+use crate::report::recognise::{self, Content};
+use crate::report::sender::{Framework, custom, poudriere};
+use crate::report::{MailedReport, Outcome, Report};
 use crate::source::mbox::Mbox;
-use crate::text::{count, number};
+
+const ONLY_END: &str =
+    "The log is past the size limit; only its end was read, and lines count from there.";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,9 +33,10 @@ pub struct Args {
     fetch: bool,
 }
 
+/// What was made of the input: the analysis of its log, and the report if it is a mail.
 #[derive(Default)]
-struct Analysis {
-    diagnosis: Diagnosis,
+struct Examined {
+    analysis: Analysis,
     report: Option<Report>,
     log_url: Option<String>,
     hidden_lines: u64,
@@ -75,17 +83,23 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         ])?,
         None => Config::builtin()?,
     };
-    let analyzer = Analyzer { diagnoser: Diagnoser::new(&config.rules), config, fetch: args.fetch };
-    let analysis = if is_url {
+    let analyzer = Analyzer {
+        diagnoser: Diagnoser::new(&config.rules),
+        config,
+        fetch: args.fetch,
+    };
+    let examined = if is_url {
         analyzer.url(&args.input)?
     } else {
-        analyzer.input(input::open(&args.input)?).with_context(|| format!("cannot read {}", args.input))?
+        analyzer
+            .input(input::open(&args.input)?)
+            .with_context(|| format!("cannot read {}", args.input))?
     };
-    let json = analysis.json();
+    let json = examined.json();
     if context.out.json {
         context.out.value(&json)
     } else {
-        print(&json, &analysis.diagnosis, &mut context.out)
+        print(&json, &examined.analysis, &mut context.out)
     }
 }
 
@@ -94,15 +108,22 @@ impl Analyzer {
         crate::daemon::with_fetcher(&self.config, work)
     }
 
-    fn url(&self, url: &str) -> Result<Analysis> {
-        let link = Link { url: url.to_owned(), ..Link::default() };
+    fn url(&self, url: &str) -> Result<Examined> {
+        let link = Link {
+            url: url.to_owned(),
+            ..Link::default()
+        };
         let unavailable = |why: Unavailable| anyhow!("the log {why}");
         match self.with_fetcher(|fetcher| fetcher.log(&link, &self.diagnoser, 1))? {
-            Ok(log) => Ok(Analysis {
-                diagnosis: log.diagnosis,
+            Ok(log) => Ok(Examined {
+                analysis: log.analysis,
                 log_url: Some(link.url),
-                notes: log.only_end.then(only_end).into_iter().collect(),
-                ..Analysis::default()
+                notes: if log.only_end {
+                    vec![ONLY_END.into()]
+                } else {
+                    Vec::new()
+                },
+                ..Examined::default()
             }),
             Err(Unavailable::Html) => {
                 let url = Url::parse(url)?;
@@ -118,31 +139,37 @@ impl Analyzer {
         }
     }
 
-    fn input(&self, input: Input) -> Result<Analysis> {
+    fn input(&self, input: Input) -> Result<Examined> {
         Ok(match input {
-            Input::Log(mut text) => {
-                Analysis { diagnosis: log::diagnose_only(&mut text, &self.diagnoser)?, ..Analysis::default() }
-            }
+            Input::Log(mut text) => Examined {
+                analysis: log::diagnose_only(&mut text, &self.diagnoser)?,
+                ..Examined::default()
+            },
             Input::Nixbot(page) => {
-                let mut diagnosis = self.diagnoser.diagnose(page.log.as_bytes(), Known::default());
-                diagnosis.facts = page.facts;
-                let hidden = format!(
-                    "{} lines are hidden on this page; its raw link has the whole log.",
-                    number(page.hidden_lines as usize)
-                );
-                Analysis {
-                    diagnosis,
+                let mut analysis = self
+                    .diagnoser
+                    .diagnose(page.log.as_bytes(), Known::default());
+                analysis.facts = page.facts;
+                let mut notes = Vec::new();
+                if page.hidden_lines > 0 {
+                    let hidden = number(page.hidden_lines as usize);
+                    notes.push(format!(
+                        "{hidden} lines are hidden on this page; its raw link has the whole log."
+                    ));
+                }
+                Examined {
+                    analysis,
                     hidden_lines: page.hidden_lines,
-                    notes: (page.hidden_lines > 0).then_some(hidden).into_iter().collect(),
-                    ..Analysis::default()
+                    notes,
+                    ..Examined::default()
                 }
             }
-            Input::Archived(letter) => {
-                match poudriere::read(&letter).unwrap_or(Err("it is not a report".into())) {
+            Input::Archived(mail) => {
+                match poudriere::read(&mail).unwrap_or(Err("it is not a report".into())) {
                     Ok(report) => self.report(report, Vec::new())?,
-                    Err(reason) => Analysis {
+                    Err(reason) => Examined {
                         notes: vec![format!("This page cannot be read: {reason}.")],
-                        ..Analysis::default()
+                        ..Examined::default()
                     },
                 }
             }
@@ -150,139 +177,187 @@ impl Analyzer {
         })
     }
 
-    fn mail(
-        &self,
-        mut mails: impl Iterator<Item = std::io::Result<crate::source::RawMail>>,
-    ) -> Result<Analysis> {
+    /// Examines the first report in the first of the mails.
+    fn mail(&self, mut mails: impl Iterator<Item = std::io::Result<RawMail>>) -> Result<Examined> {
         let raw = mails.next().context("it holds no mail")??;
         anyhow::ensure!(
-            raw.size <= report::MAIL_LIMIT,
+            raw.size <= MAIL_LIMIT,
             "the mail is larger than {} MB",
-            report::MAIL_LIMIT >> 20
+            MAIL_LIMIT >> 20
         );
         let mut notes = self.format_notes(&raw.bytes);
-        notes.extend(
-            mails.next().map(|_| "This is the first mail of an mbox; `replay` reads them all.".into()),
-        );
-        let items = report::read(&raw.bytes, raw.size, &Trust::default(), &self.config).items;
-        notes.extend(
-            (items.len() > 1)
-                .then(|| format!("This is the first of {} in the mail.", count(items.len(), "report"))),
-        );
-        notes.push(match items.into_iter().next() {
-            Some(Item::Report(report)) => return self.report(*report, notes),
-            Some(Item::Unreadable(reason) | Item::Refused(reason)) => {
+        if mails.next().is_some() {
+            notes.push("This is the first mail of an mbox; `replay` reads them all.".into());
+        }
+        let (_, contents) = recognise::read(&raw, &Trust::default(), &self.config.senders);
+        if contents.len() > 1 {
+            notes.push(format!(
+                "This is the first of {} in the mail.",
+                count(contents.len(), "report")
+            ));
+        }
+        notes.push(match contents.into_iter().next() {
+            Some(Content::Report(mailed)) => return self.report(*mailed, notes),
+            Some(Content::Unreadable(reason) | Content::Refused(reason)) => {
                 format!("This mail looks like a report, but cannot be read: {reason}.")
             }
-            Some(Item::Ignored(reason)) => format!("This mail would be ignored: {reason}."),
-            Some(Item::Mute(_)) | None => "This mail asks for a mute.".into(),
+            Some(Content::Ignored(reason)) => format!("This mail would be ignored: {reason}."),
+            Some(Content::Mute(_)) | None => "This mail asks for a mute.".into(),
         });
-        Ok(Analysis { notes, ..Analysis::default() })
+        Ok(Examined {
+            notes,
+            ..Examined::default()
+        })
     }
 
-    /// What each regex of the config's formats made of the mail.
+    /// Says what each regex of the config's formats made of the mail.
     fn format_notes(&self, raw: &[u8]) -> Vec<String> {
-        let Some(letter) = (!self.config.formats.is_empty()).then(|| mime::parse(raw).ok()).flatten() else {
-            return Vec::new();
+        let mut notes = Vec::new();
+        let formats = &self.config.senders.formats;
+        if formats.is_empty() {
+            return notes;
+        }
+        let Ok(mail) = mail::parse(raw) else {
+            return notes;
         };
-        let trials = self
-            .config
-            .formats
-            .iter()
-            .flat_map(|format| custom::trials(format, &letter).map(|trial| (&format.name, trial)));
-        let note = |(name, custom::Trial { place, pattern, groups })| match groups {
-            Some(groups) => format!(
-                "Format {name}: the {place} matched `{pattern}`{}",
-                groups.iter().map(|(group, text)| format!(", {group} = {text:?}")).collect::<String>()
-            ),
-            None => format!("Format {name}: the {place} did not match `{pattern}`"),
-        };
-        trials.map(note).collect()
+        for format in formats {
+            for custom::Trial {
+                place,
+                pattern,
+                groups,
+            } in custom::trials(format, &mail)
+            {
+                let verb = if groups.is_some() {
+                    "matched"
+                } else {
+                    "did not match"
+                };
+                let mut note = format!("Format {}: the {place} {verb} `{pattern}`", format.name);
+                for (group, text) in groups.unwrap_or_default() {
+                    note += &format!(", {group} = {text:?}");
+                }
+                notes.push(note);
+            }
+        }
+        notes
     }
 
-    fn report(&self, report: Report, mut notes: Vec<String>) -> Result<Analysis> {
-        let link = Link::of(&report).filter(|_| self.fetch && report.outcome.is_failure());
-        let fetched = link
-            .map(|link| self.with_fetcher(|fetcher| fetcher.log(&link, &self.diagnoser, 1)))
-            .transpose()?;
-        let diagnosis = match fetched {
-            Some(Ok(log)) => {
-                notes.extend(log.only_end.then(only_end));
-                log.diagnosis
+    /// Diagnoses a report by its whole log if that was asked for and can be had, else by its mail.
+    fn report(&self, mailed: MailedReport, mut notes: Vec<String>) -> Result<Examined> {
+        let mut fetched = None;
+        if self.fetch
+            && mailed.report.outcome.is_failure()
+            && let Some(link) = Link::of(&mailed.report)
+        {
+            match self.with_fetcher(|fetcher| fetcher.log(&link, &self.diagnoser, 1))? {
+                Ok(log) => {
+                    if log.only_end {
+                        notes.push(ONLY_END.into());
+                    }
+                    fetched = Some(log.analysis);
+                }
+                Err(why) => notes.push(format!("The log {why}; this is from the mail.")),
             }
-            unfetched => {
-                notes.extend(
-                    unfetched
-                        .and_then(Result::err)
-                        .map(|why| format!("The log {why}; this is from the mail.")),
-                );
-                let mut diagnosis = self.diagnoser.diagnose(report.quoted.as_bytes(), report.known());
-                let finding = &mut diagnosis.finding;
-                finding
-                    .headline
-                    .iter_mut()
-                    .chain(&mut finding.excerpt)
-                    .for_each(|line| line.number += report.quoted_after);
-                diagnosis
-            }
-        };
-        notes.extend(
-            (report.outcome == report::Outcome::DependencyFailed)
-                .then(|| "A dependency failed, so the port itself was not built.".into()),
-        );
-        Ok(Analysis {
-            diagnosis,
+        }
+        let analysis = fetched.unwrap_or_else(|| self.quote(&mailed));
+        let report = mailed.report;
+        if report.outcome == Outcome::DependencyFailed {
+            notes.push("A dependency failed, so the port itself was not built.".into());
+        }
+        Ok(Examined {
+            analysis,
             log_url: report.log_url.clone(),
             report: Some(report),
             notes,
             hidden_lines: 0,
         })
     }
+
+    /// Diagnoses the text that a mail quotes, with lines counted from the start of the mail's text.
+    fn quote(&self, mailed: &MailedReport) -> Analysis {
+        let mut analysis = self
+            .diagnoser
+            .diagnose(mailed.quote.as_bytes(), mailed.report.known());
+        let diagnosis = &mut analysis.diagnosis;
+        for line in diagnosis.headline.iter_mut().chain(&mut diagnosis.excerpt) {
+            line.number += mailed.lines_before_quote;
+        }
+        analysis
+    }
 }
 
-fn only_end() -> String {
-    "The log is past the size limit; only its end was read, and lines count from there.".into()
-}
-
-impl Analysis {
+impl Examined {
     fn json(&self) -> Json<'_> {
-        let Diagnosis { dialect, verdict, phase, facts, finding } = &self.diagnosis;
+        let Analysis {
+            dialect,
+            verdict,
+            facts,
+            diagnosis,
+        } = &self.analysis;
         let report = self.report.as_ref();
         let is_ports = report.map_or(matches!(dialect, Some("poudriere" | "ports")), |report| {
-            report.system == System::Poudriere
+            report.sender.framework == Framework::Ports
         });
         Json {
             failed: *verdict == Some(Verdict::Failed),
             port: report.map(|report| &*report.port).or(facts.port.as_deref()),
-            package: report.map(|report| &*report.package).or(facts.package.as_deref()),
-            target: report.map(|report| &*report.target).or(facts.target.as_deref()),
+            package: report
+                .map(|report| &*report.package)
+                .or(facts.package.as_deref()),
+            target: report
+                .map(|report| &*report.target)
+                .or(facts.target.as_deref()),
             maintainer: report
                 .and_then(|report| report.maintainers.first().map(String::as_str))
                 .or(facts.maintainer.as_deref()),
             log_url: self.log_url.as_deref(),
             farm: report.map(|report| &*report.farm),
             dialect: *dialect,
-            phase: phase.as_deref(),
-            category: finding.category.map(|category| category.name()),
-            headline: finding.headline.as_ref().map(LineJson::from),
-            excerpt: excerpt_json(finding),
-            fingerprint: finding.fingerprints.first().map(ToString::to_string),
-            fingerprints: finding.fingerprints.iter().map(ToString::to_string).collect(),
+            phase: diagnosis.phase.as_deref(),
+            category: diagnosis.category.map(|category| category.name()),
+            headline: diagnosis.headline.as_ref().map(LineJson::from),
+            excerpt: excerpt_json(diagnosis),
+            fingerprint: diagnosis
+                .evidence
+                .fingerprints()
+                .first()
+                .map(ToString::to_string),
+            fingerprints: diagnosis
+                .evidence
+                .fingerprints()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             fingerprint_version: crate::diagnose::VERSION,
-            distinctive: finding.distinctive,
-            advice: finding.category.and_then(|category| category.advice(is_ports)),
+            distinctive: diagnosis.distinctive,
+            advice: diagnosis
+                .category
+                .and_then(|category| category.advice(is_ports)),
             hidden_lines: self.hidden_lines,
             notes: &self.notes,
         }
     }
 }
 
-fn print(json: &Json, diagnosis: &Diagnosis, out: &mut Output) -> Result<()> {
-    let phase = |words| json.phase.map(|phase| format!("{words} {phase}")).unwrap_or_default();
-    match diagnosis.verdict {
-        Some(Verdict::Failed) => out.parts(&[(Tone::Bad, "Failed"), (Tone::Strong, &phase(" in"))])?,
-        _ => out.parts(&[(Tone::Good, "Not failed"), (Tone::Plain, &phase("; the last phase is"))])?,
+fn print(json: &Json, analysis: &Analysis, out: &mut Output) -> Result<()> {
+    let phase = |words| {
+        json.phase
+            .map(|phase| format!("{words} {phase}"))
+            .unwrap_or_default()
+    };
+    match analysis.verdict {
+        Some(Verdict::Failed) => {
+            out.parts(&[(Tone::Bad, "Failed"), (Tone::Strong, &phase(" in"))])?
+        }
+        _ => out.parts(&[
+            (Tone::Good, "Not failed"),
+            (Tone::Plain, &phase("; the last phase is")),
+        ])?,
     }
+    let headline = json
+        .headline
+        .as_ref()
+        .map_or("none found; this is how the phase ends", |line| line.text);
     let fields = [
         ("port", json.port),
         ("package", json.package),
@@ -291,22 +366,17 @@ fn print(json: &Json, diagnosis: &Diagnosis, out: &mut Output) -> Result<()> {
         ("log", json.log_url),
         ("category", json.category),
         ("advice", json.advice),
-        (
-            "error",
-            json.failed.then(|| {
-                diagnosis
-                    .finding
-                    .headline
-                    .as_ref()
-                    .map_or("none found; this is how the phase ends", |line| &line.text)
-            }),
-        ),
+        ("error", json.failed.then_some(headline)),
     ];
-    fields.into_iter().try_for_each(|(name, value)| out.field(name, value))?;
-    json.notes.iter().try_for_each(|note| out.field("note", Some(note)))?;
+    fields
+        .into_iter()
+        .try_for_each(|(name, value)| out.field(name, value))?;
+    json.notes
+        .iter()
+        .try_for_each(|note| out.field("note", Some(note)))?;
     if json.failed && !json.excerpt.is_empty() {
         out.lines("")?;
-        out.excerpt(&diagnosis.finding)?;
+        out.excerpt(&analysis.diagnosis)?;
     }
     Ok(())
 }

@@ -20,7 +20,8 @@ enum What {
 }
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
-    let (mut command, mut text) = (Cli::command(), Vec::new());
+    let mut command = Cli::command();
+    let mut text = Vec::new();
     let shell = match args.what {
         What::Man => return context.out.bytes(&man_page(command)?),
         What::Bash => Shell::Bash,
@@ -33,7 +34,8 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
 
 /// One page, with a section for each command.
 fn man_page(command: clap::Command) -> Result<Vec<u8>> {
-    let (man, mut page) = (clap_mangen::Man::new(command.clone()), Vec::new());
+    let man = clap_mangen::Man::new(command.clone());
+    let mut page = Vec::new();
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
     man.render_synopsis_section(&mut page)?;
@@ -42,9 +44,18 @@ fn man_page(command: clap::Command) -> Result<Vec<u8>> {
         let mut options = Vec::new();
         clap_mangen::Man::new(subcommand.clone().disable_help_flag(true))
             .render_options_section(&mut options)?;
-        let about = subcommand.get_about().map(ToString::to_string).unwrap_or_default();
+        let about = subcommand
+            .get_about()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         let options = String::from_utf8(options)?.replace(".SH OPTIONS\n", "");
-        page.extend(format!(".SH \"COMMAND {}\"\n{about}.\n{options}", subcommand.get_name()).bytes());
+        page.extend(
+            format!(
+                ".SH \"COMMAND {}\"\n{about}.\n{options}",
+                subcommand.get_name()
+            )
+            .bytes(),
+        );
     }
     Ok(page)
 }

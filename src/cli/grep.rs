@@ -1,13 +1,15 @@
 //! `grep`: searches the stored logs, which outlive the builder's copies.
 
+use std::process::ExitCode;
+
 use anyhow::{Context as _, Result};
 use regex::RegexBuilder;
 use serde::Serialize;
 
 use super::Context;
 use super::output::Tone;
-use crate::config::Globs;
-use crate::text::{clean, clip};
+use crate::globs::Globs;
+use crate::sanitize::{clean, clip};
 
 /// Shown on either side of a match in a long line.
 const WIDTH: usize = 200;
@@ -36,41 +38,49 @@ struct Match {
     text: String,
 }
 
-/// True if any line matched.
-pub fn run(args: &Args, context: &mut Context) -> Result<bool> {
-    let pattern = if args.fixed_strings { regex::escape(&args.pattern) } else { args.pattern.clone() };
+/// Exits with 1 if no line matches, as grep does.
+pub fn run(args: &Args, context: &mut Context) -> Result<ExitCode> {
+    let pattern = if args.fixed_strings {
+        regex::escape(&args.pattern)
+    } else {
+        args.pattern.clone()
+    };
     let regex = RegexBuilder::new(&pattern)
         .case_insensitive(args.ignore_case)
         .build()
         .context("the pattern is not a valid regex; -F takes it as plain text")?;
-    let (pipeline, out) = (context.visit()?, &mut context.out);
-    let (store, mut matches, mut any) = (&pipeline.store, Vec::new(), false);
-    for report in store.reports_with_logs()? {
-        let Some(event) =
-            store.find_event(report)?.filter(|event| super::list::allows(&args.port, &event.report.port))
-        else {
+    // No snapshot is held, since a pager could keep it for hours while the daemon writes.
+    let store = context.visit()?.store;
+    let out = &mut context.out;
+    let mut matches = Vec::new();
+    let mut code = ExitCode::FAILURE;
+    for id in store.reports_with_logs()? {
+        let Some(stored) = store.find_report(id)? else {
             continue;
         };
-        let log = store.log(report)?.unwrap_or_default();
+        let report = &stored.report;
+        if !super::list::allows(&args.port, &report.port) {
+            continue;
+        }
+        let log = store.log(id)?.unwrap_or_default();
         for (line, number) in String::from_utf8_lossy(&log).lines().map(clean).zip(1..) {
-            let Some(found) = regex.find(&line) else { continue };
-            any = true;
-            let start = line.floor_char_boundary(found.start().saturating_sub(WIDTH));
-            let before = format!("{}{}", if start > 0 { "…" } else { "" }, &line[start..found.start()]);
-            let (matched, after) = (clip(found.as_str(), 2 * WIDTH), clip(&line[found.end()..], WIDTH));
-            let (port, target) = (event.report.port.clone(), event.report.target.clone());
+            let Some(found) = regex.find(&line) else {
+                continue;
+            };
+            code = ExitCode::SUCCESS;
+            let [before, matched, after] = around(&line, found);
             if out.json {
                 matches.push(Match {
-                    id: event.failure.map(|id| id.to_string()),
-                    port,
-                    target,
+                    id: stored.failure.map(|id| id.to_string()),
+                    port: report.port.clone(),
+                    target: report.target.clone(),
                     line: number,
                     text: format!("{before}{matched}{after}"),
                 });
             } else {
                 out.parts(&[
-                    (Tone::Strong, &port),
-                    (Tone::Dim, &format!(" {target}:{number}: ")),
+                    (Tone::Strong, &report.port),
+                    (Tone::Dim, &format!(" {}:{number}: ", report.target)),
                     (Tone::Plain, &before),
                     (Tone::Bad, &matched),
                     (Tone::Plain, &after),
@@ -81,5 +91,16 @@ pub fn run(args: &Args, context: &mut Context) -> Result<bool> {
     if out.json {
         out.value(&matches)?;
     }
-    Ok(any)
+    Ok(code)
+}
+
+/// The text before a match, the match, and the text after it, each cut to a readable length.
+fn around(line: &str, found: regex::Match) -> [String; 3] {
+    let start = line.floor_char_boundary(found.start().saturating_sub(WIDTH));
+    let ellipsis = if start > 0 { "…" } else { "" };
+    [
+        format!("{ellipsis}{}", &line[start..found.start()]),
+        clip(found.as_str(), 2 * WIDTH).into_owned(),
+        clip(&line[found.end()..], WIDTH).into_owned(),
+    ]
 }

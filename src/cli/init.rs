@@ -7,7 +7,8 @@ use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 
 use super::Context;
-use crate::config::{Address, CLUSTER_URL, Config};
+use crate::address::Address;
+use crate::config::{CLUSTER_URL, Config};
 use crate::files;
 
 const SENDER: &str = "pkg-fallout@FreeBSD.org";
@@ -28,7 +29,8 @@ pub struct Args {
     /// Also watch this port or glob; may be repeated
     #[arg(long = "port", value_name = "GLOB")]
     ports: Vec<String>,
-    /// The label, mailbox or maildir that the originals are filed in [default: fallout, or ~/Maildir/.fallout]
+    /// The label, mailbox or maildir that the originals are filed in [default: fallout, or
+    /// ~/Maildir/.fallout]
     #[arg(long)]
     folder: Option<String>,
     /// Replace an existing config
@@ -45,10 +47,19 @@ enum Preset {
 
 /// Asks until the answer parses. Without a terminal, the flag is needed.
 fn ask<T>(question: &str, flag: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<T> {
-    ensure!(std::io::stdin().is_terminal(), "{flag} is needed when there is no terminal to ask on");
+    ensure!(
+        std::io::stdin().is_terminal(),
+        "{flag} is needed when there is no terminal to ask on"
+    );
     loop {
         write!(std::io::stderr(), "{question} ")?;
-        match parse(std::io::stdin().lines().next().context("no answer was given")??.trim()) {
+        match parse(
+            std::io::stdin()
+                .lines()
+                .next()
+                .context("no answer was given")??
+                .trim(),
+        ) {
             Ok(answer) => return Ok(answer),
             Err(error) => super::note(&error),
         }
@@ -70,21 +81,30 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         bail!("{} exists; --force replaces it", path.display());
     }
     let asks = args.preset.is_none() || args.address.is_none();
-    let preset = args.preset.map_or_else(
-        || {
-            ask("Where is your mail? (gmail, fastmail, maildir)", "--preset", |text| {
-                Preset::from_str(text, true)
-            })
-        },
-        Ok,
-    )?;
-    let address = args.address.map_or_else(|| ask("Your mail address?", "--address", str::parse), Ok)?;
+    let preset = match args.preset {
+        Some(preset) => preset,
+        None => ask(
+            "Where is your mail? (gmail, fastmail, maildir)",
+            "--preset",
+            |text| Preset::from_str(text, true),
+        )?,
+    };
+    let address = match args.address {
+        Some(address) => address,
+        None => ask("Your mail address?", "--address", str::parse)?,
+    };
     let maintainer = match args.maintainer {
-        None if asks => {
-            ask(&format!("Your address in the ports tree? [{address}]"), "--maintainer", |text| {
-                if text.is_empty() { Ok(address.clone()) } else { text.parse() }
-            })?
-        }
+        None if asks => ask(
+            &format!("Your address in the ports tree? [{address}]"),
+            "--maintainer",
+            |text| {
+                if text.is_empty() {
+                    Ok(address.clone())
+                } else {
+                    text.parse()
+                }
+            },
+        )?,
         given => given.unwrap_or(address.clone()),
     };
     let folder = match (preset, args.folder) {
@@ -100,7 +120,8 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         format!("ports = {}\n", toml::Value::from(args.ports))
     };
     let text = format!(
-        "# Every key is described in docs/config.md.\n\n{}\n[[log_host]]\nurl = {}\n\n[[watch]]\nnotify = {}\nmaintainers = [{}]\n{ports}schedule = \"daily\"\n",
+        "# Every key is described in docs/config.md.\n\n{}\n[[log_host]]\nurl = \
+         {}\n\n[[watch]]\nnotify = {}\nmaintainers = [{}]\n{ports}schedule = \"daily\"\n",
         mail_tables(preset, &address, &folder),
         quoted(CLUSTER_URL),
         quoted(&address),
@@ -112,10 +133,11 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     let password = (!matches!(preset, Preset::Maildir)).then(|| home.join(PASSWORD_FILE));
     let write = || {
         files::create_folder(home)?;
-        password
-            .iter()
-            .filter(|file| !file.exists())
-            .try_for_each(|file| files::write_whole(home, file, b"", 0o600))?;
+        if let Some(file) = &password
+            && !file.exists()
+        {
+            files::write_whole(home, file, b"", 0o600)?;
+        }
         files::write_whole(home, &path, text.as_bytes(), 0o644)
     };
     write().with_context(|| format!("cannot write {}", path.display()))?;
@@ -128,21 +150,28 @@ fn mail_tables(preset: Preset, address: &Address, folder: &str) -> String {
         Preset::Gmail => "gmail.com",
         Preset::Fastmail => "fastmail.com",
         Preset::Maildir => {
-            let delivery = match Path::new(SENDMAIL).exists() {
-                true => format!("kind = \"sendmail\"\ncommand = {}", quoted(SENDMAIL)),
-                false => {
-                    "kind = \"stdout\"  # no sendmail was found; \"smtp\" and \"maildir\" also deliver".into()
-                }
+            let delivery = if Path::new(SENDMAIL).exists() {
+                format!("kind = \"sendmail\"\ncommand = {}", quoted(SENDMAIL))
+            } else {
+                "kind = \"stdout\"  # no sendmail was found; \"smtp\" and \"maildir\" also deliver"
+                    .into()
             };
             return format!(
-                "[[source]]\nkind = \"maildir\"\npath = {}\n\n[delivery]\n{delivery}\nfrom = {from}\n",
+                "[[source]]\nkind = \"maildir\"\npath = \
+                 {}\n\n[delivery]\n{delivery}\nfrom = {from}\n",
                 quoted(folder)
             );
         }
     };
-    let login = format!("user = {}\npassword_file = {}", quoted(address), quoted(PASSWORD_FILE));
+    let login = format!(
+        "user = {}\npassword_file = {}",
+        quoted(address),
+        quoted(PASSWORD_FILE)
+    );
     format!(
-        "[[source]]\nkind = \"imap\"\nhost = \"imap.{domain}\"\n{login}\nmailbox = {}\n\n[delivery]\nkind = \"smtp\"\nhost = \"smtp.{domain}\"\n{login}\nfrom = {from}\n",
+        "[[source]]\nkind = \"imap\"\nhost = \
+         \"imap.{domain}\"\n{login}\nmailbox = {}\n\n[delivery]\nkind = \
+             \"smtp\"\nhost = \"smtp.{domain}\"\n{login}\nfrom = {from}\n",
         quoted(folder)
     )
 }
@@ -151,10 +180,13 @@ fn mail_tables(preset: Preset, address: &Address, folder: &str) -> String {
 fn filter(preset: Preset, folder: &str) -> String {
     match preset {
         Preset::Gmail => format!(
-            "In Gmail, create a filter:\n\n    From: {SENDER}\n    Skip the Inbox; Apply the label {folder:?}; Never send it to Spam\n    Also apply filter to matching conversations"
+            "In Gmail, create a filter:\n\n    From: {SENDER}\n    Skip the Inbox; \
+             Apply the label {folder:?}; Never send it to Spam\n    Also apply filter to matching conversations"
         ),
         Preset::Fastmail => format!(
-            "In Fastmail, create the folder {folder:?}, and put this above the spam rules in the custom Sieve code:\n\n    if address :is \"from\" \"{SENDER}\" {{\n        fileinto {:?};\n        stop;\n    }}",
+            "In Fastmail, create the folder {folder:?}, and put this above the spam \
+             rules in the custom Sieve code:\n\n    if address :is \"from\" \"{SENDER}\" \
+                 {{\n        fileinto {:?};\n        stop;\n    }}",
             format!("INBOX.{folder}")
         ),
         Preset::Maildir => format!(
@@ -165,21 +197,32 @@ fn filter(preset: Preset, folder: &str) -> String {
     }
 }
 
-fn print_steps(context: &mut Context, path: &Path, password: Option<PathBuf>, filter: &str) -> Result<()> {
+fn print_steps(
+    context: &mut Context,
+    path: &Path,
+    password: Option<PathBuf>,
+    filter: &str,
+) -> Result<()> {
     if context.out.json {
-        return context
-            .out
-            .value(&serde_json::json!({ "config": path, "password_file": password, "filter": filter }));
+        return context.out.value(
+            &serde_json::json!({ "config": path, "password_file": password, "filter": filter }),
+        );
     }
     let command = match &context.config_path {
         Some(_) => format!("fallout-digest --config {}", path.display()),
         None => "fallout-digest".into(),
     };
     let steps = [
-        password
-            .map(|file| format!("Create an app password for your account, and put it in {}", file.display())),
+        password.map(|file| {
+            format!(
+                "Create an app password for your account, and put it in {}",
+                file.display()
+            )
+        }),
         Some(format!("File the originals away. {filter}")),
-        Some(format!("Try it:\n\n    {command} check\n    {command} preview")),
+        Some(format!(
+            "Try it:\n\n    {command} check\n    {command} preview"
+        )),
     ];
     context.out.lines(&format!("Wrote {}", path.display()))?;
     steps

@@ -5,10 +5,10 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail};
 
-use crate::diagnose::page::{self, NixbotPage};
+use crate::diagnose::saved_page::{self, NixbotPage};
 use crate::fetch::log;
-use crate::report::mime::{self, Letter};
-use crate::report::{html, poudriere};
+use crate::mail::{self, Mail, html};
+use crate::report::sender::poudriere;
 
 /// Enough for a mail's header, however many servers it passed.
 pub const START: u64 = 64 << 10;
@@ -19,7 +19,7 @@ pub enum Input {
     /// A mail or an mbox.
     Mail(Box<dyn Read>),
     /// A mail as a list's web archive shows it.
-    Archived(Box<Letter>),
+    Archived(Box<Mail>),
     Nixbot(NixbotPage),
     Log(Box<dyn Read>),
 }
@@ -30,21 +30,26 @@ pub fn is_url(name: &str) -> bool {
     })
 }
 
-/// `-` is stdin.
+/// Opens a file, or stdin for `-`, and unpacks it if it is packed.
 pub fn open(name: &str) -> Result<Input> {
     let read = || {
-        classify(if name == "-" { log::unpack(std::io::stdin())? } else { log::unpack(File::open(name)?)? })
+        classify(if name == "-" {
+            log::unpack(std::io::stdin())?
+        } else {
+            log::unpack(File::open(name)?)?
+        })
     };
     read().with_context(|| format!("cannot read {name}"))
 }
 
+/// Tells what a file is from its start. Only a saved page is read whole.
 pub fn classify(input: Box<dyn Read>) -> Result<Input> {
     let (start, input) = log::peek(input, START)?;
-    if mime::is_mail(&start) {
+    if mail::is_mail(&start) {
         return Ok(Input::Mail(Box::new(input)));
     }
     let text = String::from_utf8_lossy(&start[..start.len().min(4096)]);
-    if !log::is_html(&start) && !page::is_nixbot(&text) && !poudriere::is_archived(&text) {
+    if !log::is_html(&start) && !saved_page::is_nixbot(&text) && !poudriere::is_archived(&text) {
         return Ok(Input::Log(Box::new(input)));
     }
     let mut bytes = Vec::new();
@@ -52,9 +57,13 @@ pub fn classify(input: Box<dyn Read>) -> Result<Input> {
         bail!("it is a saved page larger than {} MB", PAGE_LIMIT >> 20);
     }
     let text = String::from_utf8_lossy(&bytes);
-    let text = if log::is_html(&start) { html::to_text(&text) } else { text.into_owned() };
-    Ok(if page::is_nixbot(&text) {
-        Input::Nixbot(page::nixbot(&text))
+    let text = if log::is_html(&start) {
+        html::to_text(&text)
+    } else {
+        text.into_owned()
+    };
+    Ok(if saved_page::is_nixbot(&text) {
+        Input::Nixbot(saved_page::nixbot(&text))
     } else if poudriere::is_archived(&text) {
         Input::Archived(Box::new(poudriere::archived(&text)))
     } else {

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::Context;
 use super::output::Tone;
-use crate::config::Globs;
 use crate::diagnose::Category;
 use crate::digest::wording;
-use crate::text::clip;
+use crate::globs::Globs;
+use crate::sanitize::clip;
 use crate::time::{Time, parse_duration};
 use crate::track::mute::Mute;
 use crate::track::{Failure, State};
@@ -53,8 +54,13 @@ pub fn allows(filter: &Option<Globs>, text: &str) -> bool {
 }
 
 fn state(text: &str) -> Result<State, String> {
-    let found = State::ALL.into_iter().find(|state| state.name().eq_ignore_ascii_case(text));
-    found.ok_or_else(|| format!("write one of {}", State::ALL.map(State::name).join(", ")))
+    let found = State::VARIANTS
+        .iter()
+        .find(|state| state.name().eq_ignore_ascii_case(text));
+    found.copied().ok_or_else(|| {
+        let names: Vec<_> = State::VARIANTS.iter().map(|state| state.name()).collect();
+        format!("write one of {}", names.join(", "))
+    })
 }
 
 #[derive(Serialize)]
@@ -91,7 +97,9 @@ impl<'a> FailureJson<'a> {
             headline: failure.headline.as_deref().unwrap_or_default(),
             targets: failure.targets(),
             version: failure.newest().and_then(|spot| spot.version.as_deref()),
-            maintainer: failure.newest().and_then(|spot| spot.maintainers.first().map(String::as_str)),
+            maintainer: failure
+                .newest()
+                .and_then(|spot| spot.maintainers.first().map(String::as_str)),
             cause: failure.cause.map(|cause| cause.to_string()),
             since: failure.since.iso(),
             last_seen: failure.last_seen().iso(),
@@ -104,38 +112,48 @@ impl<'a> FailureJson<'a> {
 
 impl Args {
     fn admits(&self, failure: &Failure, now: Time) -> bool {
-        let (state, age) = (failure.state(now), now.since(failure.since));
+        let state = failure.state(now);
+        let age = now.since(failure.since);
+        // An open failure counts only on the targets where it still fails.
 
-        let mut spots = failure.spots.iter().filter(|spot| spot.end.is_none() || !state.is_open());
+        let mut spots = failure
+            .spots
+            .iter()
+            .filter(|spot| spot.end.is_none() || !state.is_open());
         self.state.map_or(state.is_open(), |wanted| wanted == state)
             && allows(&self.port, &failure.port)
             && allows(&self.farm, &failure.farm)
             && spots.any(|spot| {
                 allows(&self.target, &spot.target)
-                    && self.maintainer.as_ref().is_none_or(|globs| globs.matches_any(&spot.maintainers))
+                    && self
+                        .maintainer
+                        .as_ref()
+                        .is_none_or(|globs| globs.matches_any(&spot.maintainers))
             })
-            && self.category.is_none_or(|category| failure.category == Some(category))
+            && self
+                .category
+                .is_none_or(|category| failure.category == Some(category))
             && self.older_than.is_none_or(|least| age >= least)
             && self.newer_than.is_none_or(|most| age <= most)
     }
 }
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
-    let (pipeline, now) = (context.visit()?, Time::now());
-    let store = &pipeline.store;
-    let (mut failures, mutes) = store.read(|| {
-        Ok((
-            if args.state.is_none_or(State::is_open) {
-                store.unsettled_failures()?
-            } else {
-                store.all_failures()?
-            },
-            store.mutes()?,
-        ))
+    let now = Time::now();
+    let (mut failures, mutes) = context.visit()?.view(|view| {
+        let failures = if args.state.is_none_or(State::is_open) {
+            view.store.unsettled_failures()?
+        } else {
+            view.store.all_failures()?
+        };
+        Ok((failures, view.store.mutes()?))
     })?;
     failures.retain(|failure| args.admits(failure, now));
     failures.sort_by(|a, b| (&a.port, &a.farm, a.since).cmp(&(&b.port, &b.farm, b.since)));
-    let rows: Vec<_> = failures.iter().map(|failure| FailureJson::new(failure, &mutes, now)).collect();
+    let rows: Vec<_> = failures
+        .iter()
+        .map(|failure| FailureJson::new(failure, &mutes, now))
+        .collect();
     if context.out.json {
         return context.out.value(&rows);
     }
@@ -143,13 +161,12 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         super::note("No failures.");
         return Ok(());
     }
-    let width =
-        |text: fn(&FailureJson) -> usize, least| rows.iter().map(text).fold(least, usize::max).min(40);
-    let (ports, states, phases) = (
-        width(|row| row.port.chars().count(), 4),
-        width(|row| row.state.len(), 7),
-        width(|row| row.phase.map_or(0, str::len), 5),
-    );
+    let width = |text: fn(&FailureJson) -> usize, least| {
+        rows.iter().map(text).fold(least, usize::max).min(40)
+    };
+    let ports = width(|row| row.port.chars().count(), 4);
+    let states = width(|row| row.state.len(), 7);
+    let phases = width(|row| row.phase.map_or(0, str::len), 5);
     context.out.parts(&[(
         Tone::Dim,
         &format!(

@@ -28,9 +28,10 @@ use anyhow::{Context as _, Result};
 use clap::{Parser, Subcommand};
 
 use crate::config::Config;
-use crate::pipeline::{Pipeline, Reader};
+use crate::pipeline::View;
+use crate::sanitize::clean_lines;
 use crate::store::Store;
-use crate::text::clean_lines;
+use crate::time::Time;
 use output::Output;
 
 /// Turns build-failure mail into one de-duplicated digest per maintainer
@@ -114,46 +115,65 @@ impl Context {
 
     /// For commands that need no config, and use one only if it is named.
     fn named_config(&self) -> Result<Config> {
-        self.config_path.as_deref().map_or_else(Config::builtin, Config::load)
+        self.config_path
+            .as_deref()
+            .map_or_else(Config::builtin, Config::load)
     }
 
-    /// The state as it is, beside a daemon that may be running. Before the first run it is empty.
-    fn visit(&self) -> Result<Pipeline> {
+    /// Opens the state beside a daemon that may be running. Before the first run it is empty.
+    fn visit(&self) -> Result<Visit> {
         let config = self.config()?;
         let store = Store::visit(&config.state_dir)?.map_or_else(Store::in_memory, Ok)?;
-        Ok(Pipeline::new(store, Reader::new(config)))
+        Ok(Visit { store, config })
     }
 }
 
-/// Attached to an error, gives it an exit code other than 1.
-#[derive(Debug)]
+/// The state and its config, for a command that does not run the pipeline.
+struct Visit {
+    store: Store,
+    config: Config,
+}
+
+impl Visit {
+    fn view<T>(&self, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        self.store.read(|store| {
+            work(View {
+                store,
+                config: &self.config,
+                now: Time::now(),
+            })
+        })
+    }
+}
+
+/// Attached to an error, this gives it an exit code other than 1.
+#[derive(Debug, thiserror::Error)]
+#[error("{1}")]
 struct Exit(u8, String);
-
-impl std::fmt::Display for Exit {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.1)
-    }
-}
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    logging::start(cli.verbose + u8::from(matches!(&cli.command, Command::Run(args) if !args.once)));
-    let mut context = Context { config_path: cli.config, out: Output::new(cli.json) };
+    let is_daemon = matches!(&cli.command, Command::Run(args) if !args.once);
+    logging::start(cli.verbose.saturating_add(is_daemon.into()));
+    let mut context = Context {
+        config_path: cli.config,
+        out: Output::new(cli.json),
+    };
     let result = dispatch(cli.command, &mut context);
     match context.out.flush().and(result) {
         Ok(code) => code,
-        Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             note(&format!("fallout-digest: {error:#}"));
             ExitCode::from(error.downcast_ref::<Exit>().map_or(1, |exit| exit.0))
         }
     }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
 /// Says something on stderr. If that is closed, there is no one to tell.
@@ -162,25 +182,25 @@ fn note(text: &str) {
 }
 
 fn dispatch(command: Command, context: &mut Context) -> Result<ExitCode> {
-    let succeeded = match command {
-        Command::Check => check::run(context).map(|()| true)?,
-        Command::Status => status::run(context)?,
-        Command::Grep(args) => grep::run(&args, context)?,
-        Command::Init(args) => init::run(args, context).map(|()| true)?,
-        Command::Preview => preview::run(context).map(|()| true)?,
-        Command::Run(args) => run::run(&args, context).map(|()| true)?,
-        Command::Analyze(args) => analyze::run(&args, context).map(|()| true)?,
-        Command::Replay(args) => replay::run(&args, context).map(|()| true)?,
-        Command::Submit(args) => submit::run(&args, context).map(|()| true)?,
-        Command::List(args) => list::run(&args, context).map(|()| true)?,
-        Command::Show(args) => show::run(&args, context).map(|()| true)?,
-        Command::Explain(args) => explain::run(&args, context).map(|()| true)?,
-        Command::Mute(args) => mute::mute(&args, context).map(|()| true)?,
-        Command::Unmute(args) => mute::unmute(&args, context).map(|()| true)?,
-        Command::Mutes => mute::list(context).map(|()| true)?,
-        Command::Report(args) => report::run(&args, context).map(|()| true)?,
-        Command::Resend(args) => resend::run(&args, context).map(|()| true)?,
-        Command::Generate(args) => generate::run(&args, context).map(|()| true)?,
-    };
-    Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    match command {
+        Command::Status => return status::run(context),
+        Command::Grep(args) => return grep::run(&args, context),
+        Command::Check => check::run(context)?,
+        Command::Init(args) => init::run(args, context)?,
+        Command::Preview => preview::run(context)?,
+        Command::Run(args) => run::run(&args, context)?,
+        Command::Analyze(args) => analyze::run(&args, context)?,
+        Command::Replay(args) => replay::run(&args, context)?,
+        Command::Submit(args) => submit::run(&args, context)?,
+        Command::List(args) => list::run(&args, context)?,
+        Command::Show(args) => show::run(&args, context)?,
+        Command::Explain(args) => explain::run(&args, context)?,
+        Command::Report(args) => report::run(&args, context)?,
+        Command::Resend(args) => resend::run(&args, context)?,
+        Command::Generate(args) => generate::run(&args, context)?,
+        Command::Mute(args) => mute::mute(&args, context)?,
+        Command::Unmute(args) => mute::unmute(&args, context)?,
+        Command::Mutes => mute::list(context)?,
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -6,10 +6,10 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde::Serialize;
 
 use super::{Context, note};
-use crate::config::Address;
-use crate::pipeline::{Pipeline, Reader};
+use crate::address::Address;
+use crate::counts::count;
+use crate::sanitize::one_line;
 use crate::store::Store;
-use crate::text::{count, one_line};
 use crate::time::{Time, parse_duration};
 use crate::track::Id;
 use crate::track::mute::{Mute, Scope, Versions};
@@ -79,8 +79,15 @@ impl<'a> MuteJson<'a> {
             .into_iter()
             .chain(self.until_next_version.then_some("its next version"))
             .collect();
-        let end = if ends.is_empty() { "it is unmuted".into() } else { ends.join(" or ") };
-        let note = self.note.map(|note| format!(" ({note})")).unwrap_or_default();
+        let end = if ends.is_empty() {
+            "it is unmuted".into()
+        } else {
+            ends.join(" or ")
+        };
+        let note = self
+            .note
+            .map(|note| format!(" ({note})"))
+            .unwrap_or_default();
         format!(
             "{} is muted for {} until {end}{note}",
             self.subject,
@@ -98,27 +105,42 @@ fn scope(store: &Store, name: &str) -> Result<Scope> {
 }
 
 pub fn mute(args: &MuteArgs, context: &mut Context) -> Result<()> {
-    let Some(name) = &args.name else { return list(context) };
-    let (config, now) = (context.config()?, Time::now());
-    let store = Store::visit(&config.state_dir)?.map_or_else(|| Store::own(&config.state_dir), Ok)?;
-    let Pipeline { store, reader } = Pipeline::new(store, Reader::new(config));
-    ensure!(args.until.is_none_or(|until| until > now), "the date of --until has passed");
+    let Some(name) = &args.name else {
+        return list(context);
+    };
+    let config = context.config()?;
+    let now = Time::now();
+    let store =
+        Store::visit(&config.state_dir)?.map_or_else(|| Store::own(&config.state_dir), Ok)?;
+
+    ensure!(
+        args.until.is_none_or(|until| until > now),
+        "the date of --until has passed"
+    );
     if let Some(address) = &args.recipient {
         ensure!(
-            reader.config.watches.iter().any(|watch| watch.notifies(address)),
+            config.watches.iter().any(|watch| watch.notifies(address)),
             "no watch notifies {address}"
         );
     }
-    let (mute, covered) = store.write(|| {
-        let scope = scope(&store, name)?;
+    let (mute, covered) = store.write(|store| {
+        let scope = scope(store, name)?;
         let mut failures = store.unsettled_failures()?;
         failures.retain(|failure| scope.includes(failure));
-        if failures.is_empty() && Id::parse(name).is_some() && name.contains(|c: char| c.is_ascii_digit()) && store.ports_named(name)?.is_empty() {
-            bail!("no open failure has the id {name}; `list` shows them. For a port of that name, write \"{{{name}}}\"");
+        let looks_like_id =
+            Id::parse(name).is_some() && name.contains(|c: char| c.is_ascii_digit());
+        if failures.is_empty() && looks_like_id && store.ports_named(name)?.is_empty() {
+            bail!(
+                "no open failure has the id {name}; `list` shows them. \
+                 For a port of that name, write \"{{{name}}}\""
+            );
         }
         let mut versions = Versions::new();
         for failure in &failures {
-            versions.entry(failure.port.clone()).or_default().extend(failure.failing().filter_map(|spot| spot.version.clone()));
+            versions
+                .entry(failure.port.clone())
+                .or_default()
+                .extend(failure.failing().filter_map(|spot| spot.version.clone()));
         }
         let mute = Mute {
             scope,
@@ -145,12 +167,23 @@ pub fn mute(args: &MuteArgs, context: &mut Context) -> Result<()> {
 
 pub fn unmute(args: &UnmuteArgs, context: &mut Context) -> Result<()> {
     let store = context.visit()?.store;
-    let removed = store.write(|| store.remove_mutes(&scope(&store, &args.name)?, args.recipient.as_ref()))?;
-    ensure!(removed > 0, "no such mute of {} exists; `mutes` lists them", args.name);
+    let removed = store
+        .write(|store| store.remove_mutes(&scope(store, &args.name)?, args.recipient.as_ref()))?;
+    ensure!(
+        removed > 0,
+        "no such mute of {} exists; `mutes` lists them",
+        args.name
+    );
     if context.out.json {
-        context.out.value(&serde_json::json!({ "removed": removed }))
+        context
+            .out
+            .value(&serde_json::json!({ "removed": removed }))
     } else {
-        context.out.lines(&format!("Ended {} of {}.", count(removed, "mute"), args.name))
+        context.out.lines(&format!(
+            "Ended {} of {}.",
+            count(removed, "mute"),
+            args.name
+        ))
     }
 }
 
@@ -164,5 +197,6 @@ pub fn list(context: &mut Context) -> Result<()> {
     if rows.is_empty() {
         note("Nothing is muted.");
     }
-    rows.iter().try_for_each(|row| context.out.lines(&row.sentence()))
+    rows.iter()
+        .try_for_each(|row| context.out.lines(&row.sentence()))
 }

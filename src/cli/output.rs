@@ -1,13 +1,16 @@
 //! Results on stdout: JSON, or clean text with colour on a terminal.
 
-use std::io::{BufWriter, IsTerminal, Stdout, Write};
+use std::io::{BufWriter, Stdout, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::diagnose::Finding;
+use crate::diagnose::Diagnosis;
 use crate::digest::wording;
-use crate::text::clean;
+use crate::sanitize::clean;
 
 #[derive(Clone, Copy)]
 pub enum Tone {
@@ -18,6 +21,18 @@ pub enum Tone {
     Good,
 }
 
+impl Tone {
+    fn style(self) -> Style {
+        match self {
+            Tone::Plain => Style::new(),
+            Tone::Strong => Style::new().bold(),
+            Tone::Dim => Style::new().dimmed(),
+            Tone::Bad => AnsiColor::Red.on_default().bold(),
+            Tone::Good => AnsiColor::Green.on_default(),
+        }
+    }
+}
+
 pub struct Output {
     pub json: bool,
     colour: bool,
@@ -26,9 +41,13 @@ pub struct Output {
 
 impl Output {
     pub fn new(json: bool) -> Output {
-        let colour = std::io::stdout().is_terminal()
-            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        Output { json, colour, stdout: BufWriter::new(std::io::stdout()) }
+        let stdout = std::io::stdout();
+        let colour = AutoStream::choice(&stdout) != ColorChoice::Never;
+        Output {
+            json,
+            colour,
+            stdout: BufWriter::new(stdout),
+        }
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -44,26 +63,22 @@ impl Output {
         self.bytes(b"\n")
     }
 
-    /// One line. The only escapes in it are those of the tones.
+    /// Prints one line. The only escapes in it are those of the tones.
     pub fn parts(&mut self, parts: &[(Tone, &str)]) -> Result<()> {
         for (tone, text) in parts {
-            let code = match tone {
-                Tone::Strong if self.colour => "1",
-                Tone::Dim if self.colour => "2",
-                Tone::Bad if self.colour => "1;31",
-                Tone::Good if self.colour => "32",
-                _ => {
-                    self.bytes(clean(text).as_bytes())?;
-                    continue;
-                }
+            let style = if self.colour {
+                tone.style()
+            } else {
+                Style::new()
             };
-            write!(self.stdout, "\x1b[{code}m{}\x1b[0m", clean(text))?;
+            write!(self.stdout, "{style}{}{style:#}", clean(text))?;
         }
         self.bytes(b"\n")
     }
 
     pub fn lines(&mut self, text: &str) -> Result<()> {
-        text.split('\n').try_for_each(|line| self.parts(&[(Tone::Plain, line.trim_end_matches('\r'))]))
+        text.split('\n')
+            .try_for_each(|line| self.parts(&[(Tone::Plain, line.trim_end_matches('\r'))]))
     }
 
     pub fn heading(&mut self, text: &str) -> Result<()> {
@@ -71,21 +86,28 @@ impl Output {
         self.parts(&[(Tone::Strong, text)])
     }
 
-    /// `name: value`, if there is a value.
+    /// Prints `name: value`, or nothing if there is no value.
     pub fn field(&mut self, name: &str, value: Option<&str>) -> Result<()> {
-        value.map_or(Ok(()), |value| {
-            self.parts(&[(Tone::Dim, &format!("{:12}", format!("{name}:"))), (Tone::Plain, value)])
-        })
+        let Some(value) = value else { return Ok(()) };
+        let label = format!("{name}:");
+        self.parts(&[(Tone::Dim, &format!("{label:12}")), (Tone::Plain, value)])
     }
 
-    /// With line numbers, and `>` at the headline.
-    pub fn excerpt(&mut self, finding: &Finding) -> Result<()> {
-        for row in wording::excerpt(finding) {
+    /// Prints an excerpt with its line numbers, and `>` at the headline.
+    pub fn excerpt(&mut self, diagnosis: &Diagnosis) -> Result<()> {
+        for row in wording::excerpt(diagnosis) {
             if row.after_gap {
                 self.parts(&[(Tone::Dim, "      ...")])?;
             }
-            let (mark, tone) = if row.is_headline { ('>', Tone::Bad) } else { (' ', Tone::Plain) };
-            self.parts(&[(Tone::Dim, &format!("{mark}{:8}  ", row.line)), (tone, &row.text)])?;
+            let (mark, tone) = if row.is_headline {
+                ('>', Tone::Bad)
+            } else {
+                (' ', Tone::Plain)
+            };
+            self.parts(&[
+                (Tone::Dim, &format!("{mark}{:8}  ", row.line)),
+                (tone, &row.text),
+            ])?;
         }
         Ok(())
     }
@@ -94,17 +116,20 @@ impl Output {
 #[derive(Serialize)]
 pub struct LineJson<'a> {
     line: u64,
-    text: &'a str,
+    pub text: &'a str,
 }
 
 impl<'a> From<&'a crate::diagnose::Line> for LineJson<'a> {
     fn from(line: &'a crate::diagnose::Line) -> Self {
-        LineJson { line: line.number, text: &line.text }
+        LineJson {
+            line: line.number,
+            text: &line.text,
+        }
     }
 }
 
-pub fn excerpt_json(finding: &Finding) -> Vec<LineJson<'_>> {
-    finding.excerpt.iter().map(LineJson::from).collect()
+pub fn excerpt_json(diagnosis: &Diagnosis) -> Vec<LineJson<'_>> {
+    diagnosis.excerpt.iter().map(LineJson::from).collect()
 }
 
 pub fn digest_json(digest: &crate::digest::Digest) -> serde_json::Value {

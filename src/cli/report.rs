@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 
 use super::Context;
+use crate::counts::count;
 use crate::site;
-use crate::text::count;
-use crate::time::Time;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,16 +16,22 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
-    let pipeline = context.visit()?;
+    let visit = context.visit()?;
     let folder = args
         .html
         .as_ref()
-        .or(pipeline.config().report_dir.as_ref())
+        .or(visit.config.report_dir.as_ref())
         .context("name the site's folder with --html DIR")?;
-    let open = site::publish(&pipeline, folder, Time::now())?;
+    let open = visit.view(|view| site::publish(view, folder))?;
     let index = folder.join("index.html").display().to_string();
-    match context.out.json {
-        true => context.out.value(&serde_json::json!({ "index": index, "open_failures": open })),
-        false => context.out.lines(&format!("Wrote {index}, with {}.", count(open, "open failure"))),
+    if context.out.json {
+        context
+            .out
+            .value(&serde_json::json!({ "index": index, "open_failures": open }))
+    } else {
+        context.out.lines(&format!(
+            "Wrote {index}, with {}.",
+            count(open, "open failure")
+        ))
     }
 }

@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 
 use super::Context;
+use crate::counts::count;
 use crate::store::{OutboxRow, OutboxState};
-use crate::text::count;
 use crate::time::Time;
 
 #[derive(clap::Args)]
@@ -19,25 +19,40 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     let store = context.visit()?.store;
-    let ids = store.write(|| {
+    let ids = store.write(|store| {
         let mut rows = store.unsent()?;
         rows.retain(|row| {
-            row.state == OutboxState::Parked && (args.ids.is_empty() || args.ids.contains(&row.id))
+            row.state == OutboxState::Parked
+                && (args.ids.is_empty() || args.ids.contains(&row.id.0))
         });
-        let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
+        let ids: Vec<_> = rows.iter().map(|row| row.id.0).collect();
         if let Some(missing) = args.ids.iter().find(|id| !ids.contains(id)) {
             bail!("digest {missing} is not parked; `status` shows those that are");
         }
-        let state = if args.discard { OutboxState::Discarded } else { OutboxState::Queued };
+        let state = if args.discard {
+            OutboxState::Discarded
+        } else {
+            OutboxState::Queued
+        };
         rows.into_iter().try_for_each(|row| {
-            store.save_delivery(&OutboxRow { state, tries: 0, next_try: Time::BEGINNING, error: None, ..row })
+            store.save_delivery(&OutboxRow {
+                state,
+                tries: 0,
+                next_try: Time::BEGINNING,
+                error: None,
+                ..row
+            })
         })?;
         Ok(ids)
     })?;
     let digests = count(ids.len(), "digest");
-    match (context.out.json, args.discard) {
-        (true, _) => context.out.value(&ids),
-        (_, true) => context.out.lines(&format!("Discarded {digests}.")),
-        _ => context.out.lines(&format!("Queued {digests} again, for the daemon or the next `run --once`.")),
+    if context.out.json {
+        context.out.value(&ids)
+    } else if args.discard {
+        context.out.lines(&format!("Discarded {digests}."))
+    } else {
+        context.out.lines(&format!(
+            "Queued {digests} again, for the daemon or the next `run --once`."
+        ))
     }
 }

@@ -7,8 +7,10 @@ use anyhow::{Result, ensure};
 use super::{Context, note};
 use crate::config::Transport;
 use crate::daemon;
-use crate::pipeline::{Pipeline, Reader, Urgency};
+use crate::driver::Mode;
+use crate::pipeline::{Pipeline, Reader};
 use crate::store::Store;
+use crate::time::Time;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,27 +26,36 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     let config = context.config()?;
     let prints = matches!(config.sending()?.transport, Transport::Stdout);
     if !args.once {
-        return daemon::block_on(daemon::run(config));
+        return daemon::run(config);
     }
     let pipeline = Pipeline::new(Store::own(&config.state_dir)?, Reader::new(config));
-    let summary = daemon::block_on(daemon::run_once(
+    let status = daemon::run_once(
         &pipeline,
-        if args.send_now { Urgency::Now } else { Urgency::Once },
-    ))?;
+        if args.send_now {
+            Mode::SendNow
+        } else {
+            Mode::Once
+        },
+    )?;
     if context.out.json {
-        context.out.value(&serde_json::json!({ "sent": summary.sent, "troubles": summary.troubles() }))?;
+        context
+            .out
+            .value(&serde_json::json!({ "sent": status.sent, "troubles": status.troubles() }))?;
     }
-    ensure!(summary.troubles().is_empty(), summary.troubles().join("; "));
+    ensure!(status.troubles().is_empty(), status.troubles().join("; "));
     // Under cron, any output becomes a mail.
-    if summary.sent == 0 && (prints || std::io::stderr().is_terminal()) {
+    if status.sent == 0 && (prints || std::io::stderr().is_terminal()) {
         let folder = pipeline.config().state_dir.canonicalize()?;
-        note(&match pipeline.store.reports_waiting()? {
-            0 => format!(
-                "Nothing is new. To start over and be told everything again, remove {}",
-                folder.display()
-            ),
-            _ => "Nothing new is due. `preview` shows any news that waits for its schedule.".into(),
-        });
+        note(
+            &match pipeline.view(Time::now(), |view| view.store.reports_waiting())? {
+                0 => format!(
+                    "Nothing is new. To start over and be told everything again, remove {}",
+                    folder.display()
+                ),
+                _ => "Nothing new is due. `preview` shows any news that waits for its schedule."
+                    .into(),
+            },
+        );
     }
     Ok(())
 }

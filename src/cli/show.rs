@@ -7,12 +7,14 @@ use serde::Serialize;
 use super::Context;
 use super::list::FailureJson;
 use super::output::{LineJson, Output, Tone, excerpt_json};
+use crate::counts::count;
 use crate::digest::{links, wording};
+use crate::pipeline::View;
+use crate::sanitize::{clean_lines, clip};
 use crate::store::Store;
-use crate::text::{clean_lines, clip, count};
 use crate::time::Time;
 use crate::track::mute::Mute;
-use crate::track::{Event, Failure, Id, target};
+use crate::track::{Failure, Id, StoredReport, target};
 
 /// The JSON has them all.
 const HISTORY_SHOWN: usize = 15;
@@ -65,12 +67,13 @@ struct Happening {
 }
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
-    let (pipeline, now) = (context.visit()?, Time::now());
-    let store = &pipeline.store;
-    store.read(|| {
+    context.visit()?.view(|View { store, now, .. }| {
         let mut failures = find(store, &args.name, now)?;
         let Some(first) = failures.first() else {
-            bail!("no failure, cause or watched port is called {:?}; `list` shows them", args.name)
+            bail!(
+                "no failure, cause or watched port is called {:?}; `list` shows them",
+                args.name
+            )
         };
         if args.log {
             return print_log(store, first, &mut context.out);
@@ -82,7 +85,10 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
             // One of a cause's failures shows the error, and names the rest.
             failures.truncate(1);
         }
-        let leads = failures.iter().map(|failure| store.event(failure.lead)).collect::<Result<Vec<_>>>()?;
+        let leads = failures
+            .iter()
+            .map(|failure| store.report(failure.lead))
+            .collect::<Result<Vec<_>>>()?;
         let mutes = store.mutes()?;
         let shown = failures
             .iter()
@@ -94,17 +100,27 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         }
         for (index, shown) in shown.iter().enumerate() {
             context.out.bytes(if index > 0 { b"\n\n" } else { b"" })?;
-            print(shown, &failures[index], &leads[index], now, &mut context.out)?;
+            print(
+                shown,
+                &failures[index],
+                &leads[index],
+                now,
+                &mut context.out,
+            )?;
         }
         Ok(())
     })
 }
 
 fn print_log(store: &Store, failure: &Failure, out: &mut Output) -> Result<()> {
-    let log = store.log(failure.lead)?.with_context(|| format!("no log of {} is stored", failure.port))?;
+    let log = store
+        .log(failure.lead)?
+        .with_context(|| format!("no log of {} is stored", failure.port))?;
     let text = clean_lines(&String::from_utf8_lossy(&log));
     if out.json {
-        out.value(&serde_json::json!({ "id": failure.id.to_string(), "port": failure.port, "log": text }))
+        out.value(
+            &serde_json::json!({ "id": failure.id.to_string(), "port": failure.port, "log": text }),
+        )
     } else {
         out.lines(&text)
     }
@@ -113,41 +129,63 @@ fn print_log(store: &Store, failure: &Failure, out: &mut Output) -> Result<()> {
 fn gather<'a>(
     store: &Store,
     failure: &'a Failure,
-    lead: &'a Event,
+    lead: &'a StoredReport,
     mutes: &[Mute],
     now: Time,
 ) -> Result<Shown<'a>> {
-    let mut history = store.events_of_failure(failure.id)?;
+    let mut history = store.reports_of_failure(failure.id)?;
     for end in failure.spots.iter().filter_map(|spot| spot.end) {
-        history.extend(store.find_event(end.report)?);
+        history.extend(store.find_report(end.report)?);
     }
-    history.sort_by_key(|event| (event.report.time(), event.id));
-    let happening = |event: Event| Happening {
-        time: event.report.time().iso(),
-        outcome: if event.failure.is_some_and(|other| other != failure.id) {
+    history.sort_by_key(|stored| (stored.report.time(), stored.id));
+    let happening = |stored: StoredReport| Happening {
+        time: stored.report.time().iso(),
+        outcome: if stored.failure.is_some_and(|other| other != failure.id) {
             "another error"
         } else {
-            event.report.outcome.name()
+            stored.report.outcome.words()
         },
-        target: event.report.target,
-        package: event.report.package,
+        target: stored.report.target.clone(),
+        package: stored.report.package.clone(),
     };
-    let sharing = failure.cause.map_or(Ok(Vec::new()), |cause| store.failures_by_id(cause))?;
+    let sharing = failure
+        .cause
+        .map_or(Ok(Vec::new()), |cause| store.failures_by_id(cause.0))?;
     let is_open = failure.state(now).is_open();
-    let mut facts: Vec<_> =
-        is_open.then(|| format!("{}.", wording::reported_on(&failure.targets()))).into_iter().collect();
+    let mut facts = Vec::new();
+    if is_open {
+        facts.push(format!("{}.", wording::reported_on(&failure.targets())));
+    }
+    if failure.skipped() > 0 {
+        facts.push(format!(
+            "At least {} skipped.",
+            count(failure.skipped() as usize, "port")
+        ));
+    }
     facts.extend(
-        (failure.skipped() > 0)
-            .then(|| format!("At least {} skipped.", count(failure.skipped() as usize, "port"))),
+        wording::history(failure, now, &TimeZone::UTC)
+            .into_iter()
+            .chain(wording::provenance(lead)),
     );
-    facts.extend(wording::history(failure, now, &TimeZone::UTC).into_iter().chain(wording::provenance(lead)));
-    let quoted: Vec<_> = lead.finding.excerpt.iter().map(|line| format!("    {}", line.text)).collect();
-    let log = lead.report.log_url.as_ref().map(|url| format!("\n\nFull log: {url}")).unwrap_or_default();
+    let quoted: Vec<_> = lead
+        .diagnosis
+        .excerpt
+        .iter()
+        .map(|line| format!("    {}", line.text))
+        .collect();
+    let log = lead
+        .report
+        .log_url
+        .as_ref()
+        .map(|url| format!("\n\nFull log: {url}"))
+        .unwrap_or_default();
     Ok(Shown {
         failure: FailureJson::new(failure, mutes, now),
-        excerpt: excerpt_json(&lead.finding),
+        excerpt: excerpt_json(&lead.diagnosis),
         log_url: lead.report.log_url.as_deref(),
-        advice: failure.category.and_then(|category| category.advice(failure.poudriere)),
+        advice: failure
+            .category
+            .and_then(|category| category.advice(failure.poudriere)),
         facts,
         history: history.into_iter().map(happening).collect(),
         same_cause: sharing
@@ -183,17 +221,32 @@ fn broken_reason(failure: &Failure) -> String {
     )
 }
 
-fn print(shown: &Shown, failure: &Failure, lead: &Event, now: Time, out: &mut Output) -> Result<()> {
+fn print(
+    shown: &Shown,
+    failure: &Failure,
+    lead: &StoredReport,
+    now: Time,
+    out: &mut Output,
+) -> Result<()> {
     let state = failure.state(now);
     out.parts(&[
         (Tone::Strong, &failure.port),
         (Tone::Dim, &format!("  {}  ", failure.id)),
-        (if state.is_open() { Tone::Bad } else { Tone::Good }, state.name()),
+        (
+            if state.is_open() {
+                Tone::Bad
+            } else {
+                Tone::Good
+            },
+            state.name(),
+        ),
     ])?;
     out.field("farm", Some(&failure.farm))?;
     out.field(
         "maintainer",
-        Some(lead.report.maintainers.join(", ")).filter(|all| !all.is_empty()).as_deref(),
+        Some(lead.report.maintainers.join(", "))
+            .filter(|all| !all.is_empty())
+            .as_deref(),
     )?;
     out.field("phase", failure.phase.as_deref())?;
     out.field("category", failure.category.map(|category| category.name()))?;
@@ -201,14 +254,20 @@ fn print(shown: &Shown, failure: &Failure, lead: &Event, now: Time, out: &mut Ou
     out.field("log", shown.log_url)?;
     out.field("advice", shown.advice)?;
     out.lines(&format!("\n{}\n", wording::fill(&shown.facts.join(" "), 0)))?;
-    out.excerpt(&lead.finding)?;
+    out.excerpt(&lead.diagnosis)?;
     let older = shown.history.len().saturating_sub(HISTORY_SHOWN);
     out.heading(&if older > 0 {
         format!("History, after {}", count(older, "older report"))
     } else {
         "History".into()
     })?;
-    for Happening { time, target, package, outcome } in &shown.history[older..] {
+    for Happening {
+        time,
+        target,
+        package,
+        outcome,
+    } in &shown.history[older..]
+    {
         out.lines(&format!("{time}  {target:24} {package}  {outcome}"))?;
     }
     if let Some(cause) = failure.cause.filter(|_| !shown.same_cause.is_empty()) {

@@ -1,14 +1,16 @@
 //! `status`: whether silence can be trusted.
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 use serde::Serialize;
 
 use super::Context;
 use super::output::{Output, Tone};
-use crate::pipeline::Pipeline;
+use crate::counts::count;
+use crate::pipeline::View;
 use crate::source::spool;
 use crate::store::{Fate, OutboxState, Store};
-use crate::text::count;
 use crate::time::{Time, days};
 
 #[derive(Serialize)]
@@ -47,50 +49,66 @@ struct Unsent {
     error: Option<String>,
 }
 
-/// True if it is healthy.
-pub fn run(context: &mut Context) -> Result<bool> {
-    let pipeline = context.visit()?;
-    let status = pipeline.store.read(|| gather(&pipeline, Time::now()))?;
+/// Exits with 1 if it is unhealthy.
+pub fn run(context: &mut Context) -> Result<ExitCode> {
+    let status = context.visit()?.view(gather)?;
     if context.out.json {
         context.out.value(&status)?
     } else {
         print(&status, &mut context.out)?
     }
-    Ok(status.healthy)
+    Ok(if status.healthy {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
-fn gather(pipeline: &Pipeline, now: Time) -> Result<Status> {
-    let (store, config) = (&pipeline.store, pipeline.config());
-    let (mut problems, mut sources) = (Vec::new(), Vec::new());
+fn gather(View { store, config, now }: View) -> Result<Status> {
+    let mut problems = Vec::new();
+    let mut sources = Vec::new();
     for name in config.sources.iter().map(|source| &source.name) {
-        let (last_good, error) = store.source(name)?.map_or((None, None), |row| (row.last_good, row.error));
+        let (last_good, error) = store
+            .source(name)?
+            .map_or((None, None), |row| (row.last_good, row.error));
         problems.extend(match (last_good, &error) {
             (_, Some(_)) => Some(format!("{name} is down")),
             (None, _) => Some(format!("{name} has not been read yet")),
-            (Some(time), _) if now.since(time) > config.alert_after => {
-                Some(format!("{name} has not been read since {}; is the daemon running?", time.iso()))
-            }
+            (Some(time), _) if now.since(time) > config.alert_after => Some(format!(
+                "{name} has not been read since {}; is the daemon running?",
+                time.iso()
+            )),
             _ => None,
         });
-        sources.push(Source { name: name.clone(), last_good_read: last_good.map(Time::iso), error });
+        sources.push(Source {
+            name: name.clone(),
+            last_good_read: last_good.map(Time::iso),
+            error,
+        });
     }
     let spooled = spool::list(&config.spool_dir).unwrap_or_default();
-    let oldest = spooled.first().and_then(|path| path.metadata().ok()?.modified().ok()?.elapsed().ok());
-    problems.extend(
-        oldest
-            .filter(|age| *age > config.alert_after)
-            .map(|_| "submissions are not being picked up; is the daemon running?".into()),
-    );
+    let oldest = spooled
+        .first()
+        .and_then(|path| path.metadata().ok()?.modified().ok()?.elapsed().ok());
+    if oldest.is_some_and(|age| age > config.alert_after) {
+        problems.push("submissions are not being picked up; is the daemon running?".into());
+    }
     let unreadable = store.troubled_mails_since(Fate::Unreadable, now - days(7))?;
     if unreadable > 0 && config.operator.is_none() {
         problems.push("mail could not be read, and nobody is told; set `operator`".into());
     }
     let unsent = store.unsent()?;
-    problems.extend(unsent.iter().filter_map(|row| match row.state {
-        OutboxState::Parked => {
-            Some(format!("digest {0} to {1} is parked; `resend {0}` queues it again", row.id, row.to))
+    problems.extend(unsent.iter().filter_map(|row| {
+        match row.state {
+            OutboxState::Parked => Some(format!(
+                "digest {0} to {1} is parked; `resend {0}` queues it again",
+                row.id, row.to
+            )),
+            _ => row
+                .error
+                .as_ref()
+                .map(|_| format!("digest {} to {} is delayed", row.id, row.to)),
         }
-        _ => row.error.as_ref().map(|_| format!("digest {} to {} is delayed", row.id, row.to)),
     }));
     Ok(Status {
         healthy: problems.is_empty(),
@@ -105,7 +123,7 @@ fn gather(pipeline: &Pipeline, now: Time) -> Result<Status> {
         outbox: unsent
             .into_iter()
             .map(|row| Unsent {
-                id: row.id,
+                id: row.id.0,
                 to: row.to.to_string(),
                 subject: row.subject,
                 state: row.state.name(),
@@ -119,20 +137,49 @@ fn gather(pipeline: &Pipeline, now: Time) -> Result<Status> {
 }
 
 fn print(status: &Status, out: &mut Output) -> Result<()> {
-    let verdict = if status.healthy { (Tone::Good, "Healthy") } else { (Tone::Bad, "Unhealthy") };
+    let verdict = if status.healthy {
+        (Tone::Good, "Healthy")
+    } else {
+        (Tone::Bad, "Unhealthy")
+    };
     out.parts(&[
         verdict,
-        (Tone::Plain, if status.running { "; the daemon is running" } else { "; no daemon is running" }),
+        (
+            Tone::Plain,
+            if status.running {
+                "; the daemon is running"
+            } else {
+                "; no daemon is running"
+            },
+        ),
     ])?;
-    status.problems.iter().try_for_each(|problem| out.field("problem", Some(problem)))?;
-    for Source { name, last_good_read, error } in &status.sources {
-        let error = error.as_ref().map(|error| format!("; {error}")).unwrap_or_default();
+    status
+        .problems
+        .iter()
+        .try_for_each(|problem| out.field("problem", Some(problem)))?;
+    for Source {
+        name,
+        last_good_read,
+        error,
+    } in &status.sources
+    {
+        let error = error
+            .as_ref()
+            .map(|error| format!("; {error}"))
+            .unwrap_or_default();
         out.field(
             "source",
-            Some(&format!("{name}: last good read {}{error}", last_good_read.as_deref().unwrap_or("never"))),
+            Some(&format!(
+                "{name}: last good read {}{error}",
+                last_good_read.as_deref().unwrap_or("never")
+            )),
         )?;
     }
-    let Backlog { spooled, logs_to_fetch, reports_for_next_digests } = status.backlog;
+    let Backlog {
+        spooled,
+        logs_to_fetch,
+        reports_for_next_digests,
+    } = status.backlog;
     out.field(
         "backlog",
         Some(&format!(
@@ -143,7 +190,15 @@ fn print(status: &Status, out: &mut Output) -> Result<()> {
         )),
     )?;
     out.field("outbox", status.outbox.is_empty().then_some("empty"))?;
-    for Unsent { id, to, state, tries, error, .. } in &status.outbox {
+    for Unsent {
+        id,
+        to,
+        state,
+        tries,
+        error,
+        ..
+    } in &status.outbox
+    {
         out.field(
             "outbox",
             Some(&format!(
@@ -158,5 +213,8 @@ fn print(status: &Status, out: &mut Output) -> Result<()> {
         count(status.unreadable_last_week, "mail"),
         status.refused_last_week
     );
-    out.field("last week", (status.unreadable_last_week + status.refused_last_week > 0).then_some(&troubled))
+    out.field(
+        "last week",
+        (status.unreadable_last_week + status.refused_last_week > 0).then_some(&troubled),
+    )
 }

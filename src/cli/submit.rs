@@ -2,7 +2,7 @@
 
 mod nixbot;
 
-use std::io::{BufReader, Read};
+use std::io::{BufReader, IsTerminal, Read};
 
 use anyhow::{Context as _, Result, anyhow};
 use serde::Serialize;
@@ -11,14 +11,16 @@ use url::Url;
 use super::input::{self, Input};
 use super::{Context, Exit};
 use crate::config::Config;
+use crate::counts::count;
 use crate::diagnose::{Diagnoser, Known, Verdict};
 use crate::fetch::log::{self, Log};
 use crate::fetch::{Fetcher, Link};
+use crate::hash::stable_hash;
+use crate::mail::MAIL_LIMIT;
+use crate::report::sender::poudriere;
 use crate::report::submission::Submission;
-use crate::report::{self, MAIL_LIMIT};
 use crate::source::mbox::Mbox;
 use crate::source::spool;
-use crate::text::{count, stable_hash};
 use crate::time::Time;
 
 // The codes of sysexits.h, by which a mail server tells "bounce it" from "try again".
@@ -41,7 +43,8 @@ pub struct Args {
     /// The port's maintainer, for watches that go by maintainer
     #[arg(long, value_name = "ADDRESS")]
     maintainer: Option<String>,
-    /// The build service [default: the link's host; else the one that knows this port; else "local"]
+    /// The build service [default: the link's host; else the one that knows this port; else
+    /// "local"]
     #[arg(long)]
     farm: Option<String>,
     /// The build's name or number. Without it, equal logs are one report
@@ -73,42 +76,67 @@ fn try_later() -> Exit {
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     let config = context.config().context(try_later())?;
-    let submitter = Submitter { args, diagnoser: Diagnoser::new(&config.rules), config };
-    let (receipts, is_mail) = if input::is_url(&args.input) {
-        (crate::daemon::with_fetcher(&submitter.config, |fetcher| submitter.url(fetcher))??, false)
-    } else {
-        let input =
-            match input::open(&args.input).context(Exit(EX_NOINPUT, "nothing was submitted".into()))? {
-                // The flags describe a log, and one may start as a mail does: with a patch's header.
-                Input::Mail(text) if args.port.is_some() => Input::Log(text),
-                input => input,
-            };
-        let is_mail = matches!(input, Input::Mail(_));
-        (vec![submitter.file(input)?], is_mail)
+    let submitter = Submitter {
+        args,
+        diagnoser: Diagnoser::new(&config.rules),
+        config,
     };
-    match context.out.json {
-        true => context.out.value(&receipts),
+    let receipts = if input::is_url(&args.input) {
+        crate::daemon::with_fetcher(&submitter.config, |fetcher| submitter.url(fetcher))??
+    } else {
+        let input = match input::open(&args.input)
+            .context(Exit(EX_NOINPUT, "nothing was submitted".into()))?
+        {
+            // The flags describe a log, and one may start as a mail does: with a patch's header.
+            Input::Mail(text) if args.port.is_some() => Input::Log(text),
+            input => input,
+        };
+        let is_mail = matches!(input, Input::Mail(_));
+        let receipt = submitter.file(input)?;
         // A mail server may take any output for an error.
-        false if is_mail && !std::io::IsTerminal::is_terminal(&std::io::stdout()) => Ok(()),
-        false => receipts.iter().try_for_each(|receipt| context.out.lines(&receipt.detail)),
+        if is_mail && !context.out.json && !std::io::stdout().is_terminal() {
+            return Ok(());
+        }
+        vec![receipt]
+    };
+    if context.out.json {
+        return context.out.value(&receipts);
     }
+    receipts
+        .iter()
+        .try_for_each(|receipt| context.out.lines(&receipt.detail))
 }
 
 impl Submitter<'_> {
+    /// The verdict that the flags give.
     fn known(&self) -> Known {
-        let verdict = [(self.args.failed, Verdict::Failed), (self.args.succeeded, Verdict::Succeeded)]
-            .into_iter()
-            .find(|(given, _)| *given);
-        Known { verdict: verdict.map(|(_, verdict)| verdict), phase: None }
+        let verdict = if self.args.failed {
+            Some(Verdict::Failed)
+        } else if self.args.succeeded {
+            Some(Verdict::Succeeded)
+        } else {
+            None
+        };
+        Known {
+            verdict,
+            phase: None,
+        }
     }
 
     /// What the flags say.
     fn blank(&self) -> Submission {
-        let Args { port, target, maintainer, farm, build, .. } = self.args;
+        let Args {
+            port,
+            target,
+            maintainer,
+            farm,
+            build,
+            ..
+        } = self.args;
         Submission {
             farm: farm.as_ref().map(|farm| farm.trim().to_lowercase()),
-            port: port.clone().unwrap_or_default(),
-            target: target.clone().unwrap_or_default(),
+            port: port.clone().filter(|port| !port.trim().is_empty()),
+            target: target.clone().filter(|target| !target.trim().is_empty()),
             maintainer: maintainer.clone(),
             build: build.clone(),
             dated: Time::now(),
@@ -130,19 +158,21 @@ impl Submitter<'_> {
                 submission.learn(&page.facts);
                 self.diagnose(&mut page.log.as_bytes(), self.known())?
             }
-            Input::Archived(letter) => {
-                let report = report::poudriere::read(&letter)
+            Input::Archived(mail) => {
+                let mailed = poudriere::read(&mail)
                     .and_then(Result::ok)
                     .context(Exit(EX_DATAERR, "the saved page holds no report".into()))?;
-                (submission.log_url, submission.phase) = (report.log_url.clone(), report.phase.clone());
-                self.diagnose(&mut report.quoted.as_bytes(), report.known())?
+                submission.log_url.clone_from(&mailed.report.log_url);
+                submission.phase.clone_from(&mailed.report.phase);
+                self.diagnose(&mut mailed.quote.as_bytes(), mailed.report.known())?
             }
         };
         self.log(submission, log)
     }
 
     fn mails(&self, text: Box<dyn Read>) -> Result<Receipt> {
-        let (mut mails, mut oversized) = (0, 0);
+        let mut mails = 0;
+        let mut oversized = 0;
         for mail in Mbox::new(BufReader::new(text)) {
             let mail = mail.context(try_later())?;
             if mail.size > MAIL_LIMIT {
@@ -156,19 +186,30 @@ impl Submitter<'_> {
             oversized == 0,
             Exit(
                 EX_DATAERR,
-                format!("{} larger than {} MB was refused", count(oversized, "mail"), MAIL_LIMIT >> 20)
+                format!(
+                    "{} larger than {} MB was refused",
+                    count(oversized, "mail"),
+                    MAIL_LIMIT >> 20
+                )
             )
         );
-        Ok(Receipt { submitted: true, detail: format!("Submitted {}.", count(mails, "mail")) })
+        Ok(Receipt {
+            submitted: true,
+            detail: format!("Submitted {}.", count(mails, "mail")),
+        })
     }
 
     fn url(&self, fetcher: &Fetcher) -> Result<Vec<Receipt>> {
-        let url = Url::parse(&self.args.input).context(Exit(EX_USAGE, "the link is not valid".into()))?;
+        let url =
+            Url::parse(&self.args.input).context(Exit(EX_USAGE, "the link is not valid".into()))?;
         match crate::fetch::nixbot::Build::of(&url) {
             Some(build) => self.nixbot(fetcher, &build),
             None => Ok(vec![self.link(
                 fetcher,
-                Submission { log_url: Some(url.into()), ..self.blank() },
+                Submission {
+                    log_url: Some(url.into()),
+                    ..self.blank()
+                },
                 self.known(),
                 "",
             )?]),
@@ -176,66 +217,98 @@ impl Submitter<'_> {
     }
 
     /// `quoted` serves if the verdict is known and the log cannot be had; the daemon tries again.
-    fn link(&self, fetcher: &Fetcher, submission: Submission, known: Known, quoted: &str) -> Result<Receipt> {
+    fn link(
+        &self,
+        fetcher: &Fetcher,
+        submission: Submission,
+        known: Known,
+        quoted: &str,
+    ) -> Result<Receipt> {
         let link = Link {
             url: submission.log_url.clone().unwrap_or_default(),
             known: known.clone(),
             ..Link::default()
         };
         match fetcher.log(&link, &self.diagnoser, 2) {
-            Ok(log) => self.log(Submission { has_log: true, ..submission }, log),
+            Ok(log) => self.log(
+                Submission {
+                    has_log: true,
+                    ..submission
+                },
+                log,
+            ),
             Err(why) if known.verdict.is_some() => {
                 super::note(&format!("The log {why}."));
                 self.log(submission, self.diagnose(&mut quoted.as_bytes(), known)?)
             }
             Err(why) => {
-                let code = if why.may_pass() { EX_TEMPFAIL } else { EX_NOINPUT };
-                Err(anyhow!("the log {why}; --failed or --succeeded submits the outcome without it")
-                    .context(Exit(code, "nothing was submitted".into())))
+                let code = if why.may_pass() {
+                    EX_TEMPFAIL
+                } else {
+                    EX_NOINPUT
+                };
+                Err(anyhow!(
+                    "the log {why}; --failed or --succeeded submits the outcome without it"
+                )
+                .context(Exit(code, "nothing was submitted".into())))
             }
         }
     }
 
+    /// Submits the outcome that a log shows, unless it shows none.
     fn log(&self, mut submission: Submission, log: Log) -> Result<Receipt> {
-        let diagnosis = &log.diagnosis;
-        submission.learn(&diagnosis.facts);
-        if submission.port.trim().is_empty() || submission.target.trim().is_empty() {
+        let analysis = &log.analysis;
+        submission.learn(&analysis.facts);
+        let (Some(port), Some(target)) = (&submission.port, &submission.target) else {
             anyhow::bail!(Exit(
                 EX_USAGE,
                 "this is not a mail, so say what was built with --port and --target".into()
             ));
-        }
-        let what = format!("{} on {}", submission.port, submission.target);
-        let Some(verdict) = diagnosis.verdict else {
+        };
+        let what = format!("{port} on {target}");
+        let Some(verdict) = analysis.verdict else {
             return Ok(Receipt {
                 submitted: false,
                 detail: format!(
-                    "The log of {what} shows no failure, so none was opened. --succeeded records a fix."
+                    "The log of {what} shows no failure, so none was opened. --succeeded \
+                     records a fix."
                 ),
             });
         };
         submission.failed = verdict == Verdict::Failed;
-        submission.poudriere = diagnosis.dialect == Some("poudriere");
-        submission.phase = diagnosis.phase.clone().or(submission.phase);
+        submission.poudriere = analysis.dialect == Some("poudriere");
+        submission.phase = analysis.diagnosis.phase.clone().or(submission.phase);
         submission.has_log |= submission.log_url.is_none();
         // A link names one build even when its log cannot be had.
         submission.content_hash = stable_hash(&[if submission.has_log {
             &log.text
         } else {
-            submission.log_url.as_ref().map_or(&[], |url| url.as_bytes())
+            submission
+                .log_url
+                .as_ref()
+                .map_or(&[], |url| url.as_bytes())
         }]);
-        let detail = match &diagnosis.finding.headline {
+        let detail = match &analysis.diagnosis.headline {
             _ if !submission.failed => {
-                format!("{what} succeeded, so no failure was opened; any open one is now fixed there.")
+                format!(
+                    "{what} succeeded, so no failure was opened; any open one is now fixed there."
+                )
             }
             Some(headline) => format!("Submitted a failure of {what}: {}", headline.text),
             None => format!("Submitted a failure of {what}."),
         };
-        self.put(&submission, if submission.failed { &log.text } else { &[] }, detail)
+        self.put(
+            &submission,
+            if submission.failed { &log.text } else { &[] },
+            detail,
+        )
     }
 
     fn put(&self, submission: &Submission, log: &[u8], detail: String) -> Result<Receipt> {
         spool::put(&self.config.spool_dir, &submission.encode(log)?).context(try_later())?;
-        Ok(Receipt { submitted: true, detail })
+        Ok(Receipt {
+            submitted: true,
+            detail,
+        })
     }
 }

@@ -11,9 +11,13 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use toml::Spanned;
 use url::Url;
 
-use super::mistake::{self, At, Mistake, Text};
-use super::{Globs, Login, address, file};
+use super::error::{At, ConfigError};
+use super::file::{self, Text};
+use super::secret::Login;
+use super::value;
+use crate::mail::trust::{Proof, Trust};
 use crate::time::{Time, days, parse_duration};
+use crate::{address, files};
 
 pub const DEFAULT_SINCE: Duration = days(14);
 pub const LOCAL_FROM: &str = "Fallout digest <fallout-digest@localhost>";
@@ -33,27 +37,17 @@ pub struct Source {
 #[derive(Clone, Debug)]
 pub enum SourceKind {
     Maildir(PathBuf),
-    Imap { server: Server, login: Login, mailbox: String },
+    Imap {
+        server: Server,
+        login: Login,
+        mailbox: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Since {
     Ago(Duration),
     Date(Time),
-}
-
-/// Whose reports a source accepts.
-#[derive(Clone, Debug, Default)]
-pub struct Trust {
-    pub senders: Option<Globs>,
-    /// What must have passed, and the name under which the user's own server says so.
-    pub proof: Option<(Proof, String)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Proof {
-    Dkim,
-    Dmarc,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,8 +96,14 @@ pub struct Delivery {
 
 #[derive(Clone, Debug)]
 pub enum Transport {
-    Smtp { server: Server, login: Option<Login> },
-    Sendmail { program: PathBuf, timeout: Duration },
+    Smtp {
+        server: Server,
+        login: Option<Login>,
+    },
+    Sendmail {
+        program: PathBuf,
+        timeout: Duration,
+    },
     Maildir(PathBuf),
     Stdout,
 }
@@ -116,28 +116,42 @@ impl Since {
         }
     }
 
-    fn check(value: &Spanned<toml::Value>) -> Result<Since, Mistake> {
+    fn check(value: &Spanned<toml::Value>) -> Result<Since, ConfigError> {
         let text = match value.get_ref() {
             toml::Value::Datetime(date) => date.to_string(),
             other => other.as_str().unwrap_or_default().trim().to_lowercase(),
         };
-        let date = if text == "all" { Some(Time::BEGINNING) } else { Time::parse_date(&text) };
-        (date.map(Since::Date).or(parse_duration(&text).ok().map(Since::Ago))).ok_or_else(|| {
-            value
-                .mistake("for `since`, write a duration like \"14d\", a date like \"2026-01-31\", or \"all\"")
+        let date = if text == "all" {
+            Some(Time::BEGINNING)
+        } else {
+            Time::parse_date(&text)
+        };
+        (date
+            .map(Since::Date)
+            .or(parse_duration(&text).ok().map(Since::Ago)))
+        .ok_or_else(|| {
+            value.error(
+                "for `since`, write a duration like \"14d\", a date like \
+                    \"2026-01-31\", or \"all\"",
+            )
         })
     }
 }
 
 impl Roots {
-    fn check(text: &Option<Text>, folder: &Path) -> Result<Roots, Mistake> {
-        text.as_ref().map(|text| mistake::path(text, folder)).transpose().map(Roots)
+    fn check(text: &Option<Text>, folder: &Path) -> Result<Roots, ConfigError> {
+        text.as_ref()
+            .map(|text| value::path(text, folder))
+            .transpose()
+            .map(Roots)
     }
 
     pub fn load(&self) -> anyhow::Result<Vec<CertificateDer<'static>>> {
-        let Some(path) = &self.0 else { return Ok(Vec::new()) };
+        let Some(path) = &self.0 else {
+            return Ok(Vec::new());
+        };
         let read = || -> anyhow::Result<Vec<_>> {
-            let roots: Vec<_> = CertificateDer::pem_slice_iter(super::read_text(path)?.as_bytes())
+            let roots: Vec<_> = CertificateDer::pem_slice_iter(files::read_text(path)?.as_bytes())
                 .collect::<Result<_, _>>()?;
             anyhow::ensure!(!roots.is_empty(), "it holds no PEM certificate");
             Ok(roots)
@@ -153,22 +167,34 @@ impl Server {
         table: &impl At,
         ports: [u16; 3],
         folder: &Path,
-    ) -> Result<Server, Mistake> {
-        let written = keys
-            .host
-            .as_ref()
-            .ok_or_else(|| table.mistake("add the server's name, like `host = \"mail.example.org\"`"))?;
+    ) -> Result<Server, ConfigError> {
+        let written = keys.host.as_ref().ok_or_else(|| {
+            table.error("add the server's name, like `host = \"mail.example.org\"`")
+        })?;
         let host = written.get_ref().trim().to_lowercase();
         let address = host.parse::<IpAddr>();
         if address.is_err() && url::Host::parse(&host).is_err() {
-            return Err(written.mistake("write only the server's name here, and its port under `port`"));
+            return Err(
+                written.error("write only the server's name here, and its port under `port`")
+            );
         }
-        let choices = [("implicit", Tls::Implicit), ("starttls", Tls::Upgrade), ("none", Tls::None)];
-        let tls = keys.tls.as_ref().map_or(Ok(Tls::Implicit), |tls| mistake::choice(tls, &choices))?;
-        if tls == Tls::None && host != "localhost" && !address.is_ok_and(|address| address.is_loopback()) {
+        let choices = [
+            ("implicit", Tls::Implicit),
+            ("starttls", Tls::Upgrade),
+            ("none", Tls::None),
+        ];
+        let tls = keys
+            .tls
+            .as_ref()
+            .map_or(Ok(Tls::Implicit), |tls| value::choice(tls, &choices))?;
+        if tls == Tls::None
+            && host != "localhost"
+            && !address.is_ok_and(|address| address.is_loopback())
+        {
             let place = keys.tls.as_ref().unwrap_or(written);
-            return Err(place.mistake(
-                "tls = \"none\" is allowed only towards loopback; write \"implicit\" or \"starttls\"",
+            return Err(place.error(
+                "tls = \"none\" is allowed only towards loopback; write \"implicit\" or \
+                 \"starttls\"",
             ));
         }
         Ok(Server {
@@ -176,39 +202,61 @@ impl Server {
             port: keys.port.map_or(ports[tls as usize], u16::from),
             tls,
             roots: Roots::check(keys.ca_file, folder)?,
-            timeout: mistake::interval(keys.timeout)?.unwrap_or(MAIL_TIMEOUT),
+            timeout: value::interval(keys.timeout)?.unwrap_or(MAIL_TIMEOUT),
         })
     }
 }
 
 /// Refuses a key that would be ignored under this `kind`.
-fn refuse(key: &Option<Text>, name: &str, kind: &str) -> Result<(), Mistake> {
+fn refuse(key: &Option<Text>, name: &str, kind: &str) -> Result<(), ConfigError> {
     key.as_ref().map_or(Ok(()), |key| {
-        Err(key.mistake(format!("`{name}` goes with kind = {kind:?}; change the kind, or remove it")))
+        Err(key.error(format!(
+            "`{name}` goes with kind = {kind:?}; change the kind, or remove it"
+        )))
     })
 }
 
-fn maildir_path(path: &Option<Text>, table: &impl At, folder: &Path) -> Result<PathBuf, Mistake> {
-    mistake::path(
+fn maildir_path(
+    path: &Option<Text>,
+    table: &impl At,
+    folder: &Path,
+) -> Result<PathBuf, ConfigError> {
+    value::path(
         path.as_ref()
-            .ok_or_else(|| table.mistake("add the maildir's folder, like `path = \"~/Maildir\"`"))?,
+            .ok_or_else(|| table.error("add the maildir's folder, like `path = \"~/Maildir\"`"))?,
         folder,
     )
 }
 
 impl Source {
-    pub(super) fn check(table: &Spanned<file::Source>, folder: &Path) -> Result<Source, Mistake> {
+    pub(super) fn check(
+        table: &Spanned<file::Source>,
+        folder: &Path,
+    ) -> Result<Source, ConfigError> {
         let keys = table.get_ref();
-        let (name, kind) = if mistake::choice(&keys.kind, &[("maildir", false), ("imap", true)])? {
+        let is_imap = value::choice(&keys.kind, &[("maildir", false), ("imap", true)])?;
+        let (name, kind) = if is_imap {
             refuse(&keys.path, "path", "maildir")?;
             let server = Server::check(&keys.server(), table, [993, 143, 143], folder)?;
             let login = Login::check(&keys.server(), table, folder)?;
-            let login = login
-                .ok_or_else(|| table.mistake("an IMAP source needs `user` and `password_file`; add them"))?;
-            let mailbox = keys.mailbox.as_ref().map_or("INBOX", |name| name.get_ref()).to_owned();
+            let login = login.ok_or_else(|| {
+                table.error("an IMAP source needs `user` and `password_file`; add them")
+            })?;
+            let mailbox = keys
+                .mailbox
+                .as_ref()
+                .map_or("INBOX", |name| name.get_ref())
+                .to_owned();
             (
-                format!("imap://{}@{}:{}/{mailbox}", login.user, server.host, server.port),
-                SourceKind::Imap { server, login, mailbox },
+                format!(
+                    "imap://{}@{}:{}/{mailbox}",
+                    login.user, server.host, server.port
+                ),
+                SourceKind::Imap {
+                    server,
+                    login,
+                    mailbox,
+                },
             )
         } else {
             refuse(keys.server().host, "host", "imap")?;
@@ -218,63 +266,58 @@ impl Source {
         };
         let proof = match (&keys.require, &keys.authserv_id) {
             (Some(proof), Some(id)) => Some((
-                mistake::choice(proof, &[("dkim", Proof::Dkim), ("dmarc", Proof::Dmarc)])?,
+                value::choice(proof, &[("dkim", Proof::Dkim), ("dmarc", Proof::Dmarc)])?,
                 id.get_ref().trim().to_lowercase(),
             )),
             (Some(only), None) | (None, Some(only)) => {
-                return Err(only.mistake("`require` and `authserv_id` go together; add the other"));
+                return Err(only.error("`require` and `authserv_id` go together; add the other"));
             }
             (None, None) => None,
         };
         Ok(Source {
             name,
             kind,
-            since: keys.since.as_ref().map_or(Ok(Since::Ago(DEFAULT_SINCE)), Since::check)?,
-            poll: mistake::interval(&keys.poll)?,
-            trust: Trust { senders: Globs::check(&keys.senders)?, proof },
+            since: keys
+                .since
+                .as_ref()
+                .map_or(Ok(Since::Ago(DEFAULT_SINCE)), Since::check)?,
+            poll: value::interval(&keys.poll)?,
+            trust: Trust {
+                senders: value::globs(&keys.senders)?,
+                proof,
+            },
         })
     }
 }
 
-pub(super) fn base_url(text: &Text) -> Result<Url, Mistake> {
-    let plain = |url: &Url| {
-        matches!(url.scheme(), "http" | "https")
-            && !url.authority().contains('@')
-            && url.query().is_none()
-            && url.fragment().is_none()
-    };
-    let mut url = (Url::parse(text.get_ref()).ok().filter(plain)).ok_or_else(|| {
-        text.mistake("write a URL like \"https://builder.example.org/\", with no user, password or query")
-    })?;
-    if !url.path().ends_with('/') {
-        url.set_path(&format!("{}/", url.path()));
-    }
-    Ok(url)
-}
-
 impl LogHost {
-    pub(super) fn check(keys: &file::LogHost, folder: &Path) -> Result<LogHost, Mistake> {
+    pub(super) fn check(keys: &file::LogHost, folder: &Path) -> Result<LogHost, ConfigError> {
         let mirror = |text: &Text| match text.get_ref().trim().strip_prefix("file://") {
             Some(path) => Ok(Mirror::Folder(path.into())),
-            None if text.get_ref().contains("://") => base_url(text).map(Mirror::Url),
-            None => mistake::path(text, folder).map(Mirror::Folder),
+            None if text.get_ref().contains("://") => value::base_url(text).map(Mirror::Url),
+            None => value::path(text, folder).map(Mirror::Folder),
         };
         Ok(LogHost {
-            url: base_url(&keys.url)?,
+            url: value::base_url(&keys.url)?,
             mirror: keys.mirror.as_ref().map(mirror).transpose()?,
             farm: keys.farm.as_ref().map(|farm| farm.trim().to_lowercase()),
             build_data: keys.build_data.unwrap_or(true),
             roots: Roots::check(&keys.ca_file, folder)?,
-            timeout: mistake::interval(&keys.timeout)?.unwrap_or(LOG_TIMEOUT),
+            timeout: value::interval(&keys.timeout)?.unwrap_or(LOG_TIMEOUT),
         })
     }
 }
 
 impl Delivery {
-    pub(super) fn check(table: &Spanned<file::Delivery>, folder: &Path) -> Result<Delivery, Mistake> {
+    pub(super) fn check(
+        table: &Spanned<file::Delivery>,
+        folder: &Path,
+    ) -> Result<Delivery, ConfigError> {
         let keys = table.get_ref();
-        let kind =
-            mistake::choice(&keys.kind, &["smtp", "sendmail", "maildir", "stdout"].map(|kind| (kind, kind)))?;
+        let kind = value::choice(
+            &keys.kind,
+            &["smtp", "sendmail", "maildir", "stdout"].map(|kind| (kind, kind)),
+        )?;
         let transport = match kind {
             "smtp" => Transport::Smtp {
                 server: Server::check(&keys.server(), table, [465, 587, 25], folder)?,
@@ -282,21 +325,23 @@ impl Delivery {
             },
             "sendmail" => Transport::Sendmail {
                 program: match &keys.command {
-                    Some(command) if command.get_ref().contains('/') => mistake::path(command, folder)?,
+                    Some(command) if command.get_ref().contains('/') => {
+                        value::path(command, folder)?
+                    }
                     Some(command) => command.get_ref().into(),
                     None => "sendmail".into(),
                 },
-                timeout: mistake::interval(keys.server().timeout)?.unwrap_or(MAIL_TIMEOUT),
+                timeout: value::interval(keys.server().timeout)?.unwrap_or(MAIL_TIMEOUT),
             },
             "maildir" => Transport::Maildir(maildir_path(&keys.path, table, folder)?),
             _ => Transport::Stdout,
         };
         let from = match &keys.from {
-            Some(from) => address::mailbox(from.get_ref()).map_err(|error| from.mistake(error))?,
+            Some(from) => address::mailbox(from.get_ref()).map_err(|error| from.error(error))?,
             None if matches!(kind, "smtp" | "sendmail") => {
-                return Err(table.mistake("add the sender, like `from = \"fallout@example.org\"`"));
+                return Err(table.error("add the sender, like `from = \"fallout@example.org\"`"));
             }
-            None => address::mailbox(LOCAL_FROM).map_err(|error| table.mistake(error))?,
+            None => address::mailbox(LOCAL_FROM).map_err(|error| table.error(error))?,
         };
         Ok(Delivery { from, transport })
     }

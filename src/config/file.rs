@@ -6,7 +6,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::mistake::Text;
+pub type Text = Spanned<String>;
 
 /// The plain values of [`File`]. TOML puts one that is written further down into a table.
 pub const TOP_KEYS: [&str; 10] = [

@@ -7,8 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use secrecy::{ExposeSecret, SecretString};
 
+use super::error::{At, ConfigError};
 use super::file::{self, List, Texts};
-use super::mistake::{self, At, Mistake};
+use super::value;
+use crate::files;
 
 /// Long enough for a token refresh over the network.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
@@ -59,33 +61,46 @@ impl Login {
         keys: &file::Server,
         table: &impl At,
         folder: &Path,
-    ) -> Result<Option<Login>, Mistake> {
+    ) -> Result<Option<Login>, ConfigError> {
         let command = |list: &List| {
             let words = match list.get_ref() {
                 Texts::One(line) => vec!["/bin/sh".into(), "-c".into(), line.clone()],
                 Texts::Many(words) => words.clone(),
             };
-            Command { words, folder: folder.to_owned() }
+            Command {
+                words,
+                folder: folder.to_owned(),
+            }
         };
-        let store =
-            || std::env::var_os("CREDENTIALS_DIRECTORY").map_or(CREDENTIAL_STORE.into(), PathBuf::from);
+        let store = || {
+            std::env::var_os("CREDENTIALS_DIRECTORY").map_or(CREDENTIAL_STORE.into(), PathBuf::from)
+        };
         let origins = [
             keys.password_file
                 .as_ref()
-                .map(|path| mistake::path(path, folder))
+                .map(|path| value::path(path, folder))
                 .transpose()?
                 .map(Origin::File),
-            keys.password_credential.as_ref().map(|name| Origin::File(store().join(name.get_ref()))),
-            keys.password_command.as_ref().map(command).map(Origin::Password),
+            keys.password_credential
+                .as_ref()
+                .map(|name| Origin::File(store().join(name.get_ref()))),
+            keys.password_command
+                .as_ref()
+                .map(command)
+                .map(Origin::Password),
             keys.token_command.as_ref().map(command).map(Origin::Token),
         ];
         let mut origins = origins.into_iter().flatten();
         match (keys.user, origins.next(), origins.next()) {
             (None, None, _) => Ok(None),
-            (None, Some(_), _) => Err(table.mistake("a password needs a `user`; add one")),
-            (Some(user), Some(origin), None) => Ok(Some(Login { user: user.get_ref().trim().to_owned(), origin })),
-            (Some(user), ..) => Err(user.mistake(
-                "a user needs exactly one of `password_file`, `password_command`, `password_credential` and `token_command`",
+            (None, Some(_), _) => Err(table.error("a password needs a `user`; add one")),
+            (Some(user), Some(origin), None) => Ok(Some(Login {
+                user: user.get_ref().trim().to_owned(),
+                origin,
+            })),
+            (Some(user), ..) => Err(user.error(
+                "a user needs exactly one of `password_file`, `password_command`, \
+                 `password_credential` and `token_command`",
             )),
         }
     }
@@ -98,13 +113,19 @@ impl Login {
     /// The first line of the file or of the command's output.
     pub async fn secret(&self) -> anyhow::Result<Secret> {
         let (text, name) = match &self.origin {
-            Origin::File(path) => (super::read_text(path), format!("the password file {}", path.display())),
+            Origin::File(path) => (
+                files::read_text(path),
+                format!("the password file {}", path.display()),
+            ),
             Origin::Password(command) => (command.output().await, "password_command".into()),
             Origin::Token(command) => (command.output().await, "token_command".into()),
         };
         let text = text.with_context(|| format!("cannot get the secret from {name}"))?;
         let line = text.lines().next().filter(|line| !line.is_empty());
-        Ok(Secret(line.with_context(|| format!("{name} gave no secret on its first line"))?.into()))
+        Ok(Secret(
+            line.with_context(|| format!("{name} gave no secret on its first line"))?
+                .into(),
+        ))
     }
 }
 
@@ -112,7 +133,11 @@ impl Command {
     async fn output(&self) -> anyhow::Result<String> {
         let (program, arguments) = self.words.split_first().context("it is empty")?;
         let mut command = tokio::process::Command::new(program);
-        command.args(arguments).current_dir(&self.folder).stdin(Stdio::null()).kill_on_drop(true);
+        command
+            .args(arguments)
+            .current_dir(&self.folder)
+            .stdin(Stdio::null())
+            .kill_on_drop(true);
         let output = tokio::time::timeout(COMMAND_TIMEOUT, command.output())
             .await
             .context("it did not finish in 30 s")??;

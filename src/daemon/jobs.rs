@@ -1,134 +1,151 @@
-//! The work that waits on the outside: fetching logs and build data, and delivering.
+//! Does the loop's jobs as tasks, and collects their events. Dropping [`Jobs`] ends the tasks.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use tokio::sync::Semaphore;
+use anyhow::{Context, Result};
+use tokio::runtime::Handle;
+use tokio::sync::{Semaphore, mpsc};
 use tokio::task::{JoinSet, spawn_blocking};
+use tracing::warn;
 
-use crate::config::{Delivery, Transport};
-use crate::deliver::{self, Undelivered};
-use crate::digest::Digest;
-use crate::fault;
-use crate::fetch::build_data::{Answer, Question};
-use crate::fetch::{Fetcher, Link, Unavailable};
-use crate::pipeline::{Fetched, Reader};
-use crate::store::{JailRow, OutboxRow};
-use crate::track::ReportId;
+use super::feed::{self, Feed, Reads};
+use crate::driver::{Event, Inlet, Job, Status};
+use crate::fetch::{Fetcher, Unavailable};
+use crate::pipeline::Reader;
+use crate::time::HOUR;
+use crate::{deliver, fault};
 
-/// Threads that fetch. Each host has a lower limit of its own.
+/// The number of threads that fetch. Each host has a lower limit of its own.
 const FETCHERS: usize = 6;
-/// So that one hanging recipient does not hold up the rest, and the disk syncs several together.
-const DELIVERIES_AT_ONCE: usize = 4;
-/// Longer than any job's own deadlines add up to.
-pub const STUCK_AFTER: Duration = Duration::from_secs(3600);
-
-pub enum Done {
-    Log(ReportId, u32, Result<Fetched, Unavailable>),
-    Builds(JailRow, Result<Answer, Unavailable>),
-    Delivery(OutboxRow, Result<(), Undelivered>),
-}
+/// This is longer than any job's own deadlines add up to.
+const STUCK_AFTER: Duration = HOUR;
 
 pub struct Jobs {
-    running: JoinSet<Result<Done>>,
     reader: Arc<Reader>,
     fetcher: Arc<Fetcher>,
     fetchers: Arc<Semaphore>,
-    /// The logs being fetched, each with its tries before this one.
-    pub logs: HashMap<ReportId, u32>,
-    pub jails: usize,
-    pub digests: HashSet<i64>,
-    last_progress: Instant,
+    /// The tasks that give one event each.
+    running: JoinSet<Result<Event>>,
+    /// The tasks that read mail, which comes by way of `mail`.
+    feeds: JoinSet<Result<()>>,
+    feed: Feed,
+    mail: mpsc::Receiver<Event>,
+    last_result: Instant,
+    last_mail: Instant,
 }
 
 impl Jobs {
-    pub fn new(reader: Arc<Reader>) -> Jobs {
+    pub fn new(reader: Arc<Reader>, reads: Reads) -> Jobs {
+        let mut feeds = JoinSet::new();
+        let (feed, mail) = Feed::new(reader.clone(), reads, &mut feeds);
         Jobs {
-            running: JoinSet::new(),
-            fetcher: Arc::new(Fetcher::new(&reader.config, tokio::runtime::Handle::current())),
+            fetcher: Arc::new(Fetcher::new(&reader.config, Handle::current())),
             reader,
             fetchers: Arc::new(Semaphore::new(FETCHERS)),
-            logs: HashMap::new(),
-            jails: 0,
-            digests: HashSet::new(),
-            last_progress: Instant::now(),
+            running: JoinSet::new(),
+            feeds,
+            feed,
+            mail,
+            last_result: Instant::now(),
+            last_mail: Instant::now(),
         }
     }
 
-    pub fn is_idle(&self) -> bool {
-        self.running.is_empty()
+    pub fn start(&mut self, job: Job) {
+        match job {
+            Job::ReadSource {
+                inlet,
+                source,
+                position,
+                files_read,
+            } => {
+                self.feeds
+                    .spawn(self.feed.of(inlet).follow(*source, position, files_read));
+            }
+            Job::ReadSpool => {
+                self.feeds.spawn(self.feed.of(Inlet::Spool).follow_spool());
+            }
+            Job::RemoveSpooled(paths) => {
+                for path in paths {
+                    if let Err(error) = std::fs::remove_file(&path) {
+                        warn!("cannot remove {} from the spool: {error}", path.display());
+                    }
+                }
+            }
+            Job::FetchLog {
+                due,
+                link,
+                attempts,
+            } => self.fetch(move |fetcher, reader| {
+                Event::Log(
+                    due,
+                    reader.fetch_log(fetcher, &link, attempts).map(Box::new),
+                )
+            }),
+            Job::FetchBuilds { jail, question } => self.fetch(move |fetcher, _| {
+                let answer = fault::contain(|| fetcher.build_data(&question));
+                Event::Builds(jail, answer.map_err(Unavailable::Bug).flatten())
+            }),
+            Job::Deliver { row, digest } => {
+                let reader = self.reader.clone();
+                self.spawn(async move {
+                    let delivery = reader
+                        .config
+                        .delivery
+                        .as_ref()
+                        .context("the config has no [delivery]")?;
+                    fault::stop_point();
+                    Ok(Event::Delivered(
+                        row,
+                        deliver::send(delivery, &digest).await,
+                    ))
+                });
+            }
+        }
     }
 
-    pub fn is_stuck(&self) -> bool {
-        !self.is_idle() && self.last_progress.elapsed() > STUCK_AFTER
-    }
-
-    fn spawn(&mut self, job: impl Future<Output = Result<Done>> + Send + 'static) {
-        if self.is_idle() {
-            self.last_progress = Instant::now();
+    fn spawn(&mut self, job: impl Future<Output = Result<Event>> + Send + 'static) {
+        if self.running.is_empty() {
+            self.last_result = Instant::now();
         }
         self.running.spawn(job);
     }
 
-    fn fetch(&mut self, job: impl FnOnce(&Fetcher, &Reader) -> Done + Send + 'static) {
-        let (fetchers, fetcher, reader) = (self.fetchers.clone(), self.fetcher.clone(), self.reader.clone());
+    /// Runs a job that blocks, once one of the fetching threads is free.
+    fn fetch(&mut self, job: impl FnOnce(&Fetcher, &Reader) -> Event + Send + 'static) {
+        let fetchers = self.fetchers.clone();
+        let fetcher = self.fetcher.clone();
+        let reader = self.reader.clone();
         self.spawn(async move {
             let _slot = fetchers.acquire().await?;
             Ok(spawn_blocking(move || job(&fetcher, &reader)).await?)
         });
     }
 
-    pub fn fetch_log(&mut self, report: ReportId, tries_before: u32, link: Link, tries: u32) {
-        self.logs.insert(report, tries_before);
-        self.fetch(move |fetcher, reader| {
-            Done::Log(
-                report,
-                tries_before,
-                fetcher.log(&link, &reader.diagnoser, tries).and_then(Fetched::new),
-            )
-        });
-    }
-
-    pub fn fetch_builds(&mut self, jail: JailRow, question: Question) {
-        self.jails += 1;
-        self.fetch(move |fetcher, _| Done::Builds(jail, fetcher.build_data(&question)));
-    }
-
-    pub fn can_deliver(&self, delivery: &Delivery) -> bool {
-        self.digests.len()
-            < if matches!(delivery.transport, Transport::Smtp { .. } | Transport::Maildir(_)) {
-                DELIVERIES_AT_ONCE
-            } else {
-                1
+    /// Waits up to `longest` for an event, and gives it with the others of its kind that are ready.
+    /// The wait can be cancelled without losing any.
+    pub async fn next(&mut self, longest: Duration) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        tokio::select! {
+            1.. = self.mail.recv_many(&mut events, feed::BATCHES_AHEAD) => self.last_mail = Instant::now(),
+            Some(first) = self.running.join_next() => {
+                events.push(first??);
+                while let Some(done) = self.running.try_join_next() {
+                    events.push(done??);
+                }
+                self.last_result = Instant::now();
             }
+            // A feed fails only by a bug, and then the process must not carry on deaf.
+            Some(ended) = self.feeds.join_next() => ended??,
+            () = tokio::time::sleep(longest) => {}
+        }
+        Ok(events)
     }
 
-    pub fn deliver(&mut self, delivery: Delivery, row: OutboxRow, digest: Digest) {
-        self.digests.insert(row.id);
-        self.spawn(async move {
-            fault::stop_point();
-            let result = deliver::send(&delivery, &digest).await;
-            Ok(Done::Delivery(row, result))
-        });
-    }
-
-    /// Waits for a job, and gives it with all others that are done, to be committed together.
-    pub async fn next(&mut self) -> Result<Vec<Done>> {
-        let Some(first) = self.running.join_next().await else { return std::future::pending().await };
-        let mut all = vec![first??];
-        while let Some(done) = self.running.try_join_next() {
-            all.push(done??);
-        }
-        for done in &all {
-            match done {
-                Done::Log(report, ..) => drop(self.logs.remove(report)),
-                Done::Builds(..) => self.jails -= 1,
-                Done::Delivery(row, _) => drop(self.digests.remove(&row.id)),
-            }
-        }
-        self.last_progress = Instant::now();
-        Ok(all)
+    /// Says that a job or a read has been silent for longer than its own deadlines allow.
+    pub fn is_stuck(&self, status: &Status) -> bool {
+        (!self.running.is_empty() && self.last_result.elapsed() > STUCK_AFTER)
+            || (!status.reading.is_empty() && self.last_mail.elapsed() > STUCK_AFTER)
     }
 }

@@ -1,88 +1,200 @@
-//! The loop that drives the pipeline: sources, fetches, schedules and deliveries.
+//! Runs the loop against the real world: the clock, the network, signals and systemd.
 //!
-//! One thread owns the state and runs the loop. Whatever waits on the outside runs as a task
-//! and reports back, and its result is committed before anything builds on it. So the process
-//! may die at any point, and stopping needs no ceremony.
+//! The thread that calls these functions owns the state and runs the loop. Whatever has to wait
+//! runs as a task on other threads, and reports back as an event.
 
-mod driver;
+pub mod feed;
 mod jobs;
-mod refresher;
 mod service;
-pub mod sources;
+mod site_refresh;
+
+use std::time::Duration;
 
 use anyhow::Result;
+use tokio::runtime::Runtime;
 use tracing::{error, info};
 
 use crate::config::Config;
+use crate::counts::count;
+use crate::driver::{self, Event, Job, Mode, Outside, Status};
 use crate::fetch::Fetcher;
-use crate::pipeline::{Pipeline, Reader, Urgency};
+use crate::pipeline::{Pipeline, Reader};
+use crate::site;
 use crate::store::Store;
-use crate::time::SECOND;
-pub use driver::Summary;
-use driver::{Driver, Mode};
+use crate::time::{SECOND, Time};
+use feed::Reads;
+use jobs::Jobs;
 use service::{Order, Service};
+use site_refresh::SiteRefresh;
 
-/// Runs `work` on this thread, and leaves behind whatever it started.
-pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+/// The longest sleep. It bounds how late a suspend, a clock jump or another command is noticed.
+const TICK: Duration = Duration::from_secs(5);
+
+/// Runs `work` with a runtime, and leaves behind whatever tasks it started.
+pub fn with_runtime<T>(work: impl FnOnce(&Runtime) -> Result<T>) -> Result<T> {
     // A spare thread holds on to its share of memory, so it ends soon after a burst.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .thread_keep_alive(SECOND)
         .enable_all()
         .build()?;
-    let result = runtime.block_on(work);
+    let result = {
+        let _context = runtime.enter();
+        work(&runtime)
+    };
     runtime.shutdown_background();
     result
 }
 
-/// For a command that fetches outside the daemon's loop.
+/// Lends a fetcher to a command that fetches outside the loop.
 pub fn with_fetcher<T>(config: &Config, work: impl FnOnce(&Fetcher) -> T) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-    let result = work(&Fetcher::new(config, runtime.handle().clone()));
-    runtime.shutdown_background();
-    Ok(result)
+    with_runtime(|runtime| Ok(work(&Fetcher::new(config, runtime.handle().clone()))))
 }
 
-/// One pass that sends what is due.
-pub async fn run_once(pipeline: &Pipeline, urgency: Urgency) -> Result<Summary> {
-    Driver::start(pipeline, Mode::Once(urgency))?.finish().await
+/// Runs one pass. Unless that is a preview, it then writes the site if the config has one.
+pub fn run_once(pipeline: &Pipeline, mode: Mode) -> Result<Status> {
+    let status = with_runtime(|runtime| {
+        let jobs = Jobs::new(pipeline.reader().clone(), Reads::Once);
+        driver::run(pipeline, mode, &mut Pass { runtime, jobs })
+    })?;
+    if let Some(folder) = pipeline
+        .config()
+        .report_dir
+        .as_ref()
+        .filter(|_| mode != Mode::Preview)
+    {
+        pipeline.view(Time::now(), |view| site::publish(view, folder))?;
+    }
+    Ok(status)
 }
 
-/// One pass that reads and fetches only.
-pub async fn catch_up(pipeline: &Pipeline) -> Result<Summary> {
-    Driver::start(pipeline, Mode::ReadOnly)?.finish().await
+/// Runs until it is told to stop. A reload ends the loop, and starts it anew with the new config.
+pub fn run(config: Config) -> Result<()> {
+    with_runtime(|runtime| {
+        let mut service = Service::start()?;
+        let store = Store::own(&config.state_dir)?;
+        store.verify()?;
+        let mut pipeline = Pipeline::new(store, Reader::new(config));
+        loop {
+            service.ready();
+            let mut daemon = Daemon {
+                runtime,
+                jobs: Jobs::new(pipeline.reader().clone(), Reads::Forever),
+                service: &mut service,
+                config: pipeline.config(),
+                site: SiteRefresh::new(pipeline.reader().clone()),
+                stage: Stage::Starting,
+            };
+            driver::run(&pipeline, Mode::Daemon, &mut daemon)?;
+            let Stage::Ending { next: Some(config) } = daemon.stage else {
+                return Ok(());
+            };
+            pipeline = pipeline.with_reader(Reader::new(*config));
+        }
+    })
 }
 
-/// Runs until it is told to stop.
-pub async fn run(config: Config) -> Result<()> {
-    let mut service = Service::start()?;
-    let store = Store::own(&config.state_dir)?;
-    store.verify()?;
-    let mut pipeline = Pipeline::new(store, Reader::new(config));
-    loop {
-        service.ready();
-        let mut driver = Driver::start(&pipeline, Mode::Daemon)?;
-        info!("running with {}", pipeline.config().path.display());
-        let config = loop {
-            match driver.serve(&mut service).await? {
-                Order::Stop => return driver.stop().await,
-                Order::Reload => match reload(pipeline.config()) {
-                    Ok(config) => break config,
-                    Err(error) => {
-                        error!("the config was not reloaded, and the old one stays: {error:#}");
-                        service.ready();
-                    }
-                },
-            }
-        };
-        driver.stop().await?;
-        pipeline = Pipeline::new(pipeline.store, Reader::new(config));
+/// How long to sleep for a deadline.
+fn sleep_for(deadline: Option<Time>) -> Duration {
+    deadline.map_or(TICK, |deadline| deadline.since(Time::now()).min(TICK))
+}
+
+/// The outside of a single pass.
+struct Pass<'a> {
+    runtime: &'a Runtime,
+    jobs: Jobs,
+}
+
+impl Outside for Pass<'_> {
+    fn now(&self) -> Time {
+        Time::now()
+    }
+
+    fn start(&mut self, job: Job) {
+        self.jobs.start(job);
+    }
+
+    fn wait(&mut self, deadline: Option<Time>) -> Result<Vec<Event>> {
+        self.runtime.block_on(self.jobs.next(sleep_for(deadline)))
     }
 }
 
-fn reload(old: &Config) -> Result<Config> {
-    let config = Config::load(&old.path)?;
-    config.sending()?;
-    anyhow::ensure!(config.state_dir == old.state_dir, "changing `state_dir` takes a restart");
-    Ok(config)
+/// The outside of the daemon, for as long as it has one config.
+struct Daemon<'a> {
+    runtime: &'a Runtime,
+    jobs: Jobs,
+    service: &'a mut Service,
+    config: &'a Config,
+    site: SiteRefresh,
+    stage: Stage,
+}
+
+enum Stage {
+    Starting,
+    Running,
+    /// The loop has been told to stop. After a reload, it goes on with the `next` config.
+    Ending {
+        next: Option<Box<Config>>,
+    },
+}
+
+impl Outside for Daemon<'_> {
+    fn now(&self) -> Time {
+        Time::now()
+    }
+
+    fn start(&mut self, job: Job) {
+        self.jobs.start(job);
+    }
+
+    fn wait(&mut self, deadline: Option<Time>) -> Result<Vec<Event>> {
+        let sleep = sleep_for(deadline).min(self.service.pulse.unwrap_or(TICK));
+        self.runtime.block_on(async {
+            tokio::select! {
+                events = self.jobs.next(sleep) => events,
+                order = self.service.order(), if matches!(self.stage, Stage::Running) => Ok(self.obey(order)),
+            }
+        })
+    }
+
+    fn show(&mut self, status: &Status) {
+        if matches!(self.stage, Stage::Starting) {
+            info!("running with {}", self.config.name());
+            self.stage = Stage::Running;
+        }
+        self.site.refresh(status.reviews);
+        if !self.jobs.is_stuck(status) {
+            self.service.feed_watchdog();
+        }
+        let Status {
+            sent,
+            queued,
+            parked,
+            ..
+        } = status;
+        let sources = count(self.config.sources.len(), "source");
+        let down = status.down.len();
+        self.service.show(format!(
+            "{sources}, {down} down; digests: {sent} sent, {queued} queued, {parked} parked"
+        ));
+    }
+}
+
+impl Daemon<'_> {
+    /// Gives the event that stops the loop, or none if a reload found a bad config.
+    fn obey(&mut self, order: Order) -> Vec<Event> {
+        let next = match order {
+            Order::Stop => None,
+            Order::Reload => match self.config.reload() {
+                Ok(config) => Some(Box::new(config)),
+                Err(error) => {
+                    error!("the config was not reloaded, and the old one stays: {error:#}");
+                    self.service.ready();
+                    return Vec::new();
+                }
+            },
+        };
+        self.stage = Stage::Ending { next };
+        vec![Event::Stop]
+    }
 }

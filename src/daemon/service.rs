@@ -31,11 +31,9 @@ fn notify(state: NotifyState) {
 
 impl Service {
     pub fn start() -> Result<Service> {
-        let (mut terminate, mut interrupt, mut hangup) = (
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::hangup())?,
-        );
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut hangup = signal(SignalKind::hangup())?;
         let (sender, orders) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             loop {

@@ -11,7 +11,8 @@ use anyhow::Context;
 use crate::config::{Delivery, Transport};
 use crate::digest::Digest;
 use crate::files;
-use crate::text::{one_line, stable_hash};
+use crate::hash::stable_hash;
+use crate::sanitize::one_line;
 
 /// sendmail's exit codes for an address that it will never accept.
 const EX_NOUSER: i32 = 67;
@@ -57,18 +58,27 @@ pub async fn check(delivery: &Delivery) -> anyhow::Result<String> {
         Transport::Smtp { server, login } => smtp::check(server, login.as_ref()).await,
         Transport::Sendmail { program, .. } => {
             let folders = std::env::var_os("PATH").unwrap_or_default();
-            let runnable =
-                |path: &std::path::PathBuf| rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
-            let found = std::env::split_paths(&folders).map(|folder| folder.join(program)).find(runnable);
+            let runnable = |path: &std::path::PathBuf| {
+                rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+            };
+            let found = std::env::split_paths(&folders)
+                .map(|folder| folder.join(program))
+                .find(runnable);
             Ok(format!(
                 "{} can be run",
                 found
-                    .with_context(|| format!("cannot find {}; set `command` to its path", program.display()))?
+                    .with_context(|| format!(
+                        "cannot find {}; set `command` to its path",
+                        program.display()
+                    ))?
                     .display()
             ))
         }
         Transport::Maildir(path) => {
-            let existing = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
+            let existing = path
+                .ancestors()
+                .find(|folder| folder.exists())
+                .unwrap_or(path);
             tempfile::tempfile_in(existing)
                 .with_context(|| format!("cannot write to {}", existing.display()))?;
             Ok(format!("the maildir {} can be written", path.display()))
@@ -79,15 +89,35 @@ pub async fn check(delivery: &Delivery) -> anyhow::Result<String> {
 
 /// Local mail has LF line ends.
 fn local_bytes(digest: &Digest) -> Vec<u8> {
-    digest.bytes.iter().copied().filter(|byte| *byte != b'\r').collect()
+    digest
+        .bytes
+        .iter()
+        .copied()
+        .filter(|byte| *byte != b'\r')
+        .collect()
 }
 
 /// The name follows from the Message-ID, so a repeat replaces the first copy while it is unread.
 fn into_maildir(path: &Path, digest: &Digest) -> std::io::Result<()> {
-    ["tmp", "new", "cur"].iter().try_for_each(|folder| files::create_folder(&path.join(folder)))?;
-    let time = digest.message_id.trim_start_matches('<').split('.').next().unwrap_or_default();
-    let name = format!("{time}.{:016x}.fallout-digest", stable_hash(&[digest.message_id.as_bytes()]));
-    files::write_whole(&path.join("tmp"), &path.join("new").join(name), &local_bytes(digest), 0o600)
+    ["tmp", "new", "cur"]
+        .iter()
+        .try_for_each(|folder| files::create_folder(&path.join(folder)))?;
+    let time = digest
+        .message_id
+        .trim_start_matches('<')
+        .split('.')
+        .next()
+        .unwrap_or_default();
+    let name = format!(
+        "{time}.{:016x}.fallout-digest",
+        stable_hash(&[digest.message_id.as_bytes()])
+    );
+    files::write_whole(
+        &path.join("tmp"),
+        &path.join("new").join(name),
+        &local_bytes(digest),
+        0o600,
+    )
 }
 
 /// lettre's own sendmail transport hides the exit code, which tells a refusal from a delay.

@@ -10,14 +10,18 @@ use tokio::time::timeout;
 use super::Undelivered;
 use crate::config::{Login, Server, Tls};
 use crate::digest::Digest;
-use crate::text::one_line;
+use crate::sanitize::one_line;
 
 /// The relay wants a login or TLS first: the operator's to mend, and no fault of this mail.
 const NEEDS_LOGIN: &str = "530";
 
 /// lettre's own time-out covers only connecting, so every step here is wrapped in ours.
 fn timed_out(server: &Server) -> String {
-    format!("timed out: {} did not answer in {} s", server.host, server.timeout.as_secs())
+    format!(
+        "timed out: {} did not answer in {} s",
+        server.host,
+        server.timeout.as_secs()
+    )
 }
 
 fn tls(server: &Server) -> anyhow::Result<TlsParameters> {
@@ -35,11 +39,14 @@ async fn connect(server: &Server, login: Option<&Login>) -> anyhow::Result<Async
     };
     let connect = async {
         let name = ClientId::default();
-        let implicit = (server.tls == Tls::Implicit).then(|| tls(server)).transpose()?;
+        let implicit = (server.tls == Tls::Implicit)
+            .then(|| tls(server))
+            .transpose()?;
         let address = (server.host.as_str(), server.port);
-        let mut connection = AsyncSmtpConnection::connect_tokio1(address, None, &name, implicit, None)
-            .await
-            .map_err(|error| anyhow!("{error}"))?;
+        let mut connection =
+            AsyncSmtpConnection::connect_tokio1(address, None, &name, implicit, None)
+                .await
+                .map_err(|error| anyhow!("{error}"))?;
         if server.tls == Tls::Upgrade {
             connection
                 .starttls(tls(server)?, &name)
@@ -47,17 +54,26 @@ async fn connect(server: &Server, login: Option<&Login>) -> anyhow::Result<Async
                 .map_err(|error| anyhow!("STARTTLS failed: {error}"))?;
         }
         if let Some((login, secret)) = &secret {
-            let mechanisms: &[_] =
-                if login.is_token() { &[Mechanism::Xoauth2] } else { &[Mechanism::Plain, Mechanism::Login] };
+            let mechanisms: &[_] = if login.is_token() {
+                &[Mechanism::Xoauth2]
+            } else {
+                &[Mechanism::Plain, Mechanism::Login]
+            };
             let credentials = Credentials::new(login.user.clone(), secret.expose().to_owned());
             let logged_in = connection.auth(mechanisms, &credentials).await;
             logged_in.map_err(|error| {
-                anyhow!("the server refused the login: {}", secret.redact(&error.to_string()))
+                anyhow!(
+                    "the server refused the login: {}",
+                    secret.redact(&error.to_string())
+                )
             })?;
         }
         anyhow::Ok(connection)
     };
-    let connected = timeout(server.timeout, connect).await.map_err(|_| anyhow!(timed_out(server))).flatten();
+    let connected = timeout(server.timeout, connect)
+        .await
+        .map_err(|_| anyhow!(timed_out(server)))
+        .flatten();
     connected.with_context(|| format!("the relay {}:{}", server.host, server.port))
 }
 
@@ -72,8 +88,8 @@ pub async fn send(
     from: &lettre::Address,
     digest: &Digest,
 ) -> Result<(), Undelivered> {
-    let envelope =
-        Envelope::new(Some(from.clone()), vec![digest.to.envelope()]).context("the envelope is not valid")?;
+    let envelope = Envelope::new(Some(from.clone()), vec![digest.to.envelope()])
+        .context("the envelope is not valid")?;
     let mut connection = connect(server, login).await?;
     let sent = timeout(server.timeout, connection.send(&envelope, &digest.bytes))
         .await
@@ -81,9 +97,14 @@ pub async fn send(
     quit(connection).await;
     sent.map(drop).map_err(|error| {
         let reason = one_line(&error.to_string(), 400);
-        match error.is_permanent() && error.status().is_some_and(|code| code.to_string() != NEEDS_LOGIN) {
-            true => Undelivered::Refused(reason),
-            false => Undelivered::ForNow(reason),
+        if error.is_permanent()
+            && error
+                .status()
+                .is_some_and(|code| code.to_string() != NEEDS_LOGIN)
+        {
+            Undelivered::Refused(reason)
+        } else {
+            Undelivered::ForNow(reason)
         }
     })
 }
@@ -92,7 +113,11 @@ pub async fn check(server: &Server, login: Option<&Login>) -> anyhow::Result<Str
     quit(connect(server, login).await?).await;
     Ok(format!(
         "{} {}:{}",
-        if login.is_some() { "logged in to" } else { "connected to" },
+        if login.is_some() {
+            "logged in to"
+        } else {
+            "connected to"
+        },
         server.host,
         server.port
     ))

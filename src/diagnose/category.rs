@@ -1,6 +1,19 @@
 //! The kinds of error, and the standard remedy for those that have one.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Category {
     Fetch,
     Checksum,
@@ -25,29 +38,8 @@ pub enum Category {
 use Category::*;
 
 impl Category {
-    pub const NAMES: [(Category, &str); 18] = [
-        (Fetch, "fetch"),
-        (Checksum, "checksum"),
-        (Patch, "patch"),
-        (Dependency, "dependency"),
-        (Configure, "configure"),
-        (Compile, "compile"),
-        (Link, "link"),
-        (Script, "script"),
-        (MissingFile, "missing-file"),
-        (Plist, "plist"),
-        (Qa, "qa"),
-        (Test, "test"),
-        (Crash, "crash"),
-        (Timeout, "timeout"),
-        (Memory, "memory"),
-        (DiskFull, "disk-full"),
-        (Builder, "builder"),
-        (Other, "other"),
-    ];
-
     pub fn name(self) -> &'static str {
-        Self::NAMES.iter().find(|(category, _)| *category == self).map_or("other", |(_, name)| name)
+        self.into()
     }
 
     /// The error more likely lies with the machine than with the port.
@@ -92,10 +84,16 @@ impl std::str::FromStr for Category {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Category, String> {
-        let found = Self::NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text.trim()));
-        found.map(|(category, _)| *category).ok_or_else(|| {
-            let names = Self::NAMES.map(|(_, name)| name).join(", ");
-            format!("{text:?} is not a category; write one of {names}")
+        let all = <Category as strum::VariantArray>::VARIANTS;
+        let found = all
+            .iter()
+            .find(|category| category.name().eq_ignore_ascii_case(text.trim()));
+        found.copied().ok_or_else(|| {
+            let names: Vec<_> = all.iter().map(|category| category.name()).collect();
+            format!(
+                "{text:?} is not a category; write one of {}",
+                names.join(", ")
+            )
         })
     }
 }

@@ -34,30 +34,34 @@ pub(super) struct Hit<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Findings<'a> {
-    pub hits: Vec<Hit<'a>>,
+pub(super) struct Hits<'a> {
+    pub all: Vec<Hit<'a>>,
 }
 
-impl<'a> Findings<'a> {
+impl<'a> Hits<'a> {
     pub fn of(rows: &[Row], diagnoser: &'a Diagnoser) -> Self {
         diagnoser.expect(rows.iter().map(|row| row.text.len()).sum());
         let mut hits: Vec<Hit> = Vec::new();
         for (index, row) in rows.iter().enumerate() {
             match diagnoser.rule_for(row.text) {
-                Some(rule) if rule.rank == Rank::Pardon => pardon(&mut hits, rows, index, rule.category),
-                Some(rule) if rule.rank != Rank::Noise => {
-                    hits.push(Hit { index, rule, confirmed: rule.fatal })
+                Some(rule) if rule.rank == Rank::Pardon => {
+                    pardon(&mut hits, rows, index, rule.category)
                 }
+                Some(rule) if rule.rank != Rank::Noise => hits.push(Hit {
+                    index,
+                    rule,
+                    confirmed: rule.fatal,
+                }),
                 _ => {}
             }
         }
         confirm_by_what_follows(&mut hits, rows);
         confirm_by_ninja(&mut hits, rows);
-        Findings { hits }
+        Hits { all: hits }
     }
 
     fn ranked(&self, rank: Rank) -> impl DoubleEndedIterator<Item = &Hit<'a>> {
-        self.hits.iter().filter(move |hit| hit.rule.rank == rank)
+        self.all.iter().filter(move |hit| hit.rule.rank == rank)
     }
 
     pub fn best(&self) -> Option<&Hit<'a>> {
@@ -82,21 +86,30 @@ impl<'a> Findings<'a> {
     /// For a log that carries no verdict: a cut-off log full of survived errors is no failure.
     pub fn show_failure(&self, rows: &[Row]) -> bool {
         let explained = self.ranked(Rank::Cause).any(|hit| hit.confirmed);
-        let last_rows: Vec<_> =
-            (0..rows.len()).rev().filter(|at| !is_elaboration(&rows[*at])).take(LONG_ENDING + 1).collect();
-        let passed = last_rows.iter().take(ENDING).find(|at| rows[**at].text.contains("BUILD SUCCESS"));
-        self.hits.iter().filter(|hit| Some(&hit.index) > passed).any(|hit| {
-            let stalled = |limit: usize| last_rows.get(limit).is_none_or(|at| *at <= hit.index);
-            match hit.rule.rank {
-                Rank::Kill => true,
-                Rank::Cause if hit.rule.survivable => hit.confirmed && stalled(3),
-                Rank::Cause if hit.rule.fatal => stalled(LONG_ENDING),
-                Rank::Unwind | Rank::Summary if explained => stalled(LONG_ENDING),
-                Rank::Unwind | Rank::Summary | Rank::Cause => stalled(ENDING),
-                Rank::Error => stalled(3),
-                _ => false,
-            }
-        })
+        let last_rows: Vec<_> = (0..rows.len())
+            .rev()
+            .filter(|at| !is_elaboration(&rows[*at]))
+            .take(LONG_ENDING + 1)
+            .collect();
+        let passed = last_rows
+            .iter()
+            .take(ENDING)
+            .find(|at| rows[**at].text.contains("BUILD SUCCESS"));
+        self.all
+            .iter()
+            .filter(|hit| Some(&hit.index) > passed)
+            .any(|hit| {
+                let stalled = |limit: usize| last_rows.get(limit).is_none_or(|at| *at <= hit.index);
+                match hit.rule.rank {
+                    Rank::Kill => true,
+                    Rank::Cause if hit.rule.survivable => hit.confirmed && stalled(3),
+                    Rank::Cause if hit.rule.fatal => stalled(LONG_ENDING),
+                    Rank::Unwind | Rank::Summary if explained => stalled(LONG_ENDING),
+                    Rank::Unwind | Rank::Summary | Rank::Cause => stalled(ENDING),
+                    Rank::Error => stalled(3),
+                    _ => false,
+                }
+            })
     }
 }
 
@@ -108,25 +121,39 @@ fn pardon(hits: &mut Vec<Hit>, rows: &[Row], index: usize, category: Category) {
         return;
     }
     if category == Category::Test {
-        let is_verdict = |hit: &Hit| hit.rule.fatal || matches!(hit.rule.rank, Rank::Unwind | Rank::Summary);
-        let printed =
-            hits.iter().rev().take_while(|hit| !is_verdict(hit) && hit.index + PARDON_REACH >= index);
+        let is_verdict =
+            |hit: &Hit| hit.rule.fatal || matches!(hit.rule.rank, Rank::Unwind | Rank::Summary);
+        let printed = hits
+            .iter()
+            .rev()
+            .take_while(|hit| !is_verdict(hit) && hit.index + PARDON_REACH >= index);
         // Other errors stay, since a job that ran alongside may have printed them.
-        let is_logged = |hit: &Hit| hit.rule.shape == Shape::Traceback || rows[hit.index].indent() > 0;
+        let is_logged =
+            |hit: &Hit| hit.rule.shape == Shape::Traceback || rows[hit.index].indent() > 0;
         let printed = hits.split_off(hits.len() - printed.count());
-        hits.extend(printed.into_iter().filter(|hit| hit.rule.rank != Rank::Cause || !is_logged(hit)));
+        hits.extend(
+            printed
+                .into_iter()
+                .filter(|hit| hit.rule.rank != Rank::Cause || !is_logged(hit)),
+        );
         return;
     }
     if category != Category::Other {
-        let run =
-            hits.iter().rev().take_while(|hit| hit.rule.category == category || hit.rule.rank == Rank::Hint);
+        let run = hits
+            .iter()
+            .rev()
+            .take_while(|hit| hit.rule.category == category || hit.rule.rank == Rank::Hint);
         hits.truncate(hits.len() - run.count());
         return;
     }
     let mut from = index;
     while let Some(last) = hits.last() {
         // The ignored command may be a make of its own, whose unwinding comes just before.
-        let reach = if last.rule.rank == Rank::Unwind { 2 } else { PARDON_REACH };
+        let reach = if last.rule.rank == Rank::Unwind {
+            2
+        } else {
+            PARDON_REACH
+        };
         if last.index + reach < from {
             break;
         }
@@ -137,7 +164,13 @@ fn pardon(hits: &mut Vec<Hit>, rows: &[Row], index: usize, category: Category) {
 
 /// Rows that belong to a diagnostic, and so put no distance between two errors.
 fn is_elaboration(row: &Row) -> bool {
-    let words = ["note:", "In file included", ": In ", "required from", ">>> "];
+    let words = [
+        "note:",
+        "In file included",
+        ": In ",
+        "required from",
+        ">>> ",
+    ];
     row.is_blank()
         || (row.indent() > 0 && !row.is_progress())
         || words.iter().any(|word| row.text.contains(word))
@@ -145,7 +178,12 @@ fn is_elaboration(row: &Row) -> bool {
 
 /// A build going about its business: a step, a probe or a compiler's command.
 fn is_work(row: &Row) -> bool {
-    let steps = ["checking ", "configure: creating ", "config.status: ", "===>  Cleaning for "];
+    let steps = [
+        "checking ",
+        "configure: creating ",
+        "config.status: ",
+        "===>  Cleaning for ",
+    ];
     row.is_progress()
         || steps.iter().any(|step| row.text.starts_with(step))
         || (row.indent() == 0 && row.text.contains(" -c "))
@@ -158,7 +196,12 @@ fn confirm_by_what_follows(hits: &mut [Hit], rows: &[Row]) {
         let between = &rows[(hit.index + 1).min(next)..next];
         if gap <= reach(Rank::Cause) {
             // Long indented listings are not free: passing tests are printed that way too.
-            gap += between.iter().take(2000).filter(|row| !is_elaboration(row)).count() + between.len() / 10;
+            gap += between
+                .iter()
+                .take(2000)
+                .filter(|row| !is_elaboration(row))
+                .count()
+                + between.len() / 10;
         }
         carried_on = carried_on || between.iter().any(is_work);
         next = hit.index;

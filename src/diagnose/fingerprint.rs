@@ -11,9 +11,11 @@ use super::choose::Hit;
 use super::excerpt;
 use super::rows::Row;
 use super::rule::{Rank, Shape};
-use crate::text::stable_hash;
+use crate::hash::stable_hash;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Fingerprint(pub u64);
 
 impl fmt::Display for Fingerprint {
@@ -45,8 +47,9 @@ const ARCHITECTURES: [&str; 18] = [
 ];
 const HOSTS: [&str; 6] = [".com", ".org", ".net", ".io", ".in", ".dev"];
 /// Digits after these are a version, not part of a name.
-const VERSIONED: [&str; 12] =
-    ["py", "python", "cp", "php", "ruby", "perl", "lua", "llvm", "clang", "gcc", "go", "v"];
+const VERSIONED: [&str; 12] = [
+    "py", "python", "cp", "php", "ruby", "perl", "lua", "llvm", "clang", "gcc", "go", "v",
+];
 /// Unrelated programs use these names, so sharing one says nothing.
 const COMMON_NAMES: &[&str] = &[
     "min",
@@ -96,10 +99,17 @@ pub(super) struct Essence {
 impl Essence {
     pub fn of(rows: &[Row], hit: &Hit) -> Essence {
         let (message, span) = excerpt::message(rows, hit);
-        let key = if span.start == hit.index { hit.rule.key(&message) } else { BTreeMap::new() };
+        let key = if span.start == hit.index {
+            hit.rule.key(&message)
+        } else {
+            BTreeMap::new()
+        };
         let parts: Vec<_> = key.values().copied().collect();
-        let text =
-            &without_asides(&if key.is_empty() { without_place(&message).into() } else { parts.join(" ") });
+        let text = &without_asides(&if key.is_empty() {
+            without_place(&message).into()
+        } else {
+            parts.join(" ")
+        });
         let mut words = match text.split_once("/stage/") {
             // Many files of one package share a name.
             Some((_, installed)) if hit.rule.category == Category::Plist => {
@@ -108,14 +118,25 @@ impl Essence {
             _ => stable_words(text),
         };
         let is_list = span.len() > 1 && hit.rule.shape != Shape::Heading;
-        let names: Vec<_> = key.keys().filter(|name| **name != "key").map(|name| name.to_string()).collect();
+        let names: Vec<_> = key
+            .keys()
+            .filter(|name| **name != "key")
+            .map(|name| name.to_string())
+            .collect();
         let distinctive = match names.is_empty() {
             true => is_distinctive(hit, text, &words, !key.is_empty() || is_list),
             false => hit.rule.rank == Rank::Cause && words.iter().any(|word| is_name(word)),
         };
         words.extend(names);
-        words.extend(details(rows, hit, span.end - 1).into_iter().flat_map(stable_words));
-        Essence { fingerprint: Fingerprint(stable_hash(&[words.join(" ").as_bytes()])), distinctive }
+        words.extend(
+            details(rows, hit, span.end - 1)
+                .into_iter()
+                .flat_map(stable_words),
+        );
+        Essence {
+            fingerprint: Fingerprint(stable_hash(&[words.join(" ").as_bytes()])),
+            distinctive,
+        }
     }
 }
 
@@ -124,7 +145,10 @@ fn details<'a>(rows: &[Row<'a>], hit: &Hit, last: usize) -> Vec<&'a str> {
     let text = |at: usize| rows[at].text;
     let below = excerpt::below(rows, last);
     if hit.rule.rank == Rank::Summary {
-        excerpt::above(rows, hit.index).take(LAST_WORDS_ROWS).map(text).collect()
+        excerpt::above(rows, hit.index)
+            .take(LAST_WORDS_ROWS)
+            .map(text)
+            .collect()
     } else if hit.rule.category == Category::Test {
         below
             .take(TEST_DETAIL_ROWS)
@@ -133,7 +157,12 @@ fn details<'a>(rows: &[Row<'a>], hit: &Hit, last: usize) -> Vec<&'a str> {
             .collect()
     } else if text(last).trim_start().starts_with("error[") && !text(last).contains('`') {
         // rustc's `mismatched types` names the types at the caret.
-        below.take(4).find_map(|at| text(at).rsplit_once('^')).map(|(_, label)| label).into_iter().collect()
+        below
+            .take(4)
+            .find_map(|at| text(at).rsplit_once('^'))
+            .map(|(_, label)| label)
+            .into_iter()
+            .collect()
     } else {
         Vec::new()
     }
@@ -142,8 +171,15 @@ fn details<'a>(rows: &[Row<'a>], hit: &Hit, last: usize) -> Vec<&'a str> {
 /// A wrong merge hides a failure, so this errs towards no. `is_subject` says that the text is
 /// just what the error is about, such as a symbol.
 fn is_distinctive(hit: &Hit, text: &str, words: &[String], is_subject: bool) -> bool {
-    let bare = ["undefined: ", "not in scope: "].iter().find_map(|before| text.split_once(before));
-    let named = text.split(QUOTES).skip(1).step_by(2).chain(bare.map(|(_, name)| name)).any(is_name);
+    let bare = ["undefined: ", "not in scope: "]
+        .iter()
+        .find_map(|before| text.split_once(before));
+    let named = text
+        .split(QUOTES)
+        .skip(1)
+        .step_by(2)
+        .chain(bare.map(|(_, name)| name))
+        .any(is_name);
     hit.rule.rank == Rank::Cause
         && match hit.rule.category {
             Category::Compile => {
@@ -152,7 +188,9 @@ fn is_distinctive(hit: &Hit, text: &str, words: &[String], is_subject: bool) -> 
                     && !text.starts_with("#error")
                     && !text.starts_with('"')
             }
-            Category::Link | Category::Dependency if is_subject => words.iter().any(|word| is_name(word)),
+            Category::Link | Category::Dependency if is_subject => {
+                words.iter().any(|word| is_name(word))
+            }
             // Ports have files of the same names, such as README.md.
             Category::Script if text.contains("No such file") => false,
             Category::Link | Category::Dependency | Category::Configure | Category::Script => {
@@ -173,20 +211,29 @@ fn is_name(text: &str) -> bool {
 /// What follows `place: error: `.
 fn without_place(text: &str) -> &str {
     let marks = [": fatal error: ", ": error: ", ": ERROR: ", ": Error: "];
-    marks.iter().find_map(|mark| text.split_once(mark)).map_or(text, |(_, message)| message)
+    marks
+        .iter()
+        .find_map(|mark| text.split_once(mark))
+        .map_or(text, |(_, message)| message)
 }
 
 /// Drops what differs between compilers and machines: suggestions, warning flags, and what a
 /// type stands for.
 fn without_asides(text: &str) -> String {
     let asides = ["; did you mean", ". Did you mean", " [-W", " [-f"];
-    let text =
-        asides.iter().fold(text, |text, aside| text.split_once(aside).map_or(text, |(before, _)| before));
+    let text = asides.iter().fold(text, |text, aside| {
+        text.split_once(aside).map_or(text, |(before, _)| before)
+    });
     let mut parts = text.split("aka ");
     let mut out = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let ends = ["')", "'}", "’}"].iter().filter_map(|end| part.split_once(end));
-        match ends.min_by_key(|(kind, _)| kind.len()).filter(|_| out.ends_with(['(', '{'])) {
+        let ends = ["')", "'}", "’}"]
+            .iter()
+            .filter_map(|end| part.split_once(end));
+        match ends
+            .min_by_key(|(kind, _)| kind.len())
+            .filter(|_| out.ends_with(['(', '{']))
+        {
             Some((_, rest)) => out.push_str(rest),
             None => out.extend(["aka ", part]),
         }
@@ -196,43 +243,64 @@ fn without_asides(text: &str) -> String {
 
 fn stable_words(text: &str) -> Vec<String> {
     let is_break = |c: char| c.is_whitespace() || QUOTES.contains(&c) || "()[]{}<>,;=|".contains(c);
-    let words = text.split(is_break).map(|word| stable_word(word.trim_matches([':', '.', '!', '*'])));
+    let words = text
+        .split(is_break)
+        .map(|word| stable_word(word.trim_matches([':', '.', '!', '*'])));
     // gcc repeats the directive, and clang does not.
-    let mut words: Vec<_> =
-        words.filter(|word| word.chars().any(char::is_alphabetic) && word != "#error").collect();
+    let mut words: Vec<_> = words
+        .filter(|word| word.chars().any(char::is_alphabetic) && word != "#error")
+        .collect();
     // Each architecture has relocations of its own.
     words.dedup_by(|word, before| before == "relocation" && word.starts_with("R_"));
     words
 }
 
 fn stable_word(word: &str) -> String {
-    let is_header = [".h", ".hh", ".hpp", ".hxx"].iter().any(|end| word.ends_with(end))
+    let is_header = [".h", ".hh", ".hpp", ".hxx"]
+        .iter()
+        .any(|end| word.ends_with(end))
         && !word.starts_with(['/', '.', '$']);
     // Go names a module by its host and path.
-    let is_module = word.split_once('/').is_some_and(|(host, _)| HOSTS.iter().any(|end| host.ends_with(end)));
+    let is_module = word
+        .split_once('/')
+        .is_some_and(|(host, _)| HOSTS.iter().any(|end| host.ends_with(end)));
     let name = if is_header || is_module {
         word
     } else {
-        word.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(word)
+        word.trim_end_matches(['/', '\\'])
+            .rsplit(['/', '\\'])
+            .next()
+            .unwrap_or(word)
     };
     if is_temporary(word, name) || is_duration(name) {
         return String::new();
     }
     let name = ARCHITECTURES.iter().fold(name.to_owned(), |name, arch| {
-        if name.contains(arch) { name.replace(arch, "arch") } else { name }
+        if name.contains(arch) {
+            name.replace(arch, "arch")
+        } else {
+            name
+        }
     });
     let mut out = String::new();
     let mut rest = name.as_str();
     while !rest.is_empty() {
-        let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        let length = rest
+            .find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(rest.len());
         let (part, after) = rest.split_at(length);
-        let dotted =
-            after.strip_prefix('.').is_some_and(|next| next.starts_with(|c: char| c.is_ascii_digit()));
+        let dotted = after
+            .strip_prefix('.')
+            .is_some_and(|next| next.starts_with(|c: char| c.is_ascii_digit()));
         let stem = part.trim_end_matches(|c: char| c.is_ascii_digit());
         if part.starts_with(|c: char| c.is_ascii_digit()) || is_hash(part) {
             out.truncate(out.trim_end_matches(['.', '-', ':']).len());
         } else {
-            out.push_str(if dotted || VERSIONED.contains(&stem) { stem } else { part });
+            out.push_str(if dotted || VERSIONED.contains(&stem) {
+                stem
+            } else {
+                part
+            });
         }
         let mut chars = after.chars();
         out.extend(chars.next());
@@ -244,7 +312,8 @@ fn stable_word(word: &str) -> String {
 fn is_hash(part: &str) -> bool {
     let digits = part.bytes().filter(u8::is_ascii_digit).count();
     let hex = part.len() >= 6 && digits > 0 && part.bytes().all(|b| b.is_ascii_hexdigit());
-    let store_hash = part.len() == 32 && digits > 0 && part.bytes().all(|b| b.is_ascii_alphanumeric());
+    let store_hash =
+        part.len() == 32 && digits > 0 && part.bytes().all(|b| b.is_ascii_alphanumeric());
     hex || store_hash
 }
 
@@ -254,7 +323,9 @@ fn is_duration(word: &str) -> bool {
 
 /// A name made up by mktemp or a compiler driver.
 fn is_temporary(path: &str, name: &str) -> bool {
-    let directly_in_tmp = path.strip_suffix(name).is_some_and(|folder| folder.ends_with("/tmp/"));
+    let directly_in_tmp = path
+        .strip_suffix(name)
+        .is_some_and(|folder| folder.ends_with("/tmp/"));
     directly_in_tmp
         || (name.trim_start_matches('.').starts_with("tmp") && name.len() >= 9)
         || name.starts_with("rpm-tmp.")

@@ -1,4 +1,4 @@
-//! Log bytes in, a [`Diagnosis`] out. Never touches a file, a socket or the clock.
+//! Log bytes in, an [`Analysis`] out. Never touches a file, a socket or the clock.
 //!
 //! [`Scan`] follows the dialect's marks and keeps only the text of the step that failed.
 //! The rules then run on that text alone.
@@ -9,10 +9,10 @@ mod dialect;
 mod excerpt;
 mod fingerprint;
 mod outline;
-pub mod page;
 mod rows;
 mod rule;
 mod rules;
+pub mod saved_page;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -23,7 +23,7 @@ pub use outline::{Facts, Verdict};
 pub use rule::{Diagnoser, UserRule};
 pub use scan::Scan;
 
-use choose::Findings;
+use choose::Hits;
 use outline::Outline;
 use rows::Row;
 use rule::Rank;
@@ -49,64 +49,112 @@ pub struct Known {
     pub phase: Option<String>,
 }
 
+/// All that was learned from one log.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Diagnosis {
+pub struct Analysis {
     pub dialect: Option<&'static str>,
     /// `None` if the log shows neither a failure nor its builder's mark of success.
     pub verdict: Option<Verdict>,
-    pub phase: Option<String>,
     pub facts: Facts,
-    pub finding: Finding,
+    pub diagnosis: Diagnosis,
 }
 
-/// The error in a log: the part of a diagnosis that is stored.
+/// What a log says about why its build failed. This is the part that is stored with a report.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Finding {
+pub struct Diagnosis {
+    pub phase: Option<String>,
     pub category: Option<Category>,
     pub headline: Option<Line>,
     pub excerpt: Vec<Line>,
-    /// Of the first few different errors, the headline's first.
-    pub fingerprints: Vec<Fingerprint>,
-    /// The first fingerprint is specific enough to join different ports.
+    pub evidence: Evidence,
+    /// The headline's fingerprint is specific enough to join different ports.
     pub distinctive: bool,
     /// The headline is only the likeliest line, in no error format that a rule knows.
     pub guess: bool,
 }
 
+/// What there is to compare one failed build with another.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Evidence {
+    /// The first few different errors, the headline's first. There is at least one.
+    Errors(Vec<Fingerprint>),
+    /// The text shows nothing that could be compared.
+    #[default]
+    Unknown,
+}
+
+impl Evidence {
+    pub fn of_errors(errors: Vec<Fingerprint>) -> Evidence {
+        if errors.is_empty() {
+            Evidence::Unknown
+        } else {
+            Evidence::Errors(errors)
+        }
+    }
+
+    pub fn fingerprints(&self) -> &[Fingerprint] {
+        match self {
+            Evidence::Errors(errors) => errors,
+            Evidence::Unknown => &[],
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        *self != Evidence::Unknown
+    }
+}
+
 impl Diagnoser {
-    pub fn diagnose(&self, log: &[u8], known: Known) -> Diagnosis {
+    pub fn diagnose(&self, log: &[u8], known: Known) -> Analysis {
         let mut scan = Scan::new(self, known);
         scan.feed(log);
         scan.finish().0
     }
 
-    fn judge(&self, rows: &[Row], outline: Outline, known: Known) -> Diagnosis {
+    fn judge(&self, rows: &[Row], outline: Outline, known: Known) -> Analysis {
         let told = known.verdict.or(outline.verdict);
-        let findings = match told {
-            Some(Verdict::Succeeded) => Findings::default(),
-            _ => Findings::of(rows, self),
+        let hits = match told {
+            Some(Verdict::Succeeded) => Hits::default(),
+            _ => Hits::of(rows, self),
         };
-        let verdict = told.or(findings.show_failure(rows).then_some(Verdict::Failed));
+        let verdict = told.or(hits.show_failure(rows).then_some(Verdict::Failed));
         let phase = known.phase.or(outline.phase);
-        let mut finding = match verdict {
-            Some(Verdict::Failed) => describe(rows, &findings),
-            _ => Finding { excerpt: excerpt::ending(rows), ..Finding::default() },
+        let mut diagnosis = match verdict {
+            Some(Verdict::Failed) => describe(rows, &hits),
+            _ => Diagnosis {
+                excerpt: excerpt::ending(rows),
+                ..Diagnosis::default()
+            },
         };
-        if verdict == Some(Verdict::Failed) && finding.category.is_none_or(|c| c == Category::Other) {
-            finding.category = phase.as_deref().and_then(Category::of_phase).or(finding.category);
+        if verdict == Some(Verdict::Failed)
+            && diagnosis.category.is_none_or(|c| c == Category::Other)
+        {
+            diagnosis.category = phase
+                .as_deref()
+                .and_then(Category::of_phase)
+                .or(diagnosis.category);
         }
-        Diagnosis { dialect: None, verdict, phase, facts: outline.facts, finding }
+        diagnosis.phase = phase;
+        Analysis {
+            dialect: None,
+            verdict,
+            facts: outline.facts,
+            diagnosis,
+        }
     }
 }
 
-fn describe(rows: &[Row], findings: &Findings) -> Finding {
-    let Some(best) = findings.best() else {
-        return Finding { excerpt: excerpt::unexplained(rows, findings), ..Finding::default() };
+fn describe(rows: &[Row], hits: &Hits) -> Diagnosis {
+    let Some(best) = hits.best() else {
+        return Diagnosis {
+            excerpt: excerpt::unexplained(rows, hits),
+            ..Diagnosis::default()
+        };
     };
     let lead = fingerprint::Essence::of(rows, best);
     let mut fingerprints = vec![lead.fingerprint];
     let mut others = Vec::new();
-    for hit in findings.peers(best) {
+    for hit in hits.peers(best) {
         let print = fingerprint::Essence::of(rows, hit).fingerprint;
         if !fingerprints.contains(&print) {
             fingerprints.push(print);
@@ -122,13 +170,20 @@ fn describe(rows: &[Row], findings: &Findings) -> Finding {
     }
     // rustc gives a denied lint no code, only a place.
     let points_at_source = best.rule.category == Category::Other
-        && rows.get(best.index + 1).is_some_and(|row| row.text.trim_start().starts_with("--> "));
-    let (headline, excerpt) = excerpt::around(rows, best, &others, findings);
-    Finding {
-        category: Some(if points_at_source { Category::Compile } else { best.rule.category }),
+        && rows
+            .get(best.index + 1)
+            .is_some_and(|row| row.text.trim_start().starts_with("--> "));
+    let (headline, excerpt) = excerpt::around(rows, best, &others, hits);
+    Diagnosis {
+        phase: None,
+        category: Some(if points_at_source {
+            Category::Compile
+        } else {
+            best.rule.category
+        }),
         headline: Some(headline),
         excerpt,
-        fingerprints,
+        evidence: Evidence::Errors(fingerprints),
         distinctive: lead.distinctive,
         guess: best.rule.rank < Rank::Error,
     }

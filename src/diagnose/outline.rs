@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use crate::text::one_line;
+use crate::sanitize::one_line;
 use crate::time::Time;
 
 /// Longer than any real phase, package or target name.
@@ -99,6 +99,10 @@ impl Outline {
     }
 
     pub fn conclude(&mut self, succeeded: bool) {
-        self.verdict = Some(if succeeded { Verdict::Succeeded } else { Verdict::Failed });
+        self.verdict = Some(if succeeded {
+            Verdict::Succeeded
+        } else {
+            Verdict::Failed
+        });
     }
 }

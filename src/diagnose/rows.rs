@@ -9,7 +9,7 @@ use aho_corasick::{AhoCorasick, Input};
 use memchr::{memchr_iter, memchr2, memmem, memrchr2};
 
 use super::dialect::{self, Dialect};
-use crate::text::clean;
+use crate::sanitize::clean;
 
 /// Rules see this much of a row. Longer rows are commands and data, rarely messages.
 const ROW_LIMIT: usize = 2000;
@@ -68,12 +68,21 @@ impl Row<'_> {
 pub(super) fn is_routine(row: &str) -> bool {
     let text = row.trim_ascii_start();
     let counter = text.strip_prefix('[').is_some_and(|rest| {
-        let (inside, after) =
-            rest.split_at(rest.bytes().take_while(|b| b.is_ascii_digit() || b" /%".contains(b)).count());
+        let (inside, after) = rest.split_at(
+            rest.bytes()
+                .take_while(|b| b.is_ascii_digit() || b" /%".contains(b))
+                .count(),
+        );
         after.starts_with(']') && inside.contains(['/', '%'])
     });
-    let verbs =
-        ["Compiling ", "Downloading", "Downloaded", "-- Installing: ", "travis_", "libtool: compile:"];
+    let verbs = [
+        "Compiling ",
+        "Downloading",
+        "Downloaded",
+        "-- Installing: ",
+        "travis_",
+        "libtool: compile:",
+    ];
     counter || verbs.iter().any(|verb| text.starts_with(verb))
 }
 
@@ -104,7 +113,12 @@ pub(super) fn rows_with<'a>(
 }
 
 /// Passes on the build output in a raw row: none, one row, or several if the dialect packs them.
-pub(super) fn decode(raw: &[u8], dialect: Option<&Dialect>, lane: Option<&str>, out: &mut dyn FnMut(&str)) {
+pub(super) fn decode(
+    raw: &[u8],
+    dialect: Option<&Dialect>,
+    lane: Option<&str>,
+    out: &mut dyn FnMut(&str),
+) {
     let packed = raw.starts_with(b"@nix ");
     let text = text_of(if packed { raw } else { telling_part(raw) });
     let text = clean(&text);
@@ -121,7 +135,9 @@ fn telling_part(raw: &[u8]) -> &[u8] {
         return raw;
     }
     let error = memmem::find(raw, b"rror: ").or_else(|| memmem::find(raw, b"undefined reference"));
-    let start = error.filter(|at| *at > ROW_LIMIT / 2).map_or(0, |at| at - 200);
+    let start = error
+        .filter(|at| *at > ROW_LIMIT / 2)
+        .map_or(0, |at| at - 200);
     &raw[start..raw.len().min(start + ROW_LIMIT)]
 }
 
@@ -140,7 +156,11 @@ pub(super) struct StepText {
 
 impl<'a> Rows<'a> {
     pub fn new(dialect: Option<&'static Dialect>, lane: Option<&'a str>) -> Self {
-        Rows { dialect, lane, step: StepText::default() }
+        Rows {
+            dialect,
+            lane,
+            step: StepText::default(),
+        }
     }
 
     /// Adds the part of `piece` that lies between the log offsets `start` and `end`.
@@ -176,7 +196,13 @@ impl<'a> Rows<'a> {
 
 impl StepText {
     pub fn rows(&self) -> Vec<Row<'_>> {
-        self.spans.iter().map(|(line, span)| Row { line: *line, text: &self.text[span.clone()] }).collect()
+        self.spans
+            .iter()
+            .map(|(line, span)| Row {
+                line: *line,
+                text: &self.text[span.clone()],
+            })
+            .collect()
     }
 }
 

@@ -17,7 +17,8 @@ use super::{Category, rules};
 
 /// After this many bytes, the needle search is worth building in its larger, faster form.
 const WARM_AFTER: usize = 512 << 10;
-/// The search knows this many bytes of each needle, since every further one takes 512 bytes of table.
+/// The search knows this many bytes of each needle, since every further one takes 512 bytes of
+/// table.
 const NEEDLE_START: usize = 6;
 
 /// From least to most telling.
@@ -138,22 +139,28 @@ impl std::ops::Deref for Entry {
 
 impl Entry {
     fn regex(&self) -> Option<&Regex> {
-        self.regex.get_or_init(|| RegexBuilder::new(&self.pattern).unicode(false).build().ok()).as_ref()
+        self.regex
+            .get_or_init(|| RegexBuilder::new(&self.pattern).unicode(false).build().ok())
+            .as_ref()
     }
 
     fn matches(&self, row: &str) -> bool {
-        self.regex().is_some_and(|regex| regex.is_match(row.as_bytes()))
+        self.regex()
+            .is_some_and(|regex| regex.is_match(row.as_bytes()))
     }
 
     /// The parts of a matching row that tell this error from others, by the names of their groups.
     pub fn key<'a>(&'a self, row: &'a str) -> BTreeMap<&'a str, &'a str> {
         let regex = self.regex().filter(|_| self.pattern.contains("(?<"));
-        let Some((regex, found)) = regex.and_then(|regex| Some((regex, regex.captures(row.as_bytes())?)))
+        let Some((regex, found)) =
+            regex.and_then(|regex| Some((regex, regex.captures(row.as_bytes())?)))
         else {
             return BTreeMap::new();
         };
         let names = regex.capture_names().flatten();
-        names.filter_map(|name| Some((name, row.get(found.name(name)?.range())?))).collect()
+        names
+            .filter_map(|name| Some((name, row.get(found.name(name)?.range())?)))
+            .collect()
     }
 }
 
@@ -172,13 +179,27 @@ pub struct Diagnoser {
 impl Diagnoser {
     pub fn new(user: &[UserRule]) -> Diagnoser {
         let user = user.iter().map(|UserRule { regex, category }| {
-            let rank = if category.is_some() { Rank::Cause } else { Rank::Noise };
+            let rank = if category.is_some() {
+                Rank::Cause
+            } else {
+                Rank::Noise
+            };
             let blank = rule(rank, category.unwrap_or(Category::Other), "", "", "").fatal();
-            let rule = Rule { pattern: Cow::Owned(regex.as_str().to_owned()), ..blank };
-            Entry { rule, regex: OnceLock::from(Some(regex.clone())) }
+            let rule = Rule {
+                pattern: Cow::Owned(regex.as_str().to_owned()),
+                ..blank
+            };
+            Entry {
+                rule,
+                regex: OnceLock::from(Some(regex.clone())),
+            }
         });
-        let builtin: Vec<_> =
-            rules::all().map(|rule| Entry { rule: rule.clone(), regex: OnceLock::new() }).collect();
+        let builtin: Vec<_> = rules::all()
+            .map(|rule| Entry {
+                rule: rule.clone(),
+                regex: OnceLock::new(),
+            })
+            .collect();
         let needles = builtin
             .iter()
             .enumerate()
@@ -200,21 +221,33 @@ impl Diagnoser {
             .iter()
             .map(|rule| format!("{:?} {} {}", rule.rank, rule.category.name(), rule.pattern))
             .collect();
-        format!("{} {:x}", super::VERSION, crate::text::stable_hash(&[user.join("\n").as_bytes()]))
+        format!(
+            "{} {:x}",
+            super::VERSION,
+            crate::hash::stable_hash(&[user.join("\n").as_bytes()])
+        )
     }
 
     /// Announces that `bytes` of rows are about to be searched.
     pub(super) fn expect(&self, bytes: usize) {
-        if self.warm.get().is_none() && self.searched.fetch_add(bytes, Ordering::Relaxed) + bytes > WARM_AFTER
+        if self.warm.get().is_none()
+            && self.searched.fetch_add(bytes, Ordering::Relaxed) + bytes > WARM_AFTER
         {
             self.warm.get_or_init(|| self.build(AhoCorasickKind::DFA));
         }
     }
 
     fn build(&self, kind: AhoCorasickKind) -> Option<AhoCorasick> {
-        let needles =
-            self.needles.iter().map(|(needle, _)| &needle.as_bytes()[..needle.len().min(NEEDLE_START)]);
-        AhoCorasick::builder().kind(Some(kind)).prefilter(false).dense_depth(1).build(needles).ok()
+        let needles = self
+            .needles
+            .iter()
+            .map(|(needle, _)| &needle.as_bytes()[..needle.len().min(NEEDLE_START)]);
+        AhoCorasick::builder()
+            .kind(Some(kind))
+            .prefilter(false)
+            .dense_depth(1)
+            .build(needles)
+            .ok()
     }
 
     /// The first rule that matches, the user's before the built-in ones. Noise may come as `None`.
@@ -227,26 +260,37 @@ impl Diagnoser {
         if is_routine(row) && MESSAGE.find(row.as_bytes()).is_none() {
             return None;
         }
-        let searcher = self
-            .warm
-            .get()
-            .unwrap_or_else(|| self.cold.get_or_init(|| self.build(AhoCorasickKind::NoncontiguousNFA)));
+        let searcher = self.warm.get().unwrap_or_else(|| {
+            self.cold
+                .get_or_init(|| self.build(AhoCorasickKind::NoncontiguousNFA))
+        });
         // Most rows are commands, which hold needles only in flags and in rules for noise.
         let is_flag = |end: usize| {
-            ["-Werror", "-Wno-error"].iter().any(|flag| row.as_bytes()[..end].ends_with(flag.as_bytes()))
+            ["-Werror", "-Wno-error"]
+                .iter()
+                .any(|flag| row.as_bytes()[..end].ends_with(flag.as_bytes()))
         };
-        let found = searcher.as_ref()?.find_overlapping_iter(row).filter_map(|found| {
-            let (needle, index) = self.needles[found.pattern().as_usize()];
-            let is_whole = row.as_bytes()[found.start()..].starts_with(needle.as_bytes());
-            (is_whole && !is_flag(found.start() + needle.len())).then_some(index)
-        });
+        let found = searcher
+            .as_ref()?
+            .find_overlapping_iter(row)
+            .filter_map(|found| {
+                let (needle, index) = self.needles[found.pattern().as_usize()];
+                let is_whole = row.as_bytes()[found.start()..].starts_with(needle.as_bytes());
+                (is_whole && !is_flag(found.start() + needle.len())).then_some(index)
+            });
         let mut indexes: Vec<_> = found.collect();
-        if indexes.iter().all(|index| self.builtin[*index].rank == Rank::Noise) {
+        if indexes
+            .iter()
+            .all(|index| self.builtin[*index].rank == Rank::Noise)
+        {
             return None;
         }
         indexes.sort_unstable();
         indexes.dedup();
-        indexes.into_iter().map(|index| &self.builtin[index]).find(|rule| rule.matches(row))
+        indexes
+            .into_iter()
+            .map(|index| &self.builtin[index])
+            .find(|rule| rule.matches(row))
     }
 }
 
@@ -258,12 +302,20 @@ mod tests {
     fn each_rule_is_the_first_to_match_its_example() {
         let diagnoser = Diagnoser::new(&[]);
         for rule in &diagnoser.builtin {
-            let has_needle =
-                |rule: &&Entry| rule.needles.split('|').any(|needle| rule.example.contains(needle));
-            assert!(has_needle(&rule) && rule.matches(rule.example), "{}", rule.example);
+            let has_needle = |rule: &&Entry| {
+                rule.needles
+                    .split('|')
+                    .any(|needle| rule.example.contains(needle))
+            };
+            assert!(
+                has_needle(&rule) && rule.matches(rule.example),
+                "{}",
+                rule.example
+            );
             let found = diagnoser.rule_for(rule.example);
             assert!(
-                found.map_or(rule.rank == Rank::Noise, |found| found.pattern == rule.pattern),
+                found.map_or(rule.rank == Rank::Noise, |found| found.pattern
+                    == rule.pattern),
                 "{}\n{found:?}",
                 rule.example
             );
@@ -272,8 +324,11 @@ mod tests {
 
     #[test]
     fn no_needle_matches_every_row() {
-        let short: Vec<_> =
-            Diagnoser::new(&[]).needles.into_iter().filter(|(needle, _)| needle.len() < 2).collect();
+        let short: Vec<_> = Diagnoser::new(&[])
+            .needles
+            .into_iter()
+            .filter(|(needle, _)| needle.len() < 2)
+            .collect();
         assert!(short.is_empty(), "{short:?}");
     }
 }

@@ -13,7 +13,7 @@ use super::dialect::{self, Dialect};
 use super::outline::Outline;
 use super::rows::{self, Piece, Rows};
 use super::rule::Rank;
-use super::{Diagnoser, Diagnosis, Known};
+use super::{Analysis, Diagnoser, Known};
 
 /// Fits the processor's cache. The dialect is told from the first block, or else the last.
 const BLOCK: usize = 256 << 10;
@@ -27,7 +27,16 @@ const CONTEXT: usize = 8 << 10;
 /// Few enough for a vectorised search. They find the errors that can lie megabytes before the
 /// end of a step: those of compilers, linkers and test runners.
 static EARLY_ERRORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    dialect::searcher(&["rror:", "rror[", "rror at", "rror C", "ndefined ref", "FAIL", "ERROR", "*** ["])
+    dialect::searcher(&[
+        "rror:",
+        "rror[",
+        "rror at",
+        "rror C",
+        "ndefined ref",
+        "FAIL",
+        "ERROR",
+        "*** [",
+    ])
 });
 
 pub struct Scan<'a> {
@@ -46,11 +55,18 @@ impl<'a> Scan<'a> {
     pub fn new(diagnoser: &'a Diagnoser, known: Known) -> Self {
         Scan {
             diagnoser,
-            outline: Outline { known_phase: known.phase.clone(), ..Outline::default() },
+            outline: Outline {
+                known_phase: known.phase.clone(),
+                ..Outline::default()
+            },
             known,
             dialect: None,
             fed: 0,
-            filling: Piece { offset: 0, line: 1, bytes: Vec::new() },
+            filling: Piece {
+                offset: 0,
+                line: 1,
+                bytes: Vec::new(),
+            },
             whole: VecDeque::new(),
             sifted: Vec::new(),
             spare: Vec::new(),
@@ -72,12 +88,19 @@ impl<'a> Scan<'a> {
     }
 
     /// The diagnosis, and the text of the step that it was made from.
-    pub fn finish(mut self) -> (Diagnosis, String) {
+    pub fn finish(mut self) -> (Analysis, String) {
         self.seal(self.filling.bytes.len());
         if self.dialect.is_none() && self.whole.back().is_some_and(|last| last.offset > 0) {
-            self.dialect = self.whole.iter().rev().take(2).find_map(|piece| dialect::detect(&piece.bytes));
+            self.dialect = self
+                .whole
+                .iter()
+                .rev()
+                .take(2)
+                .find_map(|piece| dialect::detect(&piece.bytes));
             if let Some(dialect) = self.dialect {
-                self.whole.iter().for_each(|piece| dialect.follow(piece, &mut self.outline));
+                self.whole
+                    .iter()
+                    .for_each(|piece| dialect.follow(piece, &mut self.outline));
             }
         }
         let mut rows = Rows::new(self.dialect, self.outline.lane.as_deref());
@@ -90,8 +113,14 @@ impl<'a> Scan<'a> {
             // A mail's phase is exact for poudriere. For other logs it is coarser than their own.
             self.known.phase = None;
         }
-        let diagnosis = self.diagnoser.judge(&text.rows(), self.outline, self.known);
-        (Diagnosis { dialect, ..diagnosis }, text.into())
+        let analysis = self.diagnoser.judge(&text.rows(), self.outline, self.known);
+        (
+            Analysis {
+                dialect,
+                ..analysis
+            },
+            text.into(),
+        )
     }
 
     /// Closes the block after `length` bytes; the rest starts the next one.
@@ -133,16 +162,29 @@ impl<'a> Scan<'a> {
 
     /// Keeps the surroundings of the errors in a block that is about to be dropped.
     fn sift(&mut self, block: &Piece) {
-        if self.sifted.iter().map(|piece| piece.bytes.len()).sum::<usize>() >= SIFTED_LIMIT {
+        if self
+            .sifted
+            .iter()
+            .map(|piece| piece.bytes.len())
+            .sum::<usize>()
+            >= SIFTED_LIMIT
+        {
             return;
         }
         let bytes = &block.bytes;
         // An error at the very end of the previous block continues here.
-        let continued = self.sifted.last().is_some_and(|piece| piece.end() == block.offset);
-        let mut spans: Vec<_> =
-            continued.then(|| 0..rows::row_at(bytes, CONTEXT / 2).end).into_iter().collect();
+        let continued = self
+            .sifted
+            .last()
+            .is_some_and(|piece| piece.end() == block.offset);
+        let mut spans: Vec<_> = continued
+            .then(|| 0..rows::row_at(bytes, CONTEXT / 2).end)
+            .into_iter()
+            .collect();
         for row in rows::rows_with(&EARLY_ERRORS, bytes) {
-            let covered = spans.last().is_some_and(|span| row.end + CONTEXT / 2 < span.end);
+            let covered = spans
+                .last()
+                .is_some_and(|span| row.end + CONTEXT / 2 < span.end);
             if covered || !self.is_error(&bytes[row.clone()]) {
                 continue;
             }
@@ -153,7 +195,8 @@ impl<'a> Scan<'a> {
                 _ => spans.push(start..end),
             }
         }
-        self.sifted.extend(spans.into_iter().map(|span| block.part(span)));
+        self.sifted
+            .extend(spans.into_iter().map(|span| block.part(span)));
     }
 
     fn is_error(&self, row: &[u8]) -> bool {

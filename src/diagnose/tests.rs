@@ -2,26 +2,40 @@ use std::path::Path;
 
 use super::*;
 
-fn diagnose(log: &str) -> Diagnosis {
+fn diagnose(log: &str) -> Analysis {
     Diagnoser::new(&[]).diagnose(log.as_bytes(), Known::default())
 }
 
 /// Checks a failed log in which the expected headline is the line that ends in ` <--`.
 #[track_caller]
-fn check(marked: &str, phase: Option<&str>, category: Category) -> Finding {
-    let diagnosis = diagnose(&marked.replace(" <--", ""));
-    let expected = marked.lines().position(|line| line.ends_with(" <--")).map(|index| index as u64 + 1);
-    assert_eq!(diagnosis.verdict, Some(Verdict::Failed), "{diagnosis:#?}");
-    assert_eq!(diagnosis.finding.headline.as_ref().map(|line| line.number), expected, "{diagnosis:#?}");
+fn check(marked: &str, phase: Option<&str>, category: Category) -> Diagnosis {
+    let analysis = diagnose(&marked.replace(" <--", ""));
+    let expected = marked
+        .lines()
+        .position(|line| line.ends_with(" <--"))
+        .map(|index| index as u64 + 1);
+    assert_eq!(analysis.verdict, Some(Verdict::Failed), "{analysis:#?}");
     assert_eq!(
-        (diagnosis.phase.as_deref(), diagnosis.finding.category.unwrap_or(Category::Other)),
+        analysis.diagnosis.headline.as_ref().map(|line| line.number),
+        expected,
+        "{analysis:#?}"
+    );
+    assert_eq!(
+        (
+            analysis.diagnosis.phase.as_deref(),
+            analysis.diagnosis.category.unwrap_or(Category::Other)
+        ),
         (phase, category)
     );
-    diagnosis.finding
+    analysis.diagnosis
 }
 
-fn excerpt(finding: &Finding) -> Vec<&str> {
-    finding.excerpt.iter().map(|line| line.text.as_str()).collect()
+fn excerpt(diagnosis: &Diagnosis) -> Vec<&str> {
+    diagnosis
+        .excerpt
+        .iter()
+        .map(|line| line.text.as_str())
+        .collect()
 }
 
 fn banner(phase: &str) -> String {
@@ -43,13 +57,18 @@ fn poudriere(phase: &str, output: &str) -> String {
 
 fn progress(lines: usize) -> String {
     (0..lines)
-        .map(|n| format!("[{n}/{lines}] Building CXX object src/CMakeFiles/demo.dir/unit{n}.cpp.o\n"))
+        .map(|n| {
+            format!("[{n}/{lines}] Building CXX object src/CMakeFiles/demo.dir/unit{n}.cpp.o\n")
+        })
         .collect()
 }
 
 fn fixture_logs() -> Vec<Vec<u8>> {
     fn walk(folder: &Path, logs: &mut Vec<Vec<u8>>) {
-        for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        for path in std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+        {
             match path.is_dir() {
                 true => walk(&path, logs),
                 false if path.extension().is_none_or(|extension| extension != "json") => {
@@ -60,7 +79,10 @@ fn fixture_logs() -> Vec<Vec<u8>> {
         }
     }
     let mut logs = Vec::new();
-    walk(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/mirror"), &mut logs);
+    walk(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/mirror"),
+        &mut logs,
+    );
     logs.sort();
     assert!(logs.len() > 20);
     logs
@@ -75,7 +97,14 @@ fn the_first_error_wins_however_far_from_the_end() {
             progress(lines)
         );
         assert_eq!(
-            check(&poudriere("build", &output), Some("build"), Category::Compile).fingerprints.len(),
+            check(
+                &poudriere("build", &output),
+                Some("build"),
+                Category::Compile
+            )
+            .evidence
+            .fingerprints()
+            .len(),
             2
         );
     }
@@ -97,23 +126,33 @@ fn survived_errors_never_win() {
         "===>   a-1 depends on file: /usr/local/bin/b - not found\n===>   Installing existing package b",
         &format!("x.c:1:1: error: tolerated by a script\n{}", progress(200)),
     ] {
-        check(&poudriere("build", &format!("{decoy}\n{real}")), Some("build"), Category::Link);
+        check(
+            &poudriere("build", &format!("{decoy}\n{real}")),
+            Some("build"),
+            Category::Link,
+        );
     }
 }
 
 #[test]
 fn a_mirror_counts_only_when_the_fetch_gave_up() {
-    let first =
-        "=> a.tgz doesn't seem to exist in /d/.\nfetch: https://one.example/a.tgz: Not Found\na.tgz 9 kB\n";
+    let first = "=> a.tgz doesn't seem to exist in /d/.\nfetch: https://one.example/a.tgz: Not Found\na.tgz 9 kB\n";
     let second = "=> b.tgz doesn't seem to exist in /d/.\nfetch: https://one.example/b.tgz: Not Found <--\n\
         => Attempting to fetch https://two.example/b.tgz\nfetch: https://two.example/b.tgz: Forbidden\n=> Couldn't fetch it - please try to retrieve this";
-    check(&poudriere("fetch", &format!("{first}{second}")), Some("fetch"), Category::Fetch);
+    check(
+        &poudriere("fetch", &format!("{first}{second}")),
+        Some("fetch"),
+        Category::Fetch,
+    );
 }
 
 #[test]
 fn a_message_that_goes_on_below_is_read_whole() {
     for (log, headline) in [
-        ("ERROR Missing dependencies:\n\tcython>=3\n\twheel", "ERROR Missing dependencies: cython>=3 wheel"),
+        (
+            "ERROR Missing dependencies:\n\tcython>=3\n\twheel",
+            "ERROR Missing dependencies: cython>=3 wheel",
+        ),
         (
             "configure: error: Requirements (webp) were not met:\n\nPackage 'yuv' not found\n\nConsider",
             "configure: error: Requirements (webp) were not met: Package 'yuv' not found",
@@ -131,7 +170,14 @@ fn a_message_that_goes_on_below_is_read_whole() {
             "===>   a-1 depends on package: b>=2 - not found",
         ),
     ] {
-        assert_eq!(diagnose(&format!("{log}\n*** Error code 1")).finding.headline.unwrap().text, headline);
+        assert_eq!(
+            diagnose(&format!("{log}\n*** Error code 1"))
+                .diagnosis
+                .headline
+                .unwrap()
+                .text,
+            headline
+        );
     }
 }
 
@@ -141,15 +187,27 @@ fn a_kill_shows_what_was_running() {
         "build",
         "x.c:1:1: error: earlier\n[7/9] Linking huge\n=>> Killing runaway build after 7200 seconds with no output <--",
     );
-    assert!(excerpt(&check(&log, Some("build"), Category::Timeout)).contains(&"[7/9] Linking huge"));
+    assert!(
+        excerpt(&check(&log, Some("build"), Category::Timeout)).contains(&"[7/9] Linking huge")
+    );
 }
 
 #[test]
 fn with_no_error_the_excerpt_is_the_end_of_the_phase() {
-    let finding = check(&poudriere("stage", "copying"), Some("stage"), Category::Other);
+    let diagnosis = check(
+        &poudriere("stage", "copying"),
+        Some("stage"),
+        Category::Other,
+    );
     assert_eq!(
-        excerpt(&finding),
-        ["copying", "*** Error code 1", "", "Stop.", "make: stopped in /usr/ports/misc/demo"]
+        excerpt(&diagnosis),
+        [
+            "copying",
+            "*** Error code 1",
+            "",
+            "Stop.",
+            "make: stopped in /usr/ports/misc/demo"
+        ]
     );
 }
 
@@ -165,9 +223,13 @@ fn an_excerpt_is_a_whole_diagnostic_without_the_command() {
         "FAILED: a.o\ncc {}\nIn file included from a.c:1:\n/wrkdirs/usr/ports/misc/demo/work-py312/a.h:2:3: error: no member named 'x' <--\n    2 |   p.x;\n      |     ^\n[2/9] next",
         "-Ia ".repeat(900)
     );
-    let finding = check(&poudriere("build", &output), Some("build"), Category::Compile);
+    let diagnosis = check(
+        &poudriere("build", &output),
+        Some("build"),
+        Category::Compile,
+    );
     assert_eq!(
-        excerpt(&finding),
+        excerpt(&diagnosis),
         [
             "FAILED: a.o",
             "In file included from a.c:1:",
@@ -182,8 +244,10 @@ fn an_excerpt_is_a_whole_diagnostic_without_the_command() {
 fn each_dialect_gives_its_phase() {
     let error = "a.c:1:1: error: boom <--";
     let boxed = |title: &str| format!("+{}+\n| {title:77}|\n", "-".repeat(78));
-    let stamped: String =
-        poudriere("build", error).lines().map(|line| format!("[00:01:02] {line}\n")).collect();
+    let stamped: String = poudriere("build", error)
+        .lines()
+        .map(|line| format!("[00:01:02] {line}\n"))
+        .collect();
     for (log, phase) in [
         (stamped, "build"),
         (
@@ -198,7 +262,10 @@ fn each_dialect_gives_its_phase() {
             ),
             "build",
         ),
-        (format!("Running phase: patchPhase\nRunning phase: buildPhase\n{error}"), "buildPhase"),
+        (
+            format!("Running phase: patchPhase\nRunning phase: buildPhase\n{error}"),
+            "buildPhase",
+        ),
         (
             format!(
                 "unpacking sources\nbuilding\n{error}\nbuilder for '/nix/store/h-a-1.drv' failed with exit code 2"
@@ -258,23 +325,37 @@ fn nix_json_and_real_nix_output_are_read() {
 @nix {"action":"result","id":2,"type":104,"fields":["installPhase"]}
 @nix {"action":"msg","msg":"error: builder for '/nix/store/h-a-1.drv' failed with exit code 1"}"#;
     assert_eq!(
-        check(log, Some("buildPhase"), Category::Compile).headline.unwrap().text,
+        check(log, Some("buildPhase"), Category::Compile)
+            .headline
+            .unwrap()
+            .text,
         "a.c:1:1: error: boom"
     );
     let real = diagnose(include_str!("../../fixtures/nix/nix-build.log"));
     assert_eq!(
-        (real.phase.as_deref(), real.facts.package.as_deref()),
+        (
+            real.diagnosis.phase.as_deref(),
+            real.facts.package.as_deref()
+        ),
         (Some("buildPhase"), Some("ledger-2.2"))
     );
-    assert!(real.finding.headline.unwrap().text.contains("'ledger_open'"));
+    assert!(
+        real.diagnosis
+            .headline
+            .unwrap()
+            .text
+            .contains("'ledger_open'")
+    );
 }
 
 #[test]
 fn successful_and_cut_off_logs_are_not_failures() {
     let without_verdict = poudriere("package", "").replace("!!! build failure encountered !!!", "");
     assert_eq!(diagnose(&without_verdict).verdict, Some(Verdict::Failed));
-    let succeeded =
-        without_verdict.replace("=>> Cleaning up", &format!("{}\n=>> Cleaning up", "=".repeat(75)));
+    let succeeded = without_verdict.replace(
+        "=>> Cleaning up",
+        &format!("{}\n=>> Cleaning up", "=".repeat(75)),
+    );
     assert_eq!(diagnose(&succeeded).verdict, Some(Verdict::Succeeded));
     assert_eq!(
         diagnose("INFO:2026-01-21T11:15:20Z:root:building\nFAILED: x\nINFO:2026-01-21T11:15:21Z:root:done")
@@ -296,32 +377,60 @@ fn colours_crlf_bare_cr_and_bad_bytes_change_nothing() {
     let plain = diagnose("10%\na.c:1:1: error: boom\n*** Error code 1\n");
     let dirty =
         b"1%\r\xff\0\r10%\r\n\x1b[1ma.c:1:1: \x1b[31m\x1b[Kerror:\x1b[0m boom\r\n*** Error code 1\r\n";
-    assert_eq!(Diagnoser::new(&[]).diagnose(dirty, Known::default()).finding, plain.finding);
+    assert_eq!(
+        Diagnoser::new(&[])
+            .diagnose(dirty, Known::default())
+            .diagnosis,
+        plain.diagnosis
+    );
 }
 
 #[test]
 fn an_error_is_found_after_and_inside_a_huge_line() {
     let huge = "x".repeat(5 << 20);
-    check(&format!("{huge}\na.c:1:1: error: boom <--\n*** Error code 1"), None, Category::Compile);
-    let finding =
-        check(&format!("{huge} a.c:1:1: error: boom <--\n*** Error code 1"), None, Category::Compile);
-    assert!(finding.headline.unwrap().text.ends_with("error: boom"));
+    check(
+        &format!("{huge}\na.c:1:1: error: boom <--\n*** Error code 1"),
+        None,
+        Category::Compile,
+    );
+    let diagnosis = check(
+        &format!("{huge} a.c:1:1: error: boom <--\n*** Error code 1"),
+        None,
+        Category::Compile,
+    );
+    assert!(diagnosis.headline.unwrap().text.ends_with("error: boom"));
 }
 
 #[test]
 fn a_users_rules_come_first() {
-    let rule = |pattern, category| UserRule { regex: regex::bytes::Regex::new(pattern).unwrap(), category };
-    let diagnoser =
-        Diagnoser::new(&[rule("optional plugin", None), rule("^codegen gave up", Some(Category::Script))]);
-    let finding = diagnoser
-        .diagnose(b"a.c:1:1: error: optional plugin\ncodegen gave up\n*** Error code 1", Known::default())
-        .finding;
-    assert_eq!((finding.headline.unwrap().number, finding.category), (2, Some(Category::Script)));
+    let rule = |pattern, category| UserRule {
+        regex: regex::bytes::Regex::new(pattern).unwrap(),
+        category,
+    };
+    let diagnoser = Diagnoser::new(&[
+        rule("optional plugin", None),
+        rule("^codegen gave up", Some(Category::Script)),
+    ]);
+    let diagnosis = diagnoser
+        .diagnose(
+            b"a.c:1:1: error: optional plugin\ncodegen gave up\n*** Error code 1",
+            Known::default(),
+        )
+        .diagnosis;
+    assert_eq!(
+        (diagnosis.headline.unwrap().number, diagnosis.category),
+        (2, Some(Category::Script))
+    );
 }
 
 #[test]
 fn fingerprints_keep_names_and_drop_the_rest() {
-    let print = |line: &str| diagnose(&format!("{line}\n*** Error code 1")).finding.fingerprints[0];
+    let print = |line: &str| {
+        diagnose(&format!("{line}\n*** Error code 1"))
+            .diagnosis
+            .evidence
+            .fingerprints()[0]
+    };
     for (a, b) in [
         (
             "/w/foo-1.0/a.c:3:1: error: unknown type name 'u8'",
@@ -335,7 +444,10 @@ fn fingerprints_keep_names_and_drop_the_rest() {
             "a.c:1:1: error: use of undeclared identifier 'O_EXLOCK'",
             "a.c:1:1: error: ‘O_EXLOCK’ undeclared (first use in this function)",
         ),
-        ("a.cc:1:1: error: unknown type name 'uint32_t'", "a.cc:1:1: error: ‘uint32_t’ does not name a type"),
+        (
+            "a.cc:1:1: error: unknown type name 'uint32_t'",
+            "a.cc:1:1: error: ‘uint32_t’ does not name a type",
+        ),
         (
             "a.c:1:1: error: no member named 'st_mtim' in 'struct stat'",
             "a.c:1:1: error: ‘struct stat’ has no member named ‘st_mtim’",
@@ -344,7 +456,10 @@ fn fingerprints_keep_names_and_drop_the_rest() {
             "a.cc:1:1: error: no member named 'sort' in namespace 'std'",
             "a.cc:1:1: error: ‘sort’ is not a member of ‘std’",
         ),
-        ("a.c:1:1: error: \"No such platform\"", "a.c:1:1: error: #error \"No such platform\""),
+        (
+            "a.c:1:1: error: \"No such platform\"",
+            "a.c:1:1: error: #error \"No such platform\"",
+        ),
         (
             "ld: error: duplicate symbol: verbose",
             "ld: b.o:(.bss+0x0): multiple definition of `verbose'; a.o: first defined here",
@@ -357,8 +472,14 @@ fn fingerprints_keep_names_and_drop_the_rest() {
             "ld: error: relocation R_X86_64_32 cannot be used here",
             "ld: error: relocation R_386_32 cannot be used here",
         ),
-        ("ld: error: undefined reference: format", "ld: error: undefined symbol: format"),
-        ("ld: /tmp/ccA1b2.o: undefined reference to `mesh'", "ld.lld: error: undefined symbol: mesh"),
+        (
+            "ld: error: undefined reference: format",
+            "ld: error: undefined symbol: format",
+        ),
+        (
+            "ld: /tmp/ccA1b2.o: undefined reference to `mesh'",
+            "ld.lld: error: undefined symbol: mesh",
+        ),
         (
             "install: /w/lib.freebsd-15.1-amd64-cpython-311/a.so: No such file or directory",
             "install: /x/lib.freebsd-14.4-i386/a.so: No such file or directory",
@@ -371,12 +492,18 @@ fn fingerprints_keep_names_and_drop_the_rest() {
         assert_eq!(print(a), print(b), "{a}");
     }
     for (a, b) in [
-        ("a.c:1:1: error: unknown type name 'uint32_t'", "a.c:1:1: error: unknown type name 'uint64_t'"),
+        (
+            "a.c:1:1: error: unknown type name 'uint32_t'",
+            "a.c:1:1: error: unknown type name 'uint64_t'",
+        ),
         (
             "a.c:1:1: fatal error: 'sys/io.h' file not found",
             "a.c:1:1: fatal error: 'linux/io.h' file not found",
         ),
-        ("a.c:1:1: error: call to undeclared function 'iconv'", "ld: error: undefined symbol: iconv"),
+        (
+            "a.c:1:1: error: call to undeclared function 'iconv'",
+            "ld: error: undefined symbol: iconv",
+        ),
         (
             "a.c:1:1: error: no member named 'channels' in 'AVFrame'",
             "a.c:1:1: error: no member named 'channels' in 'AVCodecContext'",
@@ -397,7 +524,10 @@ fn fingerprints_keep_names_and_drop_the_rest() {
             "a.c:1:1: error: use of undeclared identifier 'R_386_32'",
             "a.c:1:1: error: use of undeclared identifier 'R_ARM_ABS32'",
         ),
-        ("ModuleNotFoundError: No module named 'a.b'", "ModuleNotFoundError: No module named 'a.c'"),
+        (
+            "ModuleNotFoundError: No module named 'a.b'",
+            "ModuleNotFoundError: No module named 'a.c'",
+        ),
         (r#"error: bad word \"one\""#, r#"error: bad word \"two\""#),
     ] {
         assert_ne!(print(a), print(b), "{a}");
@@ -406,7 +536,11 @@ fn fingerprints_keep_names_and_drop_the_rest() {
 
 #[test]
 fn only_specific_errors_may_join_ports() {
-    let is_distinctive = |line: &str| diagnose(&format!("{line}\n*** Error code 1")).finding.distinctive;
+    let is_distinctive = |line: &str| {
+        diagnose(&format!("{line}\n*** Error code 1"))
+            .diagnosis
+            .distinctive
+    };
     for line in [
         "a.c:1:1: error: unknown type name 'uint32_t'",
         "ld: error: undefined symbol: SSL_get1_peer",
@@ -434,24 +568,49 @@ fn only_specific_errors_may_join_ports() {
 #[test]
 fn a_page_with_glued_line_numbers_is_restored() {
     let text = "a-1.0\nchecks.x86_64-linux.a\n· build #7\n· raw\n1startingbuildPhase\n2cc -c a.c3a.c:4:5: error: boomloading 1,000 hidden lines…\n1004make: *** [all] Error 1";
-    assert!(page::is_nixbot(text));
-    let page = page::nixbot(text);
-    let diagnosis = diagnose(&page.log);
-    assert_eq!((page.hidden_lines, diagnosis.phase.as_deref()), (1000, Some("buildPhase")));
-    assert_eq!(diagnosis.finding.headline, Some(Line { number: 6, text: "a.c:4:5: error: boom".into() }));
+    assert!(saved_page::is_nixbot(text));
+    let page = saved_page::nixbot(text);
+    let analysis = diagnose(&page.log);
+    assert_eq!(
+        (page.hidden_lines, analysis.diagnosis.phase.as_deref()),
+        (1000, Some("buildPhase"))
+    );
+    assert_eq!(
+        analysis.diagnosis.headline,
+        Some(Line {
+            number: 6,
+            text: "a.c:4:5: error: boom".into()
+        })
+    );
 }
 
 #[test]
 fn a_doubtful_line_number_is_not_given_up_for_one_far_away() {
     let far = "x".repeat(20_000);
-    let page = page::nixbot(&format!("a-1.0\na\nbuild #7\nraw\n1one2/0 done3three {far} of 2 or 3 kinds"));
-    assert_eq!(page.log.trim_start().split('\r').take(2).collect::<Vec<_>>(), ["one", "/0 done"]);
+    let page = saved_page::nixbot(&format!(
+        "a-1.0\na\nbuild #7\nraw\n1one2/0 done3three {far} of 2 or 3 kinds"
+    ));
+    assert_eq!(
+        page.log
+            .trim_start()
+            .split('\r')
+            .take(2)
+            .collect::<Vec<_>>(),
+        ["one", "/0 done"]
+    );
 }
 
 #[test]
 fn any_chunk_size_gives_the_same_diagnosis() {
     let (diagnoser, mut random) = (Diagnoser::new(&[]), fastrand::Rng::with_seed(1));
-    let large = poudriere("build", &format!("{}a.c:1:1: error: boom\n{}", progress(3_800), progress(50_000)));
+    let large = poudriere(
+        "build",
+        &format!(
+            "{}a.c:1:1: error: boom\n{}",
+            progress(3_800),
+            progress(50_000)
+        ),
+    );
     for log in fixture_logs().into_iter().chain([large.into_bytes()]) {
         let whole = diagnoser.diagnose(&log, Known::default());
         for size in [1, random.usize(2..100), random.usize(100..400_000)] {
@@ -465,9 +624,15 @@ fn any_chunk_size_gives_the_same_diagnosis() {
 #[test]
 fn paths_times_and_progress_leave_the_fingerprint_alone() {
     let mut random = fastrand::Rng::with_seed(2);
-    for log in fixture_logs().iter().map(|log| String::from_utf8_lossy(log)) {
+    for log in fixture_logs()
+        .iter()
+        .map(|log| String::from_utf8_lossy(log))
+    {
         let moved = log
-            .replace("/wrkdirs/usr/ports/", &format!("/scratch{}/", random.u32(..)))
+            .replace(
+                "/wrkdirs/usr/ports/",
+                &format!("/scratch{}/", random.u32(..)),
+            )
             .replace("/build/", "/tmp/nix-build-0/");
         let noisy: String = (moved.lines())
             .map(|line| {
@@ -476,12 +641,16 @@ fn paths_times_and_progress_leave_the_fingerprint_alone() {
                 } else {
                     String::new()
                 };
-                format!("{before}[00:{:02}:{:02}] {line}\n", random.u8(..60), random.u8(..60))
+                format!(
+                    "{before}[00:{:02}:{:02}] {line}\n",
+                    random.u8(..60),
+                    random.u8(..60)
+                )
             })
             .collect();
         assert_eq!(
-            diagnose(&noisy).finding.fingerprints[0],
-            diagnose(&log).finding.fingerprints[0],
+            diagnose(&noisy).diagnosis.evidence.fingerprints()[0],
+            diagnose(&log).diagnosis.evidence.fingerprints()[0],
             "{noisy}"
         );
     }
@@ -519,20 +688,34 @@ fn no_input_panics_or_breaks_the_excerpts_limits() {
             let at = random.usize(..=log.len());
             log.splice(
                 at..at,
-                scraps[random.usize(..scraps.len())].repeat(if random.u8(..20) == 0 { 60 } else { 1 }),
+                scraps[random.usize(..scraps.len())].repeat(if random.u8(..20) == 0 {
+                    60
+                } else {
+                    1
+                }),
             );
         }
         let text = String::from_utf8_lossy(&log);
-        for log in [&log, page::unflatten(&text).as_bytes(), page::nixbot(&text).log.as_bytes()] {
-            let Finding { headline, excerpt, .. } = diagnoser.diagnose(log, Known::default()).finding;
+        for log in [
+            &log,
+            saved_page::unflatten(&text).as_bytes(),
+            saved_page::nixbot(&text).log.as_bytes(),
+        ] {
+            let Diagnosis {
+                headline, excerpt, ..
+            } = diagnoser.diagnose(log, Known::default()).diagnosis;
             assert!(
                 excerpt.len() <= 20
-                    && excerpt.iter().map(|line| line.text.chars().count()).sum::<usize>() <= 4000
+                    && excerpt
+                        .iter()
+                        .map(|line| line.text.chars().count())
+                        .sum::<usize>()
+                        <= 4000
             );
             assert!(headline.is_none_or(|headline| {
-                excerpt
-                    .iter()
-                    .any(|line| line.number == headline.number && line.text.trim_start() == headline.text)
+                excerpt.iter().any(|line| {
+                    line.number == headline.number && line.text.trim_start() == headline.text
+                })
             }));
         }
     }
@@ -540,7 +723,8 @@ fn no_input_panics_or_breaks_the_excerpts_limits() {
 
 #[test]
 fn a_message_is_found_beside_the_row_that_only_concludes() {
-    let cmake = "CMake Error at /m/FindPkgConfig.cmake:607 (message):\n  A required package was not found";
+    let cmake =
+        "CMake Error at /m/FindPkgConfig.cmake:607 (message):\n  A required package was not found";
     for (log, category) in [
         (
             &*format!(
@@ -571,27 +755,39 @@ fn a_message_is_found_beside_the_row_that_only_concludes() {
     ] {
         check(&format!("{log}\n*** Error code 1"), None, category);
     }
-    let banner = diagnose("configure: error:\n*** libxml2 is too old\n*** Error code 1").finding;
-    assert_eq!(banner.headline.unwrap().text, "configure: error: *** libxml2 is too old");
+    let banner = diagnose("configure: error:\n*** libxml2 is too old\n*** Error code 1").diagnosis;
+    assert_eq!(
+        banner.headline.unwrap().text,
+        "configure: error: *** libxml2 is too old"
+    );
 }
 
 #[test]
 fn what_a_passing_test_printed_never_wins() {
-    let passed =
-        "test_a (t.T) ... ERROR:root:logged\nTraceback (most recent call last):\nValueError: meant\nok\n";
-    check(&format!("{passed}FAIL: test_b (t.T) <--\nFAILED (failures=1)"), None, Category::Test);
-    assert_eq!(diagnose(&format!("{passed}\nRan 1 test in 0.1s\n\nOK")).verdict, None);
+    let passed = "test_a (t.T) ... ERROR:root:logged\nTraceback (most recent call last):\nValueError: meant\nok\n";
+    check(
+        &format!("{passed}FAIL: test_b (t.T) <--\nFAILED (failures=1)"),
+        None,
+        Category::Test,
+    );
+    assert_eq!(
+        diagnose(&format!("{passed}\nRan 1 test in 0.1s\n\nOK")).verdict,
+        None
+    );
     let go = "    a_test.go:3: error: meant\n--- PASS: TestA (0s)\n--- FAIL: TestB (0s) <--\n--- PASS: TestC (0s)\nFAIL";
     check(go, None, Category::Test);
     for alongside in ["OK", "--- PASS: TestA (0s)", "BUILD SUCCESSFUL"] {
-        check(&format!("a.c:1:1: error: real <--\n{alongside}\n*** Error code 1"), None, Category::Compile);
+        check(
+            &format!("a.c:1:1: error: real <--\n{alongside}\n*** Error code 1"),
+            None,
+            Category::Compile,
+        );
     }
 }
 
 #[test]
 fn portages_own_failures_are_read() {
-    let died =
-        " * ERROR: a/b-1::gentoo failed (setup phase):\n *   Switch to gcc 12 <--\n * \n * Call stack:";
+    let died = " * ERROR: a/b-1::gentoo failed (setup phase):\n *   Switch to gcc 12 <--\n * \n * Call stack:";
     check(died, Some("setup"), Category::Other);
     let denied = ">>> Emerging a/b-1\n>>> Install a/b-1\n * ACCESS DENIED:  mkdir: /x <--\n>>> Completed installing a/b-1";
     check(denied, Some("install"), Category::Qa);

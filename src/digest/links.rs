@@ -3,12 +3,18 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::wording;
-use crate::config::Address;
-use crate::report::mute_subject;
-use crate::text::clip;
-use crate::track::{Event, Failure};
+use crate::address::Address;
+use crate::report::recognise::mute_subject;
+use crate::sanitize::clip;
+use crate::track::{Failure, StoredReport};
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
+const NEW_BUG: &str = "https://bugs.freebsd.org/bugzilla/enter_bug.cgi\
+    ?product=Ports%20%26%20Packages&component=Individual%20Port%28s%29";
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'/');
 
 fn encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
@@ -19,27 +25,51 @@ fn is_freebsd_port(failure: &Failure) -> bool {
 }
 
 pub fn history(failure: &Failure) -> Option<String> {
-    is_freebsd_port(failure).then(|| format!("https://cgit.freebsd.org/ports/log/{}", encode(&failure.port)))
-}
-
-/// Bugzilla assigns a bug to the maintainer when its summary starts with the port.
-pub fn bug_summary(failure: &Failure) -> String {
-    let phase = failure.phase.as_deref().map(|phase| format!(" in {phase}")).unwrap_or_default();
-    format!("{}: fails{phase}: {}", failure.port, clip(&wording::brief(failure), 100))
-}
-
-pub fn new_bug(failure: &Failure, lead: &Event) -> Option<String> {
     is_freebsd_port(failure).then(|| {
-        let comment = format!("Reported on {}.\n\n{}", clip(&failure.targets().join(", "), 120), clip(failure.headline.as_deref().unwrap_or_default(), 160));
         format!(
-            "https://bugs.freebsd.org/bugzilla/enter_bug.cgi?product=Ports%20%26%20Packages&component=Individual%20Port%28s%29&short_desc={}&bug_file_loc={}&comment={}",
-            encode(&bug_summary(failure)),
-            encode(lead.report.log_url.as_deref().unwrap_or_default()),
-            encode(&comment),
+            "https://cgit.freebsd.org/ports/log/{}",
+            encode(&failure.port)
         )
     })
 }
 
+/// Bugzilla assigns a bug to the maintainer when its summary starts with the port.
+pub fn bug_summary(failure: &Failure) -> String {
+    let phase = failure
+        .phase
+        .as_deref()
+        .map(|phase| format!(" in {phase}"))
+        .unwrap_or_default();
+    format!(
+        "{}: fails{phase}: {}",
+        failure.port,
+        clip(&wording::brief(failure), 100)
+    )
+}
+
+/// A link to Bugzilla's form for a new bug, filled in.
+pub fn new_bug(failure: &Failure, lead: &StoredReport) -> Option<String> {
+    if !is_freebsd_port(failure) {
+        return None;
+    }
+    let targets = failure.targets().join(", ");
+    let headline = failure.headline.as_deref().unwrap_or_default();
+    let comment = format!(
+        "Reported on {}.\n\n{}",
+        clip(&targets, 120),
+        clip(headline, 160)
+    );
+    Some(format!(
+        "{NEW_BUG}&short_desc={}&bug_file_loc={}&comment={}",
+        encode(&bug_summary(failure)),
+        encode(lead.report.log_url.as_deref().unwrap_or_default()),
+        encode(&comment),
+    ))
+}
+
 pub fn mute(reply_address: &Address, token: &str) -> String {
-    format!("mailto:{reply_address}?subject={}", encode(&mute_subject(token)))
+    format!(
+        "mailto:{reply_address}?subject={}",
+        encode(&mute_subject(token))
+    )
 }

@@ -5,7 +5,7 @@ use lettre::message::header::{ContentTransferEncoding, ContentType, HeaderName, 
 use lettre::message::{Mailbox, MultiPart, SinglePart};
 
 use super::Envelope;
-use crate::report::DIGEST_HEADER;
+use crate::mail::DIGEST_HEADER;
 use crate::time::Time;
 
 /// `text` and `html` hold no CR: lettre would send a bare one as it is.
@@ -16,14 +16,17 @@ pub fn build(
     text: &str,
     html: &str,
 ) -> anyhow::Result<Vec<u8>> {
-    let header = |name, value: String| HeaderValue::new(HeaderName::new_from_ascii_str(name), value);
+    let header =
+        |name, value: String| HeaderValue::new(HeaderName::new_from_ascii_str(name), value);
     let part = |kind, body: &str| {
         SinglePart::builder()
             .header(kind)
             .header(ContentTransferEncoding::QuotedPrintable)
             .body(body.replace('\r', ""))
     };
-    let operator = envelope.operator.map_or_else(|| envelope.from.email.to_string(), ToString::to_string);
+    let operator = envelope
+        .operator
+        .map_or_else(|| envelope.from.email.to_string(), ToString::to_string);
     let message = Message::builder()
         .from(envelope.from.clone())
         .to(Mailbox::new(None, envelope.to.envelope()))
@@ -34,9 +37,15 @@ pub fn build(
         .raw_header(header("Auto-Submitted", "auto-generated".into()))
         .raw_header(header(
             "List-Id",
-            format!("Fallout digest <fallout-digest.{}>", envelope.from.email.domain()),
+            format!(
+                "Fallout digest <fallout-digest.{}>",
+                envelope.from.email.domain()
+            ),
         ))
-        .raw_header(header("List-Unsubscribe", format!("<mailto:{operator}?subject=unsubscribe>")))
+        .raw_header(header(
+            "List-Unsubscribe",
+            format!("<mailto:{operator}?subject=unsubscribe>"),
+        ))
         .raw_header(header(DIGEST_HEADER, "1".into()))
         .multipart(
             MultiPart::alternative()

@@ -13,10 +13,11 @@ use minijinja::Environment;
 use minijinja::value::Serde;
 use url::Url;
 
-use crate::config::Address;
+use crate::address::Address;
+use crate::report::ReportId;
 use crate::time::Time;
 use crate::track::news::News;
-use crate::track::{Event, Failure, Id, ReportId};
+use crate::track::{Failure, Id, StoredReport};
 use view::Budget;
 
 /// Gmail clips a mail near 102 KB, and relays add headers.
@@ -39,7 +40,8 @@ pub enum Occasion {
     Heartbeat(usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Topic {
     Unreadable,
     SourceDown,
@@ -54,9 +56,12 @@ pub struct Notice {
     pub text: String,
 }
 
-pub struct Content<'a> {
+/// All that a digest is written from.
+pub struct Contents<'a> {
     pub occasion: Occasion,
     pub entries: &'a [Entry],
+    /// How many mails this digest covers, apart from the late ones.
+    pub mails: usize,
     /// Mails that belong to no entry, such as a success of a port that never failed.
     pub other_mails: usize,
     /// Mails about reports that an earlier digest told from build data.
@@ -69,7 +74,7 @@ pub struct Content<'a> {
     pub zone: &'a TimeZone,
     pub report_url: Option<&'a Url>,
     /// Finds a failure's lead report; only those that get an excerpt are asked for.
-    pub lead: &'a dyn Fn(ReportId) -> anyhow::Result<Event>,
+    pub lead: &'a dyn Fn(ReportId) -> anyhow::Result<StoredReport>,
     pub mute_link: &'a dyn Fn(Id) -> Option<String>,
 }
 
@@ -94,19 +99,27 @@ pub struct Digest {
 impl Digest {
     /// For a terminal.
     pub fn printed(&self) -> String {
-        format!("To: {}\nSubject: {}\n\n{}\n", self.to, self.subject, self.text)
+        format!(
+            "To: {}\nSubject: {}\n\n{}\n",
+            self.to, self.subject, self.text
+        )
     }
 }
 
 /// An environment in which block tags leave no blank lines. `.html` templates are escaped.
-pub fn templates(sources: &[(&'static str, &'static str)]) -> Result<Environment<'static>, minijinja::Error> {
+pub fn templates(
+    sources: &[(&'static str, &'static str)],
+) -> Result<Environment<'static>, minijinja::Error> {
     let mut environment = Environment::new();
     environment.set_syntax(
-        minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?,
+        minijinja::syntax::SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .build()?,
     );
     environment.add_filter("pad", |text: &str, width: usize| format!("{text:width$}"));
     environment.add_filter("fill", wording::fill);
-    environment.add_filter("counted", crate::text::count);
+    environment.add_filter("counted", crate::counts::count);
     environment.add_template("diagnosis.html", include_str!("templates/diagnosis.html"))?;
     for (name, source) in sources {
         environment.add_template(name, source)?;
@@ -123,21 +136,25 @@ static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::ne
 });
 
 /// Renders the digest, with less and less detail until it fits [`SIZE_LIMIT`].
-pub fn compose(content: &Content, envelope: &Envelope) -> anyhow::Result<Digest> {
-    let templates =
-        TEMPLATES.as_ref().map_err(|error| anyhow::anyhow!("a built-in template is broken: {error}"))?;
-    let plan = view::Plan::new(content)?;
+pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<Digest> {
+    let templates = TEMPLATES
+        .as_ref()
+        .map_err(|error| anyhow::anyhow!("a built-in template is broken: {error}"))?;
+    let plan = view::Plan::new(contents)?;
     let mut budget = Budget::FULL;
     loop {
         let view = plan.view(budget);
         let value = minijinja::Value::from(Serde(&view));
-        let text = templates.get_template("digest.txt")?.render(value.clone())?;
+        let text = templates
+            .get_template("digest.txt")?
+            .render(value.clone())?;
         let html = templates.get_template("digest.html")?.render(value)?;
-        // Encoding only adds to the size.
+        // Encoding only adds to the size, so what is too large without it need not be encoded.
         let smaller = budget.smaller(&view);
-        if text.len() + html.len() <= SIZE_LIMIT || smaller.is_none() {
-            let bytes = message::build(envelope, content.now, &view.subject, &text, &html)?;
-            if bytes.len() <= SIZE_LIMIT || smaller.is_none() {
+        let fits = |size: usize| size <= SIZE_LIMIT || smaller.is_none();
+        if fits(text.len() + html.len()) {
+            let bytes = message::build(envelope, contents.now, &view.subject, &text, &html)?;
+            if fits(bytes.len()) {
                 return Ok(Digest {
                     to: envelope.to.clone(),
                     message_id: envelope.message_id.clone(),

@@ -3,11 +3,11 @@
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::diagnose::Finding;
+use crate::counts::{count, number};
+use crate::diagnose::Diagnosis;
 use crate::report::Outcome;
-use crate::text::{count, number};
 use crate::time::{Time, days};
-use crate::track::{Basis, Before, Event, Failure, target};
+use crate::track::{Basis, Before, Failure, StoredReport, Via, target};
 
 /// Plain-text mail is read at this width.
 pub const WIDTH: usize = 74;
@@ -16,7 +16,9 @@ const TARGETS_NAMED: usize = 16;
 
 /// The headline without its file and position.
 pub fn brief(failure: &Failure) -> String {
-    let Some(headline) = &failure.headline else { return "no error found".into() };
+    let Some(headline) = &failure.headline else {
+        return "no error found".into();
+    };
     let marks = [": fatal error: ", ": error: ", ": ERROR: "];
     marks
         .iter()
@@ -44,7 +46,7 @@ pub fn fill(text: &str, indent: usize) -> String {
     out
 }
 
-/// `a, b, and 3 more`
+/// Lists up to `limit` names, as in `a, b, and 3 more`.
 pub fn some_of(names: &[impl AsRef<str>], limit: usize) -> String {
     let shown: Vec<_> = names.iter().take(limit).map(AsRef::as_ref).collect();
     match names.len() - shown.len() {
@@ -54,60 +56,74 @@ pub fn some_of(names: &[impl AsRef<str>], limit: usize) -> String {
     }
 }
 
-/// Always "reported on": no mail from a jail does not prove that it passed.
+/// Says where a failure was reported. It never says more, since no mail from a jail does not prove
+/// that the port built there.
 pub fn reported_on(targets: &[&str]) -> String {
     match target::in_common(targets) {
-        Some(common) => format!("Reported only on {common}: {}", some_of(targets, TARGETS_NAMED)),
+        Some(common) => format!(
+            "Reported only on {common}: {}",
+            some_of(targets, TARGETS_NAMED)
+        ),
         None => format!("Reported on {}", some_of(targets, TARGETS_NAMED)),
     }
 }
 
-/// What led up to a failure, and how long ago it was seen.
+/// Sentences on what led up to a failure, and on how long ago it was seen.
 pub fn history(failure: &Failure, now: Time, zone: &TimeZone) -> Vec<String> {
     let day = |time: Time| time.format("%-d %b %Y", zone);
+    let mut sentences = Vec::new();
+    match failure.before {
+        Before::Built(time) => sentences.push(format!("Built on {}.", day(time))),
+        Before::Unseen(time) => {
+            sentences.push(format!("Before this, not seen since {}.", day(time)))
+        }
+        Before::Unknown | Before::OtherError => {}
+    }
+    match failure.port_changed {
+        Some(true) => sentences.push("The port has changed since its previous failure.".into()),
+        Some(false) => {
+            sentences.push("The port itself has not changed since its previous failure.".into())
+        }
+        None => {}
+    }
     let version = failure.newest().and_then(|spot| spot.version.as_ref());
-    let sentences = [
-        match failure.before {
-            Before::Built(time) => Some(format!("Built on {}.", day(time))),
-            Before::Unseen(time) => Some(format!("Before this, not seen since {}.", day(time))),
-            Before::Unknown | Before::OtherError => None,
-        },
-        failure.port_changed.map(|changed| match changed {
-            true => "The port has changed since its previous failure.".into(),
-            false => "The port itself has not changed since its previous failure.".into(),
-        }),
-        failure
-            .first_version
-            .as_ref()
-            .filter(|first| Some(*first) != version)
-            .map(|first| format!("It began with version {first}.")),
-        failure.is_flaky().then(|| "It is flaky, so its further flips send no digest.".into()),
-        last_seen(failure.last_seen(), now, zone),
-    ];
-    sentences.into_iter().flatten().collect()
+    if let Some(first) = &failure.first_version
+        && Some(first) != version
+    {
+        sentences.push(format!("It began with version {first}."));
+    }
+    if failure.is_flaky() {
+        sentences.push("It is flaky, so its further flips send no digest.".into());
+    }
+    sentences.extend(last_seen(failure.last_seen(), now, zone));
+    sentences
 }
 
-/// Said only of what is older than a weekly digest would make it.
+/// Says when a failure was last seen, if that is longer ago than a weekly digest would make it.
 pub fn last_seen(seen: Time, now: Time, zone: &TimeZone) -> Option<String> {
     (now.since(seen) > days(8)).then(|| format!("Last seen on {}.", seen.format("%-d %b %Y", zone)))
 }
 
-/// Where the excerpt comes from, if not from the port's own whole log.
-pub fn provenance(lead: &Event) -> Vec<String> {
-    let sentences = [
-        (lead.report.outcome == Outcome::DependencyFailed)
-            .then(|| "A dependency failed, so the port itself was not built.".into()),
-        (!lead.mailed).then(|| "No mail reported this; it is from the builder's own data.".into()),
-        match &lead.basis {
-            Basis::Log => None,
-            Basis::LogEnd => Some("The log is past the size limit; only its end was read.".into()),
-            Basis::Mail(why) if lead.finding.excerpt.is_empty() => {
-                Some(format!("The log {why}, and the mail quotes none."))
-            }
-            Basis::Mail(why) => Some(format!("The log {why}; this is from the mail.")),
-        },
-    ];
-    sentences.into_iter().flatten().collect()
+/// Sentences on where the excerpt comes from, if that is not the port's own whole log.
+pub fn provenance(lead: &StoredReport) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if lead.report.outcome == Outcome::DependencyFailed {
+        sentences.push("A dependency failed, so the port itself was not built.".into());
+    }
+    if lead.via == Via::BuildData {
+        sentences.push("No mail reported this; it is from the builder's own data.".into());
+    }
+    match &lead.basis {
+        Basis::Log => {}
+        Basis::LogEnd => {
+            sentences.push("The log is past the size limit; only its end was read.".into())
+        }
+        Basis::Mail(why) if lead.diagnosis.excerpt.is_empty() => {
+            sentences.push(format!("The log {why}, and the mail quotes none."))
+        }
+        Basis::Mail(why) => sentences.push(format!("The log {why}; this is from the mail.")),
+    }
+    sentences
 }
 
 #[derive(Clone, Serialize)]
@@ -119,16 +135,17 @@ pub struct ExcerptRow {
     pub after_gap: bool,
 }
 
-pub fn excerpt(finding: &Finding) -> Vec<ExcerptRow> {
+pub fn excerpt(diagnosis: &Diagnosis) -> Vec<ExcerptRow> {
     let mut previous = None;
-    let rows = finding.excerpt.iter().map(|row| ExcerptRow {
+    let rows = diagnosis.excerpt.iter().map(|row| ExcerptRow {
         line: row.number,
         text: row.text.clone(),
-        is_headline: finding
-            .headline
-            .as_ref()
-            .is_some_and(|headline| headline.number == row.number && headline.text == row.text.trim_start()),
-        after_gap: previous.replace(row.number).is_some_and(|previous| row.number > previous + 1),
+        is_headline: diagnosis.headline.as_ref().is_some_and(|headline| {
+            headline.number == row.number && headline.text == row.text.trim_start()
+        }),
+        after_gap: previous
+            .replace(row.number)
+            .is_some_and(|previous| row.number > previous + 1),
     });
     rows.collect()
 }

@@ -19,26 +19,38 @@ pub enum Place {
 fn under<'a>(url: &'a Url, base: &Url) -> Option<&'a str> {
     let rest = url.path().strip_prefix(base.path())?;
     let is_plain = |segment: &str| {
-        let decoded = percent_decode_str(segment).decode_utf8_lossy().to_lowercase();
-        let hidden =
-            ["/", "\\", "\0", "%2e", "%2f", "%5c", "%25"].iter().any(|trick| decoded.contains(trick));
+        let decoded = percent_decode_str(segment)
+            .decode_utf8_lossy()
+            .to_lowercase();
+        let hidden = ["/", "\\", "\0", "%2e", "%2f", "%5c", "%25"]
+            .iter()
+            .any(|trick| decoded.contains(trick));
         !hidden && !decoded.starts_with("..")
     };
-    (url.origin() == base.origin() && !url.authority().contains('@') && rest.split('/').all(is_plain))
-        .then_some(rest)
+    (url.origin() == base.origin()
+        && !url.authority().contains('@')
+        && rest.split('/').all(is_plain))
+    .then_some(rest)
 }
 
 /// The cluster's builders have IPv6 addresses only; its proxy serves them under their names.
 fn through_proxy(url: &Url) -> Option<Url> {
-    let (builder, site) = url.host_str()?.strip_suffix(".freebsd.org")?.split_once('.')?;
+    let (builder, site) = url
+        .host_str()?
+        .strip_suffix(".freebsd.org")?
+        .split_once('.')?;
     let plain = !site.contains('.') && url.port().is_none() && !url.authority().contains('@');
-    plain.then(|| Url::parse(&format!("{CLUSTER_URL}{builder}{}", url.path())).ok()).flatten()
+    plain
+        .then(|| Url::parse(&format!("{CLUSTER_URL}{builder}{}", url.path())).ok())
+        .flatten()
 }
 
 /// The index of the most specific log host that `url` lies under, and the place to read.
 fn listed(hosts: &[LogHost], url: &Url) -> Option<(usize, Place)> {
-    let matches =
-        hosts.iter().enumerate().filter_map(|(index, host)| Some((index, host, under(url, &host.url)?)));
+    let matches = hosts
+        .iter()
+        .enumerate()
+        .filter_map(|(index, host)| Some((index, host, under(url, &host.url)?)));
     let (index, host, rest) = matches.min_by_key(|(_, _, rest)| rest.len())?;
     let place = match &host.mirror {
         None => Place::Web(url.clone()),
@@ -49,14 +61,20 @@ fn listed(hosts: &[LogHost], url: &Url) -> Option<(usize, Place)> {
         }
         Some(Mirror::Folder(folder)) => Place::File(
             folder.clone(),
-            percent_decode_str(rest.trim_start_matches('/')).decode_utf8().ok()?.as_ref().into(),
+            percent_decode_str(rest.trim_start_matches('/'))
+                .decode_utf8()
+                .ok()?
+                .as_ref()
+                .into(),
         ),
     };
     Some((index, place))
 }
 
 pub fn route(hosts: &[LogHost], url: &Url) -> Option<(usize, Place)> {
-    through_proxy(url).and_then(|proxied| listed(hosts, &proxied)).or_else(|| listed(hosts, url))
+    through_proxy(url)
+        .and_then(|proxied| listed(hosts, &proxied))
+        .or_else(|| listed(hosts, url))
 }
 
 /// The log host that a link lies under.
@@ -67,7 +85,9 @@ pub fn host_of<'a>(hosts: &'a [LogHost], link: &str) -> Option<&'a LogHost> {
 /// Where a redirect from the host at index `from` may lead.
 pub fn redirect(hosts: &[LogHost], from: usize, to: &Url) -> Option<(usize, Place)> {
     match &hosts.get(from)?.mirror {
-        Some(Mirror::Url(mirror)) if under(to, mirror).is_some() => Some((from, Place::Web(to.clone()))),
+        Some(Mirror::Url(mirror)) if under(to, mirror).is_some() => {
+            Some((from, Place::Web(to.clone())))
+        }
         _ => listed(hosts, to),
     }
 }

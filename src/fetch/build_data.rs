@@ -1,20 +1,20 @@
-//! poudriere's own record of a jail's builds: the only evidence that a port builds again.
+//! Fetches a poudriere jail's index of builds, and the data of those that may show a fix.
 
 use std::collections::{HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
 pub use super::client::Validators;
 use super::{Ask, Fetcher, Unavailable, parse_json};
-use crate::text::one_line;
+use crate::report::build_data::{BUILDS_KEPT, Build, number};
+use crate::sanitize::one_line;
 use crate::time::Time;
 
 /// The cluster's largest are some tens of megabytes.
 const SIZE_LIMIT: u64 = 256 << 20;
-/// Builds are incremental, so a fix is listed by one of them only. This is months of the cluster's.
-pub const BUILDS_KEPT: usize = 30;
+
 /// The data of a build older than this many is not expected to turn up later.
 const BUILDS_AWAITED: usize = 3;
 
@@ -38,61 +38,10 @@ pub struct Answer {
     pub builds: Vec<Build>,
 }
 
-/// A finished build. It is stored as JSON, so fields may be added and never renamed.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Build {
-    #[serde(default, rename = "read_as")]
-    pub name: String,
-    #[serde(default, rename = "started_at")]
-    pub started: Time,
-    #[serde(default)]
-    pub ports: Ports,
-    /// How many ports each failed package kept from building.
-    #[serde(default)]
-    pub skipped: HashMap<String, Value>,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Ports {
-    pub built: Vec<Entry>,
-    pub failed: Vec<Entry>,
-    pub ignored: Vec<Entry>,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Entry {
-    pub origin: Box<str>,
-    pub pkgname: Box<str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub flavor: Option<Box<str>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub phase: Option<Box<str>>,
-}
-
-impl Entry {
-    /// The port, and the flavor if one is given in either of the two ways.
-    pub fn port_and_flavor(&self) -> (&str, &str) {
-        self.origin.split_once('@').unwrap_or((&self.origin, self.flavor.as_deref().unwrap_or_default()))
-    }
-}
-
-impl Build {
-    pub fn skipped_by(&self, package: &str) -> Option<u32> {
-        number(self.skipped.get(package)?)?.try_into().ok()
-    }
-}
-
 #[derive(Deserialize)]
 struct Index {
     /// `latest` is a string among the objects.
     builds: HashMap<String, Value>,
-}
-
-/// poudriere writes most numbers as strings.
-fn number(value: &Value) -> Option<i64> {
-    value.as_i64().or_else(|| value.as_str()?.parse().ok())
 }
 
 fn is_finished(summary: &Value) -> bool {
@@ -120,7 +69,14 @@ impl Fetcher {
     pub fn build_data(&self, question: &Question) -> Result<Answer, Unavailable> {
         let (validators, index) = self.index(question)?;
         let (builds, complete) = self.builds(question, index);
-        Ok(Answer { validators: if complete { validators } else { Validators::default() }, builds })
+        Ok(Answer {
+            validators: if complete {
+                validators
+            } else {
+                Validators::default()
+            },
+            builds,
+        })
     }
 
     /// Empty if the index has not changed.
@@ -131,8 +87,11 @@ impl Fetcher {
         }
         let validators = body.validators.clone();
         let Index { builds } = parse_json(body, SIZE_LIMIT)?;
-        let is_name = |name: &str| one_line(name, 200) == name && !name.contains(['/', '?', '#', ' ']);
-        let finished = builds.into_iter().filter(|(name, summary)| is_name(name) && is_finished(summary));
+        let is_name =
+            |name: &str| one_line(name, 200) == name && !name.contains(['/', '?', '#', ' ']);
+        let finished = builds
+            .into_iter()
+            .filter(|(name, summary)| is_name(name) && is_finished(summary));
         let listed = finished.filter_map(|(name, summary)| {
             let started = Time::from_seconds(number(&summary["started"])?);
             Some(Listed {
@@ -150,19 +109,26 @@ impl Fetcher {
             build.started >= question.failing_since || question.failing_builds.contains(&build.name)
         });
         index.sort_by_key(|build| std::cmp::Reverse(build.started));
-        let (mut builds, mut complete) = (Vec::new(), true);
-        for (age, Listed { name, started, .. }) in index
-            .into_iter()
-            .take(BUILDS_KEPT)
-            .enumerate()
-            .filter(|(_, build)| !question.already_read.contains(&(build.name.clone(), build.started)))
-        {
-            let body = question.data_url(&format!("{name}/")).and_then(|url| self.get(&url, Ask::Whole));
+        let mut builds = Vec::new();
+        let mut complete = true;
+        for (age, Listed { name, started, .. }) in index.into_iter().take(BUILDS_KEPT).enumerate() {
+            if question.already_read.contains(&(name.clone(), started)) {
+                continue;
+            }
+            let body = question
+                .data_url(&format!("{name}/"))
+                .and_then(|url| self.get(&url, Ask::Whole));
             match body.and_then(|body| parse_json::<Build>(body, SIZE_LIMIT)) {
-                Ok(build) => builds.push(Build { name, started, ..build }),
-                Err(error) if !error.may_pass() && age >= BUILDS_AWAITED => {
-                    builds.push(Build { name, started, ..Build::default() })
-                }
+                Ok(build) => builds.push(Build {
+                    name,
+                    started,
+                    ..build
+                }),
+                Err(error) if !error.may_pass() && age >= BUILDS_AWAITED => builds.push(Build {
+                    name,
+                    started,
+                    ..Build::default()
+                }),
                 Err(error) => {
                     tracing::info!("the data of build {name} under {} {error}", question.url);
                     complete = false;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::{Fetcher, Located, Unavailable, is_number, with_path};
-use crate::text::one_line;
+use crate::sanitize::one_line;
 
 const FAILURE: u8 = 2;
 const EXCEPTION: u8 = 4;
@@ -33,14 +33,25 @@ struct Log {
 }
 
 pub fn locate(fetcher: &Fetcher, url: &Url) -> Result<Option<Located>, Unavailable> {
-    let ids: Vec<_> = url.fragment().unwrap_or_default().trim_start_matches('/').split('/').collect();
-    let ["builders", builder, "builds", build, ..] = ids[..] else { return Ok(None) };
+    let ids: Vec<_> = url
+        .fragment()
+        .unwrap_or_default()
+        .trim_start_matches('/')
+        .split('/')
+        .collect();
+    let ["builders", builder, "builds", build, ..] = ids[..] else {
+        return Ok(None);
+    };
     if !is_number(builder) || !is_number(build) {
         return Ok(None);
     }
     let base = url.path().trim_end_matches('/');
-    let api =
-        |rest: &str| with_path(url, &format!("{base}/api/v2/builders/{builder}/builds/{build}/steps{rest}"));
+    let api = |rest: &str| {
+        with_path(
+            url,
+            &format!("{base}/api/v2/builders/{builder}/builds/{build}/steps{rest}"),
+        )
+    };
     let missing = |what: &str| Unavailable::Lasting(format!("could not be found: {what}"));
     let Steps { steps } = fetcher.json(&api(""))?;
     let step = steps
@@ -49,9 +60,17 @@ pub fn locate(fetcher: &Fetcher, url: &Url) -> Result<Option<Located>, Unavailab
         .ok_or_else(|| missing("no step failed"))?;
     let Logs { logs } = fetcher.json(&api(&format!("/{}/logs", step.number)))?;
     // LLVM gives each failed test a log of its own.
-    let preference =
-        |log: &&Log| (!log.name.starts_with("FAIL:"), log.name != "stdio", log.name != "err.text");
-    let log = logs.iter().min_by_key(preference).ok_or_else(|| missing("the failed step has no log"))?;
+    let preference = |log: &&Log| {
+        (
+            !log.name.starts_with("FAIL:"),
+            log.name != "stdio",
+            log.name != "err.text",
+        )
+    };
+    let log = logs
+        .iter()
+        .min_by_key(preference)
+        .ok_or_else(|| missing("the failed step has no log"))?;
     Ok(Some(Located {
         url: api(&format!("/{}/logs/{}/raw", step.number, log.slug)),
         phase: Some(one_line(&step.name, 200)),

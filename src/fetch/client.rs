@@ -60,19 +60,20 @@ impl Read for Body {
 /// Shared by the log hosts that lead to one server.
 struct Server {
     slots: Arc<Semaphore>,
-    health: Mutex<Health>,
+    record: Mutex<Record>,
 }
 
+/// How a server has behaved of late.
 #[derive(Default)]
-struct Health {
+struct Record {
     strikes: u32,
     rests: u32,
     resting_until: Option<Instant>,
 }
 
 impl Server {
-    fn health(&self) -> std::sync::MutexGuard<'_, Health> {
-        self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    fn record(&self) -> std::sync::MutexGuard<'_, Record> {
+        self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -88,11 +89,10 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(config: &Config, runtime: Handle) -> Fetcher {
-        let contact = config
-            .operator
+        let contact = config.operator.as_ref().map(ToString::to_string).or(config
+            .delivery
             .as_ref()
-            .map(ToString::to_string)
-            .or(config.delivery.as_ref().map(|delivery| delivery.from.email.to_string()));
+            .map(|delivery| delivery.from.email.to_string()));
         let contact = contact
             .filter(|address| address.is_ascii())
             .map(|address| format!(" (+mailto:{address})"))
@@ -110,29 +110,39 @@ impl Fetcher {
     fn server(&self, url: &Url) -> Arc<Server> {
         let mut servers = self.servers.lock().unwrap_or_else(PoisonError::into_inner);
         let new = || {
-            Arc::new(Server { slots: Arc::new(Semaphore::new(REQUESTS_PER_HOST)), health: Mutex::default() })
+            Arc::new(Server {
+                slots: Arc::new(Semaphore::new(REQUESTS_PER_HOST)),
+                record: Mutex::default(),
+            })
         };
         servers.entry(url.origin()).or_insert_with(new).clone()
     }
 
     /// Counts a log's last attempt for or against its server.
     pub(super) fn note_result(&self, url: &Url, failure: Option<&Unavailable>) {
-        let Some((_, Place::Web(url))) = allow::route(&self.hosts, url) else { return };
+        let Some((_, Place::Web(url))) = allow::route(&self.hosts, url) else {
+            return;
+        };
         let server = self.server(&url);
-        let mut health = server.health();
+        let mut record = server.record();
         match failure {
-            _ if health.resting_until.is_some_and(|until| until > Instant::now()) => {}
-            Some(Unavailable::HostDown(_)) => health.strikes += STRIKES_FOR_SILENCE,
-            Some(Unavailable::Passing(_)) => health.strikes += 1,
-            _ => *health = Health::default(),
+            _ if record
+                .resting_until
+                .is_some_and(|until| until > Instant::now()) => {}
+            Some(Unavailable::HostDown(_)) => record.strikes += STRIKES_FOR_SILENCE,
+            Some(Unavailable::Passing(_)) => record.strikes += 1,
+            _ => *record = Record::default(),
         }
-        if health.strikes >= STRIKE_LIMIT {
+        if record.strikes >= STRIKE_LIMIT {
             // After the rest, one more failure starts a longer one.
-            (health.strikes, health.rests) = (STRIKE_LIMIT - 1, health.rests + 1);
-            health.resting_until = Some(Instant::now() + backoff(health.rests, MINUTE, HOUR));
+            record.strikes = STRIKE_LIMIT - 1;
+            record.rests += 1;
+            record.resting_until = Some(Instant::now() + backoff(record.rests, MINUTE, HOUR));
         }
     }
 
+    /// Asks for a URL, and follows its redirects as long as each stays under a listed log host. The
+    /// body holds one of its server's slots until it is dropped.
     pub(super) fn get(&self, url: &Url, ask: Ask) -> Result<Body, Unavailable> {
         let (mut host, mut place) = allow::route(&self.hosts, url).ok_or(Unavailable::Unlisted)?;
         for _ in 0..=REDIRECT_LIMIT {
@@ -141,20 +151,27 @@ impl Fetcher {
                 Place::Web(url) => url,
             };
             let (response, slot) = self.send(host, &url, &ask)?;
-            let location =
-                response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection());
+            let location = response
+                .headers()
+                .get(header::LOCATION)
+                .filter(|_| response.status().is_redirection());
             let Some(location) = location else {
                 return self.accept(response, slot, self.hosts[host].timeout);
             };
-            let next = location.to_str().ok().and_then(|location| url.join(location).ok());
-            (host, place) =
-                (next.and_then(|next| allow::redirect(&self.hosts, host, &next))).ok_or_else(|| {
+            let next = location
+                .to_str()
+                .ok()
+                .and_then(|location| url.join(location).ok());
+            (host, place) = (next.and_then(|next| allow::redirect(&self.hosts, host, &next)))
+                .ok_or_else(|| {
                     Unavailable::Lasting(
                         "link redirects to a place that is not under a listed log host".into(),
                     )
                 })?;
         }
-        Err(Unavailable::Lasting(format!("link redirects more than {REDIRECT_LIMIT} times")))
+        Err(Unavailable::Lasting(format!(
+            "link redirects more than {REDIRECT_LIMIT} times"
+        )))
     }
 
     fn client(&self, host: usize) -> Result<&reqwest::Client, Unavailable> {
@@ -170,10 +187,15 @@ impl Fetcher {
                 .redirect(reqwest::redirect::Policy::none());
             Ok(builder.tls_certs_merge(roots?).build()?)
         };
-        let client = self.clients[host].get_or_init(|| build().map_err(|error| format!("{error:#}")));
-        client.as_ref().map_err(|error| Unavailable::HostDown(format!("could not be asked for ({error})")))
+        let client =
+            self.clients[host].get_or_init(|| build().map_err(|error| format!("{error:#}")));
+        client
+            .as_ref()
+            .map_err(|error| Unavailable::HostDown(format!("could not be asked for ({error})")))
     }
 
+    /// Sends one request once the server has a free slot. A short pause that the server asked for
+    /// is waited out, and a longer one is an error.
     fn send(
         &self,
         host: usize,
@@ -181,11 +203,16 @@ impl Fetcher {
         ask: &Ask,
     ) -> Result<(reqwest::Response, OwnedSemaphorePermit), Unavailable> {
         let server = self.server(url);
-        let slot = self.runtime.block_on(server.slots.clone().acquire_owned()).map_err(|_| timed_out())?;
+        let slot = self
+            .runtime
+            .block_on(server.slots.clone().acquire_owned())
+            .map_err(|_| timed_out())?;
         let rest = server
-            .health()
+            .record()
             .resting_until
-            .map_or(Duration::ZERO, |until| until.saturating_duration_since(Instant::now()));
+            .map_or(Duration::ZERO, |until| {
+                until.saturating_duration_since(Instant::now())
+            });
         if rest > LONGEST_PAUSE {
             return Err(Unavailable::HostDown(
                 "was not asked for, as its host is failing or has asked for a pause".into(),
@@ -201,23 +228,32 @@ impl Fetcher {
                     .header(header::RANGE, format!("bytes=-{bytes}"))
                     .header(header::ACCEPT_ENCODING, "identity")
             }
-            Ask::Changed(Validators { etag, last_modified }) => {
-                for (name, value) in
-                    [(header::IF_NONE_MATCH, etag), (header::IF_MODIFIED_SINCE, last_modified)]
-                {
-                    request = value.iter().fold(request, |request, value| request.header(&name, value));
+            Ask::Changed(Validators {
+                etag,
+                last_modified,
+            }) => {
+                for (name, value) in [
+                    (header::IF_NONE_MATCH, etag),
+                    (header::IF_MODIFIED_SINCE, last_modified),
+                ] {
+                    if let Some(value) = value {
+                        request = request.header(&name, value);
+                    }
                 }
             }
         }
-        let sent = self
-            .runtime
-            .block_on(async { tokio::time::timeout(self.hosts[host].timeout, request.send()).await });
-        let response = sent.map_err(|_| timed_out())?.map_err(|error| match error.is_connect() {
-            true => Unavailable::HostDown(format!("host could not be reached ({})", root_cause(error))),
-            false => Unavailable::Passing(format!("host broke the connection ({})", root_cause(error))),
+        let sent = self.runtime.block_on(async {
+            tokio::time::timeout(self.hosts[host].timeout, request.send()).await
+        });
+        let response = sent.map_err(|_| timed_out())?.map_err(|error| {
+            if error.is_connect() {
+                Unavailable::HostDown(format!("host could not be reached ({})", root_cause(error)))
+            } else {
+                Unavailable::Passing(format!("host broke the connection ({})", root_cause(error)))
+            }
         })?;
         if let Some(pause) = retry_after(&response) {
-            server.health().resting_until = Some(Instant::now() + pause.min(6 * HOUR));
+            server.record().resting_until = Some(Instant::now() + pause.min(6 * HOUR));
         }
         Ok((response, slot))
     }
@@ -241,7 +277,10 @@ impl Fetcher {
             length: response.content_length(),
             partial: status == StatusCode::PARTIAL_CONTENT,
             unchanged: status == StatusCode::NOT_MODIFIED,
-            validators: Validators { etag: text(header::ETAG), last_modified: text(header::LAST_MODIFIED) },
+            validators: Validators {
+                etag: text(header::ETAG),
+                last_modified: text(header::LAST_MODIFIED),
+            },
             reader: Box::new(Transfer {
                 response,
                 chunk: Cursor::default(),
@@ -261,7 +300,9 @@ fn timed_out() -> Unavailable {
 
 /// Without the URL, which may be a mirror's.
 fn root_cause(error: reqwest::Error) -> String {
-    anyhow::Error::from(error.without_url()).root_cause().to_string()
+    anyhow::Error::from(error.without_url())
+        .root_cause()
+        .to_string()
 }
 
 fn retry_after(response: &reqwest::Response) -> Option<Duration> {
@@ -273,14 +314,20 @@ fn retry_after(response: &reqwest::Response) -> Option<Duration> {
         .ok()?;
     let until_date =
         || Some(Time::from(jiff::fmt::rfc2822::parse(text).ok()?.timestamp()).since(Time::now()));
-    text.trim().parse().ok().map(Duration::from_secs).or_else(until_date)
+    text.trim()
+        .parse()
+        .ok()
+        .map(Duration::from_secs)
+        .or_else(until_date)
 }
 
 fn open_file(folder: &Path, path: &Path, ask: &Ask) -> Result<Body, Unavailable> {
     let gone = || Unavailable::Lasting("was gone (not found)".into());
     let real = folder.join(path).canonicalize().map_err(|_| gone())?;
     if !real.starts_with(folder.canonicalize()?) || !real.is_file() {
-        return Err(Unavailable::Lasting("link leads to no file inside the mirror".into()));
+        return Err(Unavailable::Lasting(
+            "link leads to no file inside the mirror".into(),
+        ));
     }
     let mut file = File::open(real)?;
     let length = file.metadata()?.len();
@@ -311,7 +358,8 @@ struct Transfer {
 impl Read for Transfer {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.chunk.position() == self.chunk.get_ref().len() as u64 {
-            let earned = Duration::from_secs(self.received / SLOWEST_TRANSFER).min(LONGEST_TRANSFER);
+            let earned =
+                Duration::from_secs(self.received / SLOWEST_TRANSFER).min(LONGEST_TRANSFER);
             let left = (self.timeout + earned)
                 .checked_sub(self.started.elapsed())
                 .ok_or_else(|| io::Error::other(timed_out()))?;
@@ -319,9 +367,15 @@ impl Read for Transfer {
                 tokio::time::timeout(left.min(self.timeout), self.response.chunk()).await
             });
             let cut = |error| {
-                io::Error::other(Unavailable::Passing(format!("was cut short ({})", root_cause(error))))
+                io::Error::other(Unavailable::Passing(format!(
+                    "was cut short ({})",
+                    root_cause(error)
+                )))
             };
-            let Some(chunk) = next.map_err(|_| io::Error::other(timed_out()))?.map_err(cut)? else {
+            let Some(chunk) = next
+                .map_err(|_| io::Error::other(timed_out()))?
+                .map_err(cut)?
+            else {
                 return Ok(0);
             };
             self.received += chunk.len() as u64;

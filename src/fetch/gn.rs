@@ -9,7 +9,9 @@ const BOTS: [&str; 4] = ["linux", "mac", "macm1", "win"];
 pub fn raw_log(url: &Url) -> Option<Url> {
     let segments: Vec<_> = url.path().trim_end_matches('/').split('/').collect();
     let is_step = |file: &str| {
-        file.strip_prefix("step_").and_then(|rest| rest.strip_suffix(".txt")).is_some_and(is_number)
+        file.strip_prefix("step_")
+            .and_then(|rest| rest.strip_suffix(".txt"))
+            .is_some_and(is_number)
     };
     let run = match &segments[..] {
         [run @ .., file]

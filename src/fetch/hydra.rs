@@ -9,9 +9,16 @@ use crate::report::Outcome;
 const PAGE_LIMIT: u64 = 8 << 20;
 
 pub fn locate(fetcher: &Fetcher, url: &Url, link: &Link) -> Result<Option<Url>, Unavailable> {
-    let Some((base, rest)) = url.path().rsplit_once("/build/") else { return Ok(None) };
+    let Some((base, rest)) = url.path().rsplit_once("/build/") else {
+        return Ok(None);
+    };
     let raw = |rest: String| Ok(Some(with_path(url, &format!("{base}/build/{rest}/raw"))));
-    match rest.trim_end_matches('/').trim_end_matches("/tail").split('/').collect::<Vec<_>>()[..] {
+    match rest
+        .trim_end_matches('/')
+        .trim_end_matches("/tail")
+        .split('/')
+        .collect::<Vec<_>>()[..]
+    {
         [id] if is_number(id) && link.outcome == Outcome::DependencyFailed => {
             let page = fetcher.small(url, PAGE_LIMIT)?;
             let step = failed_step(&String::from_utf8_lossy(&page));
@@ -20,8 +27,12 @@ pub fn locate(fetcher: &Fetcher, url: &Url, link: &Link) -> Result<Option<Url>, 
             })?)
         }
         [id] | [id, "log"] if is_number(id) => raw(format!("{id}/log")),
-        [id, "nixlog", step] if is_number(id) && is_number(step) => raw(format!("{id}/nixlog/{step}")),
-        [id, "step", step, "log"] if is_number(id) && is_number(step) => raw(format!("{id}/step/{step}/log")),
+        [id, "nixlog", step] if is_number(id) && is_number(step) => {
+            raw(format!("{id}/nixlog/{step}"))
+        }
+        [id, "step", step, "log"] if is_number(id) && is_number(step) => {
+            raw(format!("{id}/step/{step}/log"))
+        }
         _ => Ok(None),
     }
 }
@@ -30,7 +41,12 @@ pub fn locate(fetcher: &Fetcher, url: &Url, link: &Link) -> Result<Option<Url>, 
 fn failed_step(page: &str) -> Option<String> {
     let step_in = |html: &str| {
         html.split("/build/").skip(1).find_map(|link| {
-            match link.split(['"', '\'']).next()?.split('/').collect::<Vec<_>>()[..] {
+            match link
+                .split(['"', '\''])
+                .next()?
+                .split('/')
+                .collect::<Vec<_>>()[..]
+            {
                 [id, "nixlog", step, ..] if is_number(id) && is_number(step) => {
                     Some(format!("{id}/nixlog/{step}"))
                 }
@@ -42,7 +58,9 @@ fn failed_step(page: &str) -> Option<String> {
         })
     };
     let mut failed = page.split("<tr").skip(1).filter(|row| {
-        ["Failed", "Cached failure", "Timed out"].iter().any(|word| row.contains(word))
+        ["Failed", "Cached failure", "Timed out"]
+            .iter()
+            .any(|word| row.contains(word))
             && !row.contains("Succeeded")
     });
     failed.find_map(step_in).or_else(|| step_in(page))

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::sync::mpsc;
 
-use crate::diagnose::{Diagnoser, Diagnosis, Known, Scan};
+use crate::diagnose::{Analysis, Diagnoser, Known, Scan};
 
 /// A log up to this size is stored whole; of a larger one, the text of its failed step.
 const STORED_WHOLE: usize = 4 << 20;
@@ -16,21 +16,36 @@ const READ_ALONE: u64 = 4 << 20;
 const CHUNK: usize = 128 << 10;
 
 pub struct Log {
-    pub diagnosis: Diagnosis,
+    pub analysis: Analysis,
     pub text: Vec<u8>,
     /// The log was past the size limit, and only its end was read.
     pub only_end: bool,
 }
 
 pub fn is_packed_name(name: &str) -> bool {
-    [".gz", ".xz", ".bz2", ".zst"].iter().any(|end| name.ends_with(end))
+    [".gz", ".xz", ".bz2", ".zst"]
+        .iter()
+        .any(|end| name.ends_with(end))
 }
 
 pub fn is_html(start: &[u8]) -> bool {
     let start = start.trim_ascii_start();
-    let tags = ["<!doctype html", "<html", "<head", "<body", "<title", "<script", "<meta", "<!--", "<?xml"];
-    tags.iter()
-        .any(|tag| start.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes())))
+    let tags = [
+        "<!doctype html",
+        "<html",
+        "<head",
+        "<body",
+        "<title",
+        "<script",
+        "<meta",
+        "<!--",
+        "<?xml",
+    ];
+    tags.iter().any(|tag| {
+        start
+            .get(..tag.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
+    })
 }
 
 /// Takes the first `length` bytes, and gives them back with a reader that still has them.
@@ -46,16 +61,20 @@ pub fn unpack<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let plain: Box<dyn Read> = match magic[..] {
         [0x1f, 0x8b, ..] => bounded(flate2::read::MultiGzDecoder::new(input)),
         [0xfd, b'7', b'z', b'X', b'Z', 0] => {
-            let stream =
-                liblzma::stream::Stream::new_stream_decoder(XZ_MEMORY_LIMIT, liblzma::stream::CONCATENATED)?;
+            let stream = liblzma::stream::Stream::new_stream_decoder(
+                XZ_MEMORY_LIMIT,
+                liblzma::stream::CONCATENATED,
+            )?;
             bounded(liblzma::read::XzDecoder::new_stream(input, stream))
         }
         [b'B', b'Z', b'h', b'1'..=b'9', ..] => bounded(bzip2::read::MultiBzDecoder::new(input)),
         [0x28, 0xb5, 0x2f, 0xfd, ..] => bounded(zstd::Decoder::new(input)?),
         _ => Box::new(input),
     };
-    let text =
-        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+    let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(plain);
     // The decoder's first read is short, and callers tell a file's kind from their first.
     Ok(Box::new(peek(text, 1024)?.1))
 }
@@ -65,7 +84,10 @@ fn bounded<'a>(unpacked: impl Read + 'a) -> Box<dyn Read + 'a> {
     impl<R: Read> Read for Bounded<R> {
         fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
             match self.0.limit() {
-                0 => Err(io::Error::other(format!("it unpacks to more than {} MB", UNPACKED_LIMIT >> 20))),
+                0 => Err(io::Error::other(format!(
+                    "it unpacks to more than {} MB",
+                    UNPACKED_LIMIT >> 20
+                ))),
                 _ => self.0.read(buffer),
             }
         }
@@ -83,20 +105,27 @@ fn each_chunk(input: &mut dyn Read, mut take: impl FnMut(&[u8])) -> io::Result<(
     Ok(())
 }
 
+/// Reads a log to its end, and gives its analysis with the text to store.
 pub fn diagnose(input: &mut dyn Read, diagnoser: &Diagnoser, known: Known) -> io::Result<Log> {
     let mut scan = Scan::new(diagnoser, known);
     let mut whole = Some(Vec::new());
     each_chunk(input, |chunk| {
         scan.feed(chunk);
-        whole = whole.take().filter(|text| text.len() + chunk.len() <= STORED_WHOLE);
-        whole.iter_mut().for_each(|text| text.extend_from_slice(chunk));
+        match &mut whole {
+            Some(text) if text.len() + chunk.len() <= STORED_WHOLE => text.extend_from_slice(chunk),
+            _ => whole = None,
+        }
     })?;
-    let (diagnosis, step) = scan.finish();
-    Ok(Log { diagnosis, text: whole.unwrap_or_else(|| step.into_bytes()), only_end: false })
+    let (analysis, step) = scan.finish();
+    Ok(Log {
+        analysis,
+        text: whole.unwrap_or_else(|| step.into_bytes()),
+        only_end: false,
+    })
 }
 
 /// For a bare log that is not to be stored. Past its start, one thread reads while another scans.
-pub fn diagnose_only(input: &mut dyn Read, diagnoser: &Diagnoser) -> io::Result<Diagnosis> {
+pub fn diagnose_only(input: &mut dyn Read, diagnoser: &Diagnoser) -> io::Result<Analysis> {
     let mut scan = Scan::new(diagnoser, Known::default());
     let mut start = input.take(READ_ALONE);
     each_chunk(&mut start, |chunk| scan.feed(chunk))?;
@@ -104,8 +133,8 @@ pub fn diagnose_only(input: &mut dyn Read, diagnoser: &Diagnoser) -> io::Result<
         return Ok(scan.finish().0);
     }
     std::thread::scope(|scope| {
-        let ((full, to_scan), (spent, to_fill)) =
-            (mpsc::sync_channel::<(Vec<u8>, usize)>(2), mpsc::channel());
+        let (full, to_scan) = mpsc::sync_channel::<(Vec<u8>, usize)>(2);
+        let (spent, to_fill) = mpsc::channel();
         let scan = &mut scan;
         scope.spawn(move || {
             for (chunk, length) in to_scan {

@@ -11,7 +11,6 @@ mod hydra;
 pub mod log;
 pub mod nixbot;
 
-use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 use std::time::Duration;
 
@@ -22,8 +21,9 @@ pub use client::Fetcher;
 use client::{Ask, Body};
 
 use crate::diagnose::{Diagnoser, Known};
+use crate::fault::Bug;
 use crate::report::{Outcome, Report};
-use crate::text::one_line;
+use crate::sanitize::one_line;
 use crate::time::{SECOND, backoff};
 use log::Log;
 
@@ -31,17 +31,24 @@ use log::Log;
 const TAIL_BYTES: u64 = 4 << 20;
 
 /// Why a log could not be had, in words that complete "The log ...".
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unavailable {
+    #[error("is not under a listed log host")]
     Unlisted,
-    /// A bot check or an error page, most likely.
+    /// This is most likely a bot check or an error page.
+    #[error("link gave an HTML page, not a log")]
     Html,
     /// Asking again will not help.
+    #[error("{}", one_line(.0, 200))]
     Lasting(String),
     /// The server failed or cut the transfer; asking again soon may help.
+    #[error("{}", one_line(.0, 200))]
     Passing(String),
     /// The host is not answering, or has asked to be left alone; asking again later may help.
+    #[error("{}", one_line(.0, 200))]
     HostDown(String),
+    #[error(transparent)]
+    Bug(Bug),
 }
 
 impl Unavailable {
@@ -50,23 +57,11 @@ impl Unavailable {
     }
 }
 
-impl fmt::Display for Unavailable {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Unavailable::Unlisted => f.write_str("is not under a listed log host"),
-            Unavailable::Html => f.write_str("link gave an HTML page, not a log"),
-            Unavailable::Lasting(why) | Unavailable::Passing(why) | Unavailable::HostDown(why) => {
-                f.write_str(&one_line(why, 200))
-            }
-        }
-    }
-}
-
-impl std::error::Error for Unavailable {}
-
 impl From<io::Error> for Unavailable {
     fn from(error: io::Error) -> Unavailable {
-        error.downcast().unwrap_or_else(|error| Unavailable::Lasting(format!("could not be read ({error})")))
+        error
+            .downcast()
+            .unwrap_or_else(|error| Unavailable::Lasting(format!("could not be read ({error})")))
     }
 }
 
@@ -80,7 +75,11 @@ pub struct Link {
 
 impl Link {
     pub fn of(report: &Report) -> Option<Link> {
-        Some(Link { url: report.log_url.clone()?, outcome: report.outcome, known: report.known() })
+        Some(Link {
+            url: report.log_url.clone()?,
+            outcome: report.outcome,
+            known: report.known(),
+        })
     }
 }
 
@@ -94,11 +93,15 @@ struct Located {
 impl Fetcher {
     /// Fetches and diagnoses the log behind a link, in up to `tries` attempts.
     pub fn log(&self, link: &Link, diagnoser: &Diagnoser, tries: u32) -> Result<Log, Unavailable> {
-        let url = Url::parse(&link.url).map_err(|_| Unavailable::Lasting("has no valid link".into()))?;
+        let url =
+            Url::parse(&link.url).map_err(|_| Unavailable::Lasting("has no valid link".into()))?;
         let mut tried = 0;
         loop {
             tried += 1;
-            match self.locate(&url, link).and_then(|located| self.read_log(located, link, diagnoser)) {
+            match self
+                .locate(&url, link)
+                .and_then(|located| self.read_log(located, link, diagnoser))
+            {
                 Err(Unavailable::Passing(_)) if tried < tries => {
                     std::thread::sleep(backoff(tried, SECOND, Duration::MAX))
                 }
@@ -119,11 +122,24 @@ impl Fetcher {
             Some(build) => Some(build.raw_log(self)?),
             None => hydra::locate(self, url, link)?.or_else(|| gn::raw_log(url)),
         };
-        Ok(Located { url: raw.unwrap_or_else(|| url.clone()), phase: None })
+        Ok(Located {
+            url: raw.unwrap_or_else(|| url.clone()),
+            phase: None,
+        })
     }
 
-    fn read_log(&self, located: Located, link: &Link, diagnoser: &Diagnoser) -> Result<Log, Unavailable> {
-        let known = Known { phase: located.phase.or(link.known.phase.clone()), ..link.known.clone() };
+    /// Streams a raw log through the diagnosis. If it proves larger than the limit, only its end is
+    /// fetched and diagnosed, which takes a host that serves ranges and a log that is not packed.
+    fn read_log(
+        &self,
+        located: Located,
+        link: &Link,
+        diagnoser: &Diagnoser,
+    ) -> Result<Log, Unavailable> {
+        let known = Known {
+            phase: located.phase.or(link.known.phase.clone()),
+            ..link.known.clone()
+        };
         let limit = self.log_limit;
         let too_large = Unavailable::Lasting(format!("is larger than {} MB", limit >> 20));
         let body = self.get(&located.url, Ask::Whole)?;
@@ -141,13 +157,18 @@ impl Fetcher {
         if !tail.partial || log::is_packed_name(located.url.path()) {
             return Err(too_large);
         }
-        Ok(Log { only_end: true, ..log::diagnose(&mut tail.take(TAIL_BYTES), diagnoser, known)? })
+        Ok(Log {
+            only_end: true,
+            ..log::diagnose(&mut tail.take(TAIL_BYTES), diagnoser, known)?
+        })
     }
 
     /// An API's answer or a page, of at most `limit` bytes.
     pub fn small(&self, url: &Url, limit: u64) -> Result<Vec<u8>, Unavailable> {
         let mut bytes = Vec::new();
-        self.get(url, Ask::Whole)?.take(limit).read_to_end(&mut bytes)?;
+        self.get(url, Ask::Whole)?
+            .take(limit)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -158,11 +179,13 @@ impl Fetcher {
 
 /// Parses as a stream, so that only the fields of `T` take memory.
 fn parse_json<T: serde::de::DeserializeOwned>(body: Body, limit: u64) -> Result<T, Unavailable> {
-    serde_json::from_reader(BufReader::new(body.take(limit))).map_err(|error| match error.is_io() {
-        true => io::Error::from(error).into(),
-        false => Unavailable::Lasting(format!(
+    serde_json::from_reader(BufReader::new(body.take(limit))).map_err(|error| {
+        if error.is_io() {
+            return io::Error::from(error).into();
+        }
+        Unavailable::Lasting(format!(
             "could not be found: the builder's answer is not the expected JSON ({error})"
-        )),
+        ))
     })
 }
 

@@ -38,8 +38,15 @@ impl<'a> Build<'a> {
     pub fn of(url: &'a Url) -> Option<Build<'a>> {
         let start = url.path().find("/repos/")?;
         let (base, rest) = url.path().trim_end_matches('/').split_at_checked(start)?;
-        let (path, log) = rest.split_once("/logs/").map_or((rest, None), |(path, log)| (path, Some(log)));
-        is_number(path.rsplit_once("/builds/")?.1).then_some(Build { url, base, path, log })
+        let (path, log) = rest
+            .split_once("/logs/")
+            .map_or((rest, None), |(path, log)| (path, Some(log)));
+        is_number(path.rsplit_once("/builds/")?.1).then_some(Build {
+            url,
+            base,
+            path,
+            log,
+        })
     }
 
     /// `<forge>/<owner>/<name>/builds/<number>`
@@ -49,31 +56,47 @@ impl<'a> Build<'a> {
 
     /// `<forge>/<owner>/<name>`
     pub fn project(&self) -> &str {
-        self.name().rsplit_once("/builds/").map_or(self.name(), |(project, _)| project)
+        self.name()
+            .rsplit_once("/builds/")
+            .map_or(self.name(), |(project, _)| project)
     }
 
     /// The attribute, unless the link is to the whole build.
     pub fn attribute(&self) -> Option<String> {
         let log = self.log?;
         let log = log.strip_prefix("raw/").unwrap_or(log);
-        let attribute =
-            log.rsplit_once("/drv/").map_or(log.trim_end_matches(".txt"), |(attribute, _)| attribute);
-        Some(percent_decode_str(attribute).decode_utf8_lossy().into_owned())
+        let attribute = log
+            .rsplit_once("/drv/")
+            .map_or(log.trim_end_matches(".txt"), |(attribute, _)| attribute);
+        Some(
+            percent_decode_str(attribute)
+                .decode_utf8_lossy()
+                .into_owned(),
+        )
     }
 
     pub fn page_of(&self, attribute: &str) -> Url {
-        with_path(self.url, &format!("{}{}/logs/{attribute}", self.base, self.path))
+        with_path(
+            self.url,
+            &format!("{}{}/logs/{attribute}", self.base, self.path),
+        )
     }
 
     pub fn summary(&self, fetcher: &Fetcher) -> Result<Summary, Unavailable> {
-        fetcher.json(&with_path(self.url, &format!("{}/api{}/failures", self.base, self.path)))
+        fetcher.json(&with_path(
+            self.url,
+            &format!("{}/api{}/failures", self.base, self.path),
+        ))
     }
 
     /// A link to a whole build leads to the log of its first failed attribute.
     pub(super) fn raw_log(&self, fetcher: &Fetcher) -> Result<Url, Unavailable> {
         let raw = match self.log.map(|log| (log, log.rsplit_once("/drv/"))) {
             Some((_, Some((attribute, rest)))) => {
-                format!("{attribute}/drv/{}/raw", rest.split('/').next().unwrap_or(rest))
+                format!(
+                    "{attribute}/drv/{}/raw",
+                    rest.split('/').next().unwrap_or(rest)
+                )
             }
             Some((log, None)) if log.starts_with("raw/") || log.ends_with(".txt") => log.to_owned(),
             Some((attribute, None)) => format!("raw/{attribute}"),

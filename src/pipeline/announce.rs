@@ -1,51 +1,56 @@
 //! Decides who is due a digest and what it says.
 //!
-//! A digest's bytes and its "told" marks are committed together, before it is sent. After a
-//! crash it is therefore either queued as it was, or was never made.
+//! A digest's bytes and the record of what it tells are committed together, before it is sent.
+//! After a crash it is therefore either queued as it was, or was never made.
 
 mod due;
 mod gather;
 
+use std::time::Duration;
+
 use anyhow::Result;
 use jiff::tz::TimeZone;
-use tracing::info;
+use tracing::{debug, info};
 
-use super::{Audience, Pipeline};
-use crate::digest::{self, Content, Digest, Envelope, Notice, Occasion, Topic, links};
-use crate::store::{OutboxState, Recipient};
+use super::{Audience, Update, View};
+use crate::digest::{self, Contents, Digest, Envelope, Notice, Occasion, Topic, links};
+use crate::report::ReportId;
+use crate::store::Recipient;
 use crate::time::{Time, days};
-use crate::track::ReportId;
 use crate::track::mute::Ticket;
 use crate::track::news::{Mark, News};
+use crate::track::{DigestId, RecipientId};
 use due::Due;
-use gather::{Gathered, World};
+use gather::{Gathered, Unsettled};
 
-const HEARTBEAT_AFTER: std::time::Duration = days(30);
+const HEARTBEAT_AFTER: Duration = days(30);
 
+/// How far digests keep to their schedules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {
-    /// On schedule; more mail may be about to arrive.
+    /// They go on schedule, and more mail may be about to arrive.
     Daemon,
-    /// On schedule; all mail has been read.
+    /// They go on schedule, and all mail has been read.
     Once,
-    /// Everything, whatever the schedule, the wait and the cap.
+    /// Everything goes, whatever the schedule, the wait and the cap.
     Now,
 }
 
 /// What one look at all recipients came to.
 #[derive(Default)]
 pub struct Round {
-    pub drafts: Vec<Draft>,
-    /// Recipients' schedules whose due time has been served.
-    served: Vec<(i64, String)>,
+    drafts: Vec<Draft>,
+    /// The schedules whose time had come, whether or not there was news.
+    served: Vec<(RecipientId, String)>,
     /// When a digest may next fall due without any new mail.
     pub next: Option<Time>,
     /// Some recipient was passed over, as an earlier digest of theirs is still queued.
     pub passed_over: bool,
 }
 
-pub struct Draft {
-    pub digest: Digest,
+/// A digest, with what has to be recorded when it is queued.
+struct Draft {
+    digest: Digest,
     recipient: Recipient,
     marks: Vec<(ReportId, Mark)>,
     has_news: bool,
@@ -58,134 +63,212 @@ impl Round {
     }
 }
 
-impl Pipeline {
+impl Update<'_> {
     /// Queues the digests that are due.
-    pub fn announce(&self, urgency: Urgency, now: Time) -> Result<Round> {
+    pub fn announce(&self, urgency: Urgency) -> Result<Round> {
         self.track()?;
         // While a digest cannot be delivered its news gathers, so an outage ends in one more mail.
-        let unsent = self.store.unsent()?;
-        let is_free = |recipient: &Recipient| {
-            !unsent.iter().any(|row| row.state == OutboxState::Queued && row.to == recipient.address)
-        };
-        let round = Round {
-            passed_over: unsent.iter().any(|row| row.state == OutboxState::Queued),
-            ..self.plan(urgency, now, is_free)?
-        };
+        let queued = self.store.queued()?;
+        let mut recipients = self.store.recipients()?;
+        recipients.retain(|recipient| !queued.iter().any(|row| row.to == recipient.address));
+        let mut round = self.view().plan(urgency, &recipients)?;
+        round.passed_over = !queued.is_empty();
         for (recipient, schedule) in &round.served {
-            self.store.set_last_due(*recipient, schedule, now)?;
+            self.store.set_last_due(*recipient, schedule, self.now)?;
         }
-        for Draft { digest, recipient, marks, has_news, has_notices } in &round.drafts {
-            let id = self.store.enqueue(recipient.id, digest, now)?;
-            for (report, mark) in marks {
-                tracing::debug!(report = report.0, digest = id, "covered for {}", recipient.address);
-                self.store.mark(*report, recipient.id, *mark, id)?;
-            }
-            if *has_news {
-                self.store.set_last_digest(recipient.id, now)?;
-                self.store.clear_confirmations(&recipient.address)?;
-            }
-            if *has_notices {
-                self.store.clear_notices()?;
-            }
-            info!(digest = id, "queued for {}: {}", recipient.address, digest.subject);
-        }
+        round
+            .drafts
+            .iter()
+            .try_for_each(|draft| self.queue(draft))?;
         Ok(round)
     }
 
-    /// Works the digests out and changes nothing.
-    pub fn plan(&self, urgency: Urgency, now: Time, is_free: impl Fn(&Recipient) -> bool) -> Result<Round> {
-        let (mutes, mut world, mut round) = (self.store.mutes()?, World::default(), Round::default());
-        let serial = self.store.next_serial()?;
-        for recipient in self.store.recipients()?.iter().filter(|recipient| is_free(recipient)) {
-            let audience = Audience::new(self, recipient, &mutes, now);
-            let mut due = Due::find(&audience, urgency)?;
-            let mut gathered = gather::gather(&audience, &due.watches, &mut world)?;
-            if let Some(ready) = due.hold(&gathered, &audience, urgency) {
-                round.look_again_at(Some(ready));
-                gathered = gather::gather(&audience, &due.watches, &mut world)?;
-            }
+    fn queue(&self, draft: &Draft) -> Result<()> {
+        let Draft {
+            digest, recipient, ..
+        } = draft;
+        let id = self.store.enqueue(recipient.id, digest, self.now)?;
+        for (report, mark) in &draft.marks {
+            debug!(
+                report = report.0,
+                digest = id.0,
+                "covered for {}",
+                recipient.address
+            );
+            self.store.mark(*report, recipient.id, *mark, id)?;
+        }
+        if draft.has_news {
+            self.store.set_last_digest(recipient.id, self.now)?;
+            self.store.clear_confirmations(&recipient.address)?;
+        }
+        if draft.has_notices {
+            self.store.clear_notices()?;
+        }
+        info!(
+            digest = id.0,
+            "queued for {}: {}", recipient.address, digest.subject
+        );
+        Ok(())
+    }
+}
+
+impl View<'_> {
+    /// The digests that wait in the outbox, and those that would be made if all were due now.
+    pub fn preview(self) -> Result<Vec<Digest>> {
+        let queued = self.store.queued()?;
+        let mut digests = queued
+            .iter()
+            .map(|row| self.store.digest(row))
+            .collect::<Result<Vec<_>>>()?;
+        let round = self.plan(Urgency::Now, &self.store.recipients()?)?;
+        digests.extend(round.drafts.into_iter().map(|draft| draft.digest));
+        Ok(digests)
+    }
+
+    /// Works out the digests of these recipients, and changes nothing.
+    fn plan(self, urgency: Urgency, recipients: &[Recipient]) -> Result<Round> {
+        let mutes = self.store.mutes()?;
+        let first_id = self.store.next_digest_id()?;
+        let mut unsettled = Unsettled::default();
+        let mut round = Round::default();
+        for recipient in recipients {
+            let audience = Audience::new(self, recipient, &mutes);
+            let due = Due::find(&audience, urgency)?;
             round.look_again_at(due.next);
-            round.served.extend(due.served.iter().map(|schedule| (recipient.id, schedule.clone())));
-            let occasion = self.occasion(&audience, &due, &gathered)?;
-            let mut notices = if self.config().operator.as_ref() == Some(&recipient.address) {
-                self.store.notices()?
+            let gathered = gather::gather(&audience, &due.watches, &mut unsettled)?;
+            let mut news = None;
+            let mut takes_notices = due.takes_notices;
+            if let Some(ready) = due.held_until(&gathered, &audience, urgency) {
+                round.look_again_at(Some(ready));
+                takes_notices = false;
             } else {
-                Vec::new()
-            };
-            // Unreadable mail waits for the operator's schedule, if they have one.
-            if !due.takes_notices && notices.iter().all(|notice| notice.topic == Topic::Unreadable) {
-                notices.clear();
+                round.served.extend(
+                    due.served
+                        .iter()
+                        .map(|schedule| (recipient.id, schedule.clone())),
+                );
+                news = self
+                    .occasion(recipient, &due, &gathered)?
+                    .map(|occasion| (occasion, gathered));
             }
-            if occasion.is_some() || !notices.is_empty() {
-                let news = occasion.map(|occasion| (occasion, gathered));
-                round.drafts.push(self.draft(
-                    &audience,
-                    news,
-                    &notices,
-                    serial + round.drafts.len() as i64,
-                )?);
+            let notices = self.notices_for(recipient, takes_notices)?;
+            if news.is_some() || !notices.is_empty() {
+                let id = DigestId(first_id.0 + round.drafts.len() as i64);
+                round
+                    .drafts
+                    .push(self.draft(&audience, news, &notices, id)?);
             }
         }
         Ok(round)
     }
 
-    /// Why the recipient gets a digest now, if they do.
-    fn occasion(&self, audience: &Audience, due: &Due, gathered: &Gathered) -> Result<Option<Occasion>> {
-        let last = audience.recipient.last_digest.unwrap_or(audience.recipient.created);
-        let quiet = audience.now.since(last);
-        let has = |test: fn(News) -> bool| gathered.entries.iter().any(|entry| test(entry.news));
-        Ok(if has(News::sends_digest) {
-            Some(Occasion::News)
-        } else if has(|news| news == News::StillFailing)
-            && due
-                .watches
-                .iter()
-                .any(|watch| watch.remind.is_some_and(|every| quiet + due::SLACK.min(every / 20) >= every))
-        {
-            Some(Occasion::Reminder)
-        } else if quiet >= HEARTBEAT_AFTER && due.watches.iter().any(|watch| watch.heartbeat) {
-            Some(Occasion::Heartbeat(self.store.mails_since(last)?))
+    /// The notices that go to the recipient now, if they are the operator. Those of unreadable
+    /// mail alone wait until the operator `is_due`.
+    fn notices_for(&self, recipient: &Recipient, is_due: bool) -> Result<Vec<Notice>> {
+        if self.config.operator.as_ref() != Some(&recipient.address) {
+            return Ok(Vec::new());
+        }
+        let notices = self.store.notices()?;
+        let is_urgent = notices
+            .iter()
+            .any(|notice| notice.topic != Topic::Unreadable);
+        Ok(if is_due || is_urgent {
+            notices
         } else {
-            None
+            Vec::new()
         })
     }
 
+    /// Why the recipient gets a digest now, if they do.
+    fn occasion(
+        &self,
+        recipient: &Recipient,
+        due: &Due,
+        gathered: &Gathered,
+    ) -> Result<Option<Occasion>> {
+        let last = recipient.last_digest.unwrap_or(recipient.created);
+        let quiet = self.now.since(last);
+        if gathered
+            .entries
+            .iter()
+            .any(|entry| entry.news.sends_digest())
+        {
+            return Ok(Some(Occasion::News));
+        }
+        let still_fails = gathered
+            .entries
+            .iter()
+            .any(|entry| entry.news == News::StillFailing);
+        if still_fails && due.reminds_after(quiet) {
+            return Ok(Some(Occasion::Reminder));
+        }
+        if quiet >= HEARTBEAT_AFTER && due.watches.iter().any(|watch| watch.heartbeat) {
+            return Ok(Some(Occasion::Heartbeat(self.store.mails_since(last)?)));
+        }
+        Ok(None)
+    }
+
+    /// Writes the digest that will be queued as `id`. Without `news` it has only the notices.
     fn draft(
         &self,
         audience: &Audience,
         news: Option<(Occasion, Gathered)>,
         notices: &[Notice],
-        serial: i64,
+        id: DigestId,
     ) -> Result<Draft> {
-        let (config, recipient, now) = (self.config(), audience.recipient, audience.now);
+        let recipient = audience.recipient;
         let has_news = news.is_some();
         let (occasion, gathered) = news.unwrap_or((Occasion::News, Gathered::default()));
-        let (signer, from) = (self.store.signer()?, config.from()?);
-        let content = Content {
+        let signer = self.store.signer()?;
+        let mute_link = |subject| {
+            let token = signer.token(&Ticket {
+                id: subject,
+                recipient: recipient.id,
+                digest: id,
+            });
+            Some(links::mute(self.config.reply_address.as_ref()?, &token))
+        };
+        let contents = Contents {
             occasion,
             entries: &gathered.entries,
+            mails: gathered.mails,
             other_mails: gathered.other_mails,
-            late_mails: if has_news { recipient.late_mails as usize } else { 0 },
-            notices,
-            muted: &if has_news { self.store.confirmations(&recipient.address)? } else { Vec::new() },
-            since: recipient.last_digest,
-            now,
-            zone: &audience.watches.first().map_or(TimeZone::UTC, |watch| watch.zone.clone()),
-            report_url: config.report_url.as_ref(),
-            lead: &|report| self.store.event(report),
-            mute_link: &|id| {
-                Some(links::mute(
-                    config.reply_address.as_ref()?,
-                    &signer.token(&Ticket { id, recipient: recipient.id, serial }),
-                ))
+            late_mails: if has_news {
+                recipient.late_mails as usize
+            } else {
+                0
             },
+            notices,
+            muted: &if has_news {
+                self.store.confirmations(&recipient.address)?
+            } else {
+                Vec::new()
+            },
+            since: recipient.last_digest,
+            now: self.now,
+            zone: &audience
+                .watches
+                .first()
+                .map_or(TimeZone::UTC, |watch| watch.zone.clone()),
+            report_url: self.config.report_url.as_ref(),
+            lead: &|report| self.store.report(report),
+            mute_link: &mute_link,
         };
-        let unique = signer.sign(&format!("digest {serial} {}", now.0));
-        let message_id = format!("<{}.{}@{}>", now.0 / 1000, &unique[..16], from.email.domain());
-        let envelope =
-            Envelope { from: &from, to: &recipient.address, operator: config.operator.as_ref(), message_id };
+        let from = self.config.from()?;
+        let unique = signer.sign(&format!("digest {id} {}", self.now.0));
+        let envelope = Envelope {
+            from: &from,
+            to: &recipient.address,
+            operator: self.config.operator.as_ref(),
+            message_id: format!(
+                "<{}.{}@{}>",
+                self.now.0 / 1000,
+                &unique[..16],
+                from.email.domain()
+            ),
+        };
         Ok(Draft {
-            digest: digest::compose(&content, &envelope)?,
+            digest: digest::compose(&contents, &envelope)?,
             recipient: recipient.clone(),
             marks: gathered.marks,
             has_news,

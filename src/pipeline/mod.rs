@@ -1,18 +1,19 @@
 //! The steps from a read mail to a queued digest, on the state and a given time.
 //!
-//! Nothing here waits or reads the clock, so the daemon, `run --once`, `replay` and the
-//! timeline tests all drive the same code. Callers commit, except where a method says that it does.
+//! Nothing here waits or reads the clock. The steps that only look belong to a [`View`], those
+//! that change the state to an [`Update`], and those that need no state to the [`Reader`].
 
 mod announce;
 mod audience;
 mod builds;
-mod health;
-mod ingest;
-mod intake;
 mod logs;
+mod mute_request;
+mod outage;
+mod reader;
+mod record;
+mod rediagnose;
+mod retry;
 mod series;
-#[cfg(test)]
-mod tests;
 mod upkeep;
 
 use std::sync::Arc;
@@ -21,32 +22,115 @@ use anyhow::Result;
 
 pub use announce::Urgency;
 pub use audience::Audience;
-pub use intake::{Content, Intake, Reader};
-pub use logs::Fetched;
+pub use builds::Jails;
+pub use reader::{Arrival, FetchedLog, Reader};
 
 use crate::config::Config;
-use crate::store::Store;
-use crate::track;
+use crate::store::{Store, Transaction};
+use crate::time::Time;
+use crate::track::{self, Failure};
 
+/// The state, with the config and the rules by which it is changed.
 pub struct Pipeline {
-    pub store: Store,
-    pub reader: Arc<Reader>,
+    store: Store,
+    reader: Arc<Reader>,
+}
+
+/// The state as it is at one moment.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub store: &'a Store,
+    pub config: &'a Config,
+    pub now: Time,
+}
+
+/// One transaction of the pipeline.
+pub struct Update<'a> {
+    store: &'a Transaction<'a>,
+    reader: &'a Reader,
+    config: &'a Config,
+    now: Time,
 }
 
 impl Pipeline {
     pub fn new(store: Store, reader: Reader) -> Pipeline {
-        Pipeline { store, reader: Arc::new(reader) }
+        Pipeline {
+            store,
+            reader: Arc::new(reader),
+        }
+    }
+
+    /// The same state under another config.
+    pub fn with_reader(self, reader: Reader) -> Pipeline {
+        Pipeline::new(self.store, reader)
+    }
+
+    pub fn reader(&self) -> &Arc<Reader> {
+        &self.reader
     }
 
     pub fn config(&self) -> &Config {
         &self.reader.config
     }
 
+    pub fn view<T>(&self, now: Time, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        self.store.read(|store| {
+            work(View {
+                store,
+                config: self.config(),
+                now,
+            })
+        })
+    }
+
+    /// Commits all that `work` does, or nothing.
+    pub fn update<T>(&self, now: Time, work: impl FnOnce(&Update) -> Result<T>) -> Result<T> {
+        self.store.write(|store| {
+            work(&Update {
+                store,
+                reader: &self.reader,
+                config: self.config(),
+                now,
+            })
+        })
+    }
+
+    /// Gives back the memory that only a burst of mail needs.
+    pub fn rest(&self) -> Result<()> {
+        self.store.rest()
+    }
+}
+
+impl View<'_> {
+    /// Says whether some watch covers the failure on one of its targets.
+    pub fn is_watched(&self, failure: &Failure) -> bool {
+        failure
+            .spots
+            .iter()
+            .any(|spot| self.config.watches(&failure.watch_key(spot)))
+    }
+}
+
+impl Update<'_> {
+    /// The state with the changes made so far.
+    pub fn view(&self) -> View<'_> {
+        View {
+            store: self.store,
+            config: self.config,
+            now: self.now,
+        }
+    }
+
+    /// For the changes that are a single statement and take no decision.
+    pub fn transaction(&self) -> &Transaction<'_> {
+        self.store
+    }
+
     /// Works out the failures of every port whose reports have changed.
     pub fn track(&self) -> Result<()> {
         for port in self.store.stale_ports()? {
             let mut next_id = self.store.next_id()?;
-            let followed = track::follow(self.store.watched_events(port)?, &mut next_id);
+            let followed = track::follow(self.store.tracked_reports(port)?, &mut next_id);
             self.store.save_failures(port, &followed, next_id)?;
         }
         Ok(())

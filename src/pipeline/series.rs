@@ -1,18 +1,22 @@
 //! Numbered builds, which may end or be submitted in another order than they started in.
 //!
-//! nixbot's have no date at all. A project's success is one report, of the port that is named after the project. It ends the
-//! failures of all its attributes in earlier builds.
+//! Reports are ordered by time, so a numbered build is given a date between those of its
+//! neighbours. nixbot's builds have no date at all. The success of a whole nixbot build is one
+//! report, of a port that is named after the project. It ends the failures of all the project's
+//! attributes in earlier builds.
 
 use std::cmp::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Pipeline;
-use crate::report::{Report, System};
-use crate::store::{Fate, Packed};
+use super::Update;
+use super::record::Added;
+use crate::report::sender::Order;
+use crate::report::{Report, ReportId};
+use crate::store::Packed;
 use crate::time::{DAY, Time};
-use crate::track::{Event, ReportId, Spot};
+use crate::track::{DiagnosedReport, Spot, StoredReport, Via};
 
 /// A mailed build goes by its number only among those that ended within this time of it. Beyond
 /// that its date decides, since a server that is set up anew counts from 1 again.
@@ -29,62 +33,65 @@ struct Place<'a> {
 impl Place<'_> {
     fn of(build: Option<&str>) -> Option<Place<'_>> {
         let (project, number) = build?.rsplit_once("/builds/").unzip();
-        Some(Place { project, number: number.or(build)?.parse().ok()? })
+        Some(Place {
+            project,
+            number: number.or(build)?.parse().ok()?,
+        })
     }
 
+    /// Builds of different projects have no order.
     fn compare(self, other: Place) -> Option<Ordering> {
         (self.project == other.project).then(|| self.number.cmp(&other.number))
     }
 }
 
-impl Pipeline {
-    /// [`Pipeline::add_report`], which a numbered build enters in its place among the known ones.
+fn is_whole_success(report: &Report) -> bool {
+    report.flavor.as_ref() == Some(&report.port) && !report.outcome.is_failure()
+}
+
+impl Update<'_> {
+    /// Adds a report in its place among the known builds. If a later build of its project is
+    /// known to have succeeded as a whole, its failure ends at once.
     pub(super) fn add_in_series(
         &self,
-        mut event: Event,
+        mut diagnosed: DiagnosedReport,
         log: Option<Packed>,
-        now: Time,
-    ) -> Result<Option<(Fate, ReportId)>> {
-        let later = self.date_in_series(&mut event.report)?;
-        let added = self.add_report(event, log, now)?;
-        let is_whole = |later: &&Event| later.report.port == later.report.flavor;
-        for success in later.iter().filter(is_whole).filter(|later| !later.report.outcome.is_failure()) {
-            self.end_earlier_failures(success, now)?;
+    ) -> Result<Added> {
+        let later = self.date_in_series(&mut diagnosed.report)?;
+        let added = self.add_report(diagnosed, log)?;
+        for success in later.iter().filter(|later| is_whole_success(&later.report)) {
+            self.end_earlier_failures(success)?;
         }
         Ok(added)
     }
 
-    /// Gives the report that stands for the success in the totals.
-    pub(super) fn close_series(&self, mut success: Event, now: Time) -> Result<Option<ReportId>> {
+    /// Adds the success of a whole build, and gives the report that stands for it in the totals.
+    pub(super) fn close_series(&self, mut success: DiagnosedReport) -> Result<Added> {
         self.date_in_series(&mut success.report)?;
-        let first = self.end_earlier_failures(&success, now)?;
-        let own = self.add_report(Event { mailed: false, ..success }, None, now)?;
-        Ok(first.or(own.map(|(_, id)| id)))
+        let first = self.end_earlier_failures(&success)?;
+        let own = self.add_report(
+            DiagnosedReport {
+                via: Via::BuildData,
+                ..success
+            },
+            None,
+        )?;
+        Ok(first.or(own.id()).map_or(Added::TooOld, Added::New))
     }
 
     /// Dates a report between the builds of its series that ran before and after it, and gives
     /// the later ones.
-    fn date_in_series(&self, report: &mut Report) -> Result<Vec<Event>> {
-        let Some(own) = Place::of(report.build.as_deref()) else { return Ok(Vec::new()) };
-        let of_port = |port, since| self.store.events_since(&report.farm, port, since);
-        let mut others = match (own.project, report.system) {
-            (Some(project), _) => {
-                [of_port(&report.port, Time::BEGINNING)?, of_port(project, Time::BEGINNING)?].concat()
-            }
-            (None, System::Hydra | System::Buildbot) if report.dated > Time::BEGINNING => {
-                let mut others = of_port(&report.port, report.dated - OVERLAP)?;
-                others.retain(|Event { report: other, .. }| {
-                    other.target == report.target
-                        && other.flavor == report.flavor
-                        && other.time() <= report.dated + OVERLAP
-                });
-                others
-            }
-            _ => Vec::new(),
+    fn date_in_series(&self, report: &mut Report) -> Result<Vec<StoredReport>> {
+        let Some(own) = Place::of(report.build.as_deref()) else {
+            return Ok(Vec::new());
         };
+        let mut others = self.series_around(report, own)?;
         others.sort_by_key(|other| other.report.time());
-        let order = |other: &Event| Place::of(other.report.build.as_deref())?.compare(own);
-        if let Some(previous) = others.iter().rfind(|other| order(other) == Some(Ordering::Less)) {
+        let order = |other: &StoredReport| Place::of(other.report.build.as_deref())?.compare(own);
+        if let Some(previous) = others
+            .iter()
+            .rfind(|other| order(other) == Some(Ordering::Less))
+        {
             report.dated = report.dated.max(previous.report.time() + INSTANT);
         }
         others.retain(|other| order(other) == Some(Ordering::Greater));
@@ -94,26 +101,70 @@ impl Pipeline {
         Ok(others)
     }
 
-    fn end_earlier_failures(&self, success: &Event, now: Time) -> Result<Option<ReportId>> {
+    /// The stored reports whose numbers say whether they came before or after this one.
+    fn series_around(&self, report: &Report, own: Place) -> Result<Vec<StoredReport>> {
+        let of_port = |port, since| self.store.reports_since(&report.farm, port, since);
+        if let Some(project) = own.project {
+            return Ok([
+                of_port(&report.port, Time::BEGINNING)?,
+                of_port(project, Time::BEGINNING)?,
+            ]
+            .concat());
+        }
+        if report.sender.order != Order::ByNumber || report.dated <= Time::BEGINNING {
+            return Ok(Vec::new());
+        }
+        let mut others = of_port(&report.port, report.dated - OVERLAP)?;
+        others.retain(|other| {
+            let other = &other.report;
+            other.target == report.target
+                && other.flavor == report.flavor
+                && other.time() <= report.dated + OVERLAP
+        });
+        Ok(others)
+    }
+
+    /// Adds a success for each port that still fails since a build up to this one, and gives the
+    /// first. Only that one counts as a mail, since one submission made them all.
+    fn end_earlier_failures(&self, success: &DiagnosedReport) -> Result<Option<ReportId>> {
         self.track()?;
-        let (whole, mut first) = (&success.report, None);
+        let whole = &success.report;
         // A build that is restarted keeps its number.
         let is_ended = |spot: &&Spot| {
             let places = Place::of(spot.build.as_deref()).zip(Place::of(whole.build.as_deref()));
-            places.and_then(|(failed, built)| failed.compare(built)).is_some_and(Ordering::is_le)
+            places
+                .and_then(|(failed, built)| failed.compare(built))
+                .is_some_and(Ordering::is_le)
         };
-        for failure in self.store.unsettled_failures()?.iter().filter(|failure| failure.farm == whole.farm) {
+        let mut first = None;
+        for failure in self
+            .store
+            .unsettled_failures()?
+            .iter()
+            .filter(|failure| failure.farm == whole.farm)
+        {
             for spot in failure.failing().filter(is_ended) {
                 let report = Report {
                     port: failure.port.clone(),
                     package: spot.package.clone(),
-                    flavor: spot.flavor.clone(),
+                    flavor: Some(spot.flavor.clone()).filter(|flavor| !flavor.is_empty()),
                     target: spot.target.clone(),
                     ..whole.clone()
                 };
-                let mailed = success.mailed && first.is_none();
-                let added = self.add_report(Event { report, mailed, ..success.clone() }, None, now)?;
-                first = first.or(added.map(|(_, id)| id));
+                let via = if first.is_none() {
+                    success.via
+                } else {
+                    Via::BuildData
+                };
+                let added = self.add_report(
+                    DiagnosedReport {
+                        report,
+                        via,
+                        ..success.clone()
+                    },
+                    None,
+                )?;
+                first = first.or(added.id());
             }
         }
         Ok(first)

@@ -1,68 +1,108 @@
-//! Brings the state in line with the config, the rules and the retention.
+//! Brings the state in line with the config and the retention.
+
+use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::Pipeline;
+use super::{Pipeline, Update};
 use crate::config::Watch;
-use crate::text::stable_hash;
+use crate::hash::stable_hash;
+use crate::report::ReportId;
+use crate::store::Routing;
 use crate::time::{DAY, Time};
-use crate::track::ReportId;
 
 impl Pipeline {
-    /// To be called once with each config, before anything else. Commits.
+    /// Prepares the state for this config and these rules. It comes before any other step.
     pub fn start(&self, now: Time) -> Result<()> {
-        self.diagnose_again()?;
-        self.store.write(|| {
-            let named =
-                self.config().watches.iter().flat_map(Watch::addresses).chain(&self.config().operator);
-            named.into_iter().try_for_each(|address| self.store.recipient_id(address, now).map(drop))?;
-            self.reroute(now)
+        self.diagnose_again(now)?;
+        self.update(now, |update| {
+            let config = update.config;
+            for address in config
+                .watches
+                .iter()
+                .flat_map(Watch::addresses)
+                .chain(&config.operator)
+            {
+                update.store.add_recipient(address, now)?;
+            }
+            update.reroute()
         })
     }
+}
 
+impl Update<'_> {
     /// Lets a new or widened watch, or a new log host, pick up the recent reports.
-    fn reroute(&self, now: Time) -> Result<()> {
-        let config = self.config();
-        let watches = config.watches.iter().map(Watch::routing_key);
-        let keys: Vec<_> = watches.chain(config.log_hosts.iter().map(|host| host.url.to_string())).collect();
-        let key = stable_hash(&[keys.join("\n").as_bytes()]).cast_signed();
-        let earliest = config.earliest(now);
-        let routed_since = self.store.meta::<Time>("routed_since")?;
-        if self.store.meta("routing")? == Some(key) && routed_since.is_some_and(|since| since <= earliest) {
+    fn reroute(&self) -> Result<()> {
+        let mut keys: Vec<_> = self.config.watches.iter().map(Watch::routing_key).collect();
+        keys.extend(
+            self.config
+                .log_hosts
+                .iter()
+                .map(|host| host.url.to_string()),
+        );
+        let wanted = Routing {
+            config_hash: stable_hash(&[keys.join("\n").as_bytes()]),
+            since: self.config.earliest(self.now),
+        };
+        let is_covered =
+            |done: Routing| done.config_hash == wanted.config_hash && done.since <= wanted.since;
+        if self.store.routing()?.is_some_and(is_covered) {
             return Ok(());
         }
+        self.drop_unwatched()?;
+        let mut after = ReportId(0);
+        while let page @ [.., last] = &self.store.reports_page(wanted.since, after)?[..] {
+            page.iter().try_for_each(|stored| self.offer(stored))?;
+            after = last.id;
+        }
+        // An open failure is news to a new recipient whatever its age.
+        for failure in self.store.unsettled_failures()? {
+            for address in failure
+                .failing()
+                .flat_map(|spot| self.config.recipients(&failure.watch_key(spot)))
+            {
+                self.store.add_recipient(&address, self.now)?;
+            }
+        }
+        self.store.set_routing(&wanted)
+    }
+
+    /// Takes the reports that a recipient no longer watches out of their queue.
+    fn drop_unwatched(&self) -> Result<()> {
         for recipient in self.store.recipients()? {
             for waiting in self.store.waiting(recipient.id)? {
-                let subject = waiting.subject();
-                if !config.watches.iter().any(|watch| watch.tells(&recipient.address, &subject)) {
+                let key = waiting.watch_key();
+                if !self
+                    .config
+                    .watches
+                    .iter()
+                    .any(|watch| watch.tells(&recipient.address, &key))
+                {
                     self.store.unroute(waiting.report, recipient.id)?;
                 }
             }
         }
-        let mut after = ReportId(0);
-        while let events @ [.., last] = &self.store.events_page(earliest, after)?[..] {
-            after = last.id;
-            events.iter().try_for_each(|event| self.offer(event, now))?;
-        }
-        // An open failure is news to a new recipient whatever its age.
-        for failure in self.store.unsettled_failures()? {
-            for subject in failure.failing().map(|spot| failure.subject(spot)) {
-                let mut recipients = config.watches.iter().flat_map(|watch| watch.recipients(&subject));
-                recipients.try_for_each(|address| self.store.recipient_id(&address, now).map(drop))?;
-            }
-        }
-        self.store.set_meta("routing", key)?;
-        self.store.set_meta("routed_since", earliest)
+        Ok(())
     }
 
     /// Applies the retention, at most once a day.
-    pub fn tidy(&self, now: Time) -> Result<()> {
-        if self.store.meta::<Time>("tidied")?.is_some_and(|last| last <= now && now < last + DAY) {
+    pub fn tidy(&self) -> Result<()> {
+        if self
+            .store
+            .tidied()?
+            .is_some_and(|last| last <= self.now && self.now < last + DAY)
+        {
             return Ok(());
         }
-        self.store.forget_before(now - self.config().retention)?;
+        self.store.forget_before(self.now - self.config.retention)?;
         self.track()?;
-        self.store.forget_logs_before(now - self.config().keep_logs)?;
-        self.store.set_meta("tidied", now)
+        let mut shown = HashSet::new();
+        for failure in self.store.unsettled_failures()? {
+            shown.insert(failure.lead);
+            shown.extend(failure.spots.iter().map(|spot| spot.last));
+        }
+        self.store
+            .forget_logs_before(self.now - self.config.keep_logs, &shown)?;
+        self.store.set_tidied(self.now)
     }
 }

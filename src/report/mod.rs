@@ -1,51 +1,47 @@
-//! Raw mail in, reports out. Pure. One file per sender's format, listed in `recognise`.
+//! Mails in, reports out. Pure.
+//!
+//! [`recognise`] decides what a mail holds, and [`sender`] has one file for each kind of sender.
 
-mod buildbot;
-pub mod custom;
-mod forward;
-pub mod html;
-mod hydra;
-pub mod mime;
-pub mod poudriere;
-mod recognise;
+pub mod build_data;
+pub mod recognise;
+pub mod sender;
 pub mod submission;
 #[cfg(test)]
 mod tests;
-mod trust;
 
-use regex::Regex;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::config::{Address, Config, Subject};
+use crate::address::Address;
 use crate::diagnose::{Facts, Known, Verdict};
-use crate::text::{one_line, stable_hash};
+use crate::hash::stable_hash;
+use crate::mail::{RECIPIENT_LIMIT, name};
 use crate::time::{DAY, Time};
-pub use recognise::{Item, may_matter, mute_subject, read};
+use sender::{Framework, Sender, poudriere};
 
-/// Real reports are under 100 KB; this leaves room for a forward with many attached.
-pub const MAIL_LIMIT: usize = 25 << 20;
-/// Marks the daemon's own mail, so that it is never read as a report.
-pub const DIGEST_HEADER: &str = "X-Fallout-Digest";
-/// How deep forwards may be nested in forwards.
-const DEPTH_LIMIT: usize = 8;
-const NAME_LIMIT: usize = 200;
-/// Above the length of a busy project's blame list.
-const MAINTAINER_LIMIT: usize = 200;
 /// Keeps a link within one line of a mail.
 const LINK_LIMIT: usize = 900;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The number under which a report is stored. A report that arrives later has a higher one.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct ReportId(pub i64);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
     #[default]
     Failed,
     DependencyFailed,
     Built,
-    /// Marked BROKEN or the like, and so not attempted.
+    /// The port is marked BROKEN or the like, and so was not attempted.
     Ignored,
 }
 
 impl Outcome {
-    pub fn name(self) -> &'static str {
+    /// The words that follow a package's name in a sentence.
+    pub fn words(self) -> &'static str {
         match self {
             Outcome::Failed => "failed",
             Outcome::DependencyFailed => "failed in a dependency",
@@ -59,64 +55,89 @@ impl Outcome {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum System {
-    Poudriere,
-    Hydra,
-    Buildbot,
-    #[default]
-    Other,
-}
-
 /// One build's outcome for one package on one target. All of its text is clean and bounded.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    pub system: System,
-    /// Empty if the report does not say.
+    pub sender: &'static Sender,
     pub farm: String,
     pub port: String,
-    pub flavor: String,
+    /// A port's flavor, a Hydra jobset or a nixbot project. Each fails and is fixed on its own.
+    pub flavor: Option<String>,
     pub target: String,
     pub build: Option<String>,
+    /// Stands in for the name of a build that has none. It is not stored.
+    pub content_hash: Option<u64>,
     pub package: String,
     pub version: Option<String>,
-    /// A port has one. Hydra and Buildbot may mail several people about one build.
+    /// A port has one maintainer, but Hydra and Buildbot may mail several people about one build.
     pub maintainers: Vec<String>,
     pub outcome: Outcome,
-    /// The sender reports every failed build, not only a change.
-    pub repeats: bool,
+    /// The failed phase in the sender's words. The diagnosis has it in the log's.
     pub phase: Option<String>,
     pub started: Option<Time>,
+    /// The mail's date, or else the time at which the report arrived.
     pub dated: Time,
     pub log_url: Option<String>,
     pub build_url: Option<String>,
+    /// The last commit to the port's own folder.
     pub port_commit: Option<String>,
+    /// The major version of FreeBSD in the jail.
     pub os_major: Option<u32>,
-    /// The log as the mail quotes it, and how many lines of the mail's text come before it.
-    pub quoted: String,
-    pub quoted_after: u64,
-    /// Stands in for the build when there is none.
-    pub content_hash: u64,
+}
+
+/// A report as its mail gives it, with the part of the log that the mail quotes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MailedReport {
+    pub report: Report,
+    pub quote: String,
+    /// How many lines of the mail's text come before the quote.
+    pub lines_before_quote: u64,
+}
+
+/// What a watch looks at to decide whether a report is one of its own.
+pub struct WatchKey<'a> {
+    pub farm: &'a str,
+    pub port: &'a str,
+    pub target: &'a str,
+    pub maintainers: &'a [String],
+}
+
+/// The name that the config gives to the farm whose links start with `url`.
+#[derive(Clone, Debug)]
+pub struct FarmName {
+    pub url: Url,
+    pub farm: String,
 }
 
 impl Report {
-    /// Equal for two copies of one report. A restarted build may fail and then pass.
+    /// A hash that is equal for two copies of one report. It includes the verdict, since a build
+    /// that is restarted keeps its name, and may fail and then pass.
     pub fn identity(&self) -> u64 {
-        let content = self.content_hash.to_be_bytes();
-        let build = self.build.as_ref().map_or(&content[..], |build| build.as_bytes());
-        let package = if self.system == System::Poudriere && self.build.is_some() && self.package != self.port
-        {
+        let content = self.content_hash.unwrap_or(0).to_be_bytes();
+        let build = self
+            .build
+            .as_ref()
+            .map_or(&content[..], |build| build.as_bytes());
+        // In one build of a ports tree, a package's name alone is unique. That matters because a
+        // mail and the builder's data may spell its port and flavor differently.
+        let package_suffices = self.sender.framework == Framework::Ports
+            && self.build.is_some()
+            && self.package != self.port;
+        let package = if package_suffices {
             [self.package.as_str(), "", ""]
         } else {
-            [self.package.as_str(), &self.port, &self.flavor]
+            [
+                self.package.as_str(),
+                &self.port,
+                self.flavor.as_deref().unwrap_or_default(),
+            ]
         };
-        let verdict = [u8::from(self.outcome.is_failure())];
         stable_hash(&[
             self.farm.as_bytes(),
             self.target.as_bytes(),
             build,
             package.join("\n").as_bytes(),
-            &verdict,
+            &[u8::from(self.outcome.is_failure())],
         ])
     }
 
@@ -125,13 +146,26 @@ impl Report {
         self.started.unwrap_or(self.dated)
     }
 
-    pub fn subject(&self) -> Subject<'_> {
-        Subject::new(&self.farm, &self.port, &self.target, &self.maintainers)
+    pub fn watch_key(&self) -> WatchKey<'_> {
+        WatchKey {
+            farm: &self.farm,
+            port: &self.port,
+            target: &self.target,
+            maintainers: &self.maintainers,
+        }
     }
 
+    /// What the report says about its log, which overrides what the log seems to say.
     pub fn known(&self) -> Known {
-        let verdict = if self.outcome.is_failure() { Verdict::Failed } else { Verdict::Succeeded };
-        Known { verdict: Some(verdict), phase: self.phase.clone() }
+        let verdict = if self.outcome.is_failure() {
+            Verdict::Failed
+        } else {
+            Verdict::Succeeded
+        };
+        Known {
+            verdict: Some(verdict),
+            phase: self.phase.clone(),
+        }
     }
 
     /// Fills in what only a log's header says.
@@ -142,17 +176,21 @@ impl Report {
         }
         self.port_commit = self.port_commit.take().or(facts.port_commit.clone());
         self.os_major = self.os_major.or(facts.os_major);
-        if self.system == System::Poudriere {
-            self.flavor = facts.flavor.clone().unwrap_or(std::mem::take(&mut self.flavor));
+        // A mail only implies the flavor by the package's name, so the log's word goes first.
+        if self.sender.framework == Framework::Ports && facts.flavor.is_some() {
+            self.flavor.clone_from(&facts.flavor);
         }
     }
 
-    /// Takes on those of `others` that it lacks. True if there were any.
+    /// Takes on those of `others` that it lacks, and says whether there were any.
     pub fn add_maintainers(&mut self, others: &[String]) -> bool {
         let before = self.maintainers.len();
         for other in others {
-            let is_known = self.maintainers.iter().any(|known| known.eq_ignore_ascii_case(other));
-            if !is_known && self.maintainers.len() < MAINTAINER_LIMIT {
+            let is_known = self
+                .maintainers
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(other));
+            if !is_known && self.maintainers.len() < RECIPIENT_LIMIT {
                 self.maintainers.push(other.clone());
             }
         }
@@ -167,42 +205,37 @@ impl Report {
         }
     }
 
-    /// Lets the config name the farm behind a log host.
-    pub fn rename_farm(&mut self, config: &Config) {
-        let link = self.log_url.as_deref().or(self.build_url.as_deref()).unwrap_or_default();
-        let named = config
-            .log_hosts
+    /// Gives the farm the name that the config has for the report's links, if it has one. The
+    /// `exp` runs of that farm stay a farm of their own.
+    pub fn rename_farm(&mut self, names: &[FarmName]) {
+        let Some(link) = self.log_url.as_ref().or(self.build_url.as_ref()) else {
+            return;
+        };
+        let Some(named) = names
             .iter()
-            .filter(|host| link.starts_with(host.url.as_str()))
-            .find_map(|host| host.farm.as_ref());
-        if let Some(farm) = named {
-            self.farm = if self.farm.ends_with(poudriere::EXP_SUFFIX) {
-                format!("{farm}{}", poudriere::EXP_SUFFIX)
-            } else {
-                farm.clone()
-            };
-        }
+            .find(|named| link.starts_with(named.url.as_str()))
+        else {
+            return;
+        };
+        self.farm = if self.farm.ends_with(poudriere::EXP_SUFFIX) {
+            format!("{}{}", named.farm, poudriere::EXP_SUFFIX)
+        } else {
+            named.farm.clone()
+        };
     }
-}
-
-/// Compiles a pattern of this crate's own; its tests use every one.
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a built-in pattern is valid")
-}
-
-fn name(text: &str) -> String {
-    one_line(text, NAME_LIMIT)
 }
 
 /// The address of `Name <address>`, or else the text as it is.
 fn address(text: &str) -> String {
-    text.parse::<Address>().map_or_else(|_| name(text), |address| name(&address.to_string()))
+    text.parse::<Address>()
+        .map_or_else(|_| name(text), |address| name(&address.to_string()))
 }
 
 /// A web link in its normal form. Anything else could not be shown or followed safely.
 pub fn link(text: &str) -> Option<String> {
     let url = Url::parse(text.trim().trim_matches(['<', '>'])).ok()?;
-    (matches!(url.scheme(), "http" | "https") && url.as_str().len() <= LINK_LIMIT).then(|| url.into())
+    (matches!(url.scheme(), "http" | "https") && url.as_str().len() <= LINK_LIMIT)
+        .then(|| url.into())
 }
 
 /// The farm that a link points into: its host, and its port if it has one.
@@ -216,12 +249,9 @@ pub fn farm_of(link: &str) -> Option<String> {
     })
 }
 
-/// `1.2_3,1` of `py312-foo-1.2_3,1`, and what comes before it.
+/// Splits `py312-foo-1.2_3,1` into `py312-foo` and its version, `1.2_3,1`.
 pub fn split_package(package: &str) -> (&str, Option<&str>) {
-    package.rsplit_once('-').map_or((package, None), |(base, version)| (base, Some(version)))
-}
-
-/// A hash of a text's words, so that copies with other line ends or wrapping are equal.
-fn content_hash(text: &str) -> u64 {
-    stable_hash(&[text.split_whitespace().collect::<String>().as_bytes()])
+    package
+        .rsplit_once('-')
+        .map_or((package, None), |(base, version)| (base, Some(version)))
 }

@@ -4,41 +4,32 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::mime::{self, Letter};
-use super::{
-    DEPTH_LIMIT, DIGEST_HEADER, MAIL_LIMIT, NAME_LIMIT, Report, buildbot, custom, forward, hydra, pattern,
-    poudriere, trust,
-};
-use crate::config::{Config, Format, Trust};
-use crate::text::one_line;
-use crate::time::Time;
+use super::sender::custom::{self, Format};
+use super::sender::{self, pattern};
+use super::{FarmName, MailedReport};
+use crate::mail::trust::{self, Trust};
+use crate::mail::{self, DEPTH_LIMIT, DIGEST_HEADER, MAIL_LIMIT, Mail, RawMail, forward};
 
 const NO_REPORT: &str = "it is not a build report";
 
-/// Gives `None` for a mail that is not its sender's, and an error for one that is and
-/// cannot be read.
-type ReadFormat = fn(&Letter) -> Option<Result<Report, String>>;
-const FORMATS: [ReadFormat; 3] = [hydra::read, buildbot::read, poudriere::read];
-
-/// What one mail turned out to be.
-#[derive(Debug, Default)]
-pub struct Mail {
-    /// Without its angle brackets.
-    pub message_id: Option<String>,
-    pub subject: String,
-    pub date: Option<Time>,
-    pub items: Vec<Item>,
+/// What the config adds to the built-in senders.
+#[derive(Clone, Debug, Default)]
+pub struct Senders {
+    pub formats: Vec<Format>,
+    pub farm_names: Vec<FarmName>,
 }
 
+/// One thing that a mail holds. `R` is a report, in the form that it has at that step.
 #[derive(Debug)]
-pub enum Item {
-    Report(Box<Report>),
+pub enum Content<R = MailedReport> {
+    Report(Box<R>),
     /// It looks like a report, and this is why it cannot be read.
     Unreadable(String),
-    /// It holds a report from a sender that the source does not trust.
+    /// It holds a report, and this is why the source does not trust its sender.
     Refused(String),
     /// It asks for a mute, with this token.
     Mute(String),
+    /// It is of no concern, for this reason.
     Ignored(&'static str),
 }
 
@@ -48,133 +39,151 @@ static REPLY: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Reads a mail. For one past [`MAIL_LIMIT`], `raw` need only be its header.
-pub fn read(raw: &[u8], size: usize, trust: &Trust, config: &Config) -> Mail {
-    let parsed = if size > MAIL_LIMIT {
+/// Decodes a mail, and says what it holds: at least one thing, and several for a forward or a
+/// list's digest. Of a mail that cannot be decoded, only the header is given.
+pub fn read(raw: &RawMail, trust: &Trust, senders: &Senders) -> (Mail, Vec<Content>) {
+    let (mail, mut contents) = decode(raw, &senders.formats);
+    let claims_report = contents
+        .iter()
+        .any(|content| matches!(content, Content::Report(_) | Content::Unreadable(_)));
+    if claims_report && let Err(reason) = trust::check(&mail, trust) {
+        return (mail, vec![Content::Refused(reason)]);
+    }
+    for content in &mut contents {
+        if let Content::Report(mailed) = content {
+            mailed.report.rename_farm(&senders.farm_names);
+        }
+    }
+    (mail, contents)
+}
+
+fn decode(raw: &RawMail, formats: &[Format]) -> (Mail, Vec<Content>) {
+    let parsed = if raw.size > MAIL_LIMIT {
         Err(format!("it is larger than {} MB", MAIL_LIMIT >> 20))
     } else {
-        mime::parse(raw)
+        mail::parse(&raw.bytes)
     };
-    let (letter, mut items) = match parsed {
-        Ok(letter) => {
-            let items = items_of(&letter, &config.formats, 0);
-            (letter, items)
+    match parsed {
+        Ok(mail) => {
+            let mut contents = contents_of(&mail, formats, 0);
+            let is_only_header = raw.bytes.len() < raw.size && mail.text.is_empty();
+            if is_only_header && matches!(contents[..], [Content::Ignored(NO_REPORT)]) {
+                contents = vec![Content::Ignored(
+                    "its header is not a report's, so its body was not fetched",
+                )];
+            }
+            (mail, contents)
         }
         Err(reason) => {
-            let letter = mime::parse_header(raw);
-            let suspect = dismissal(&letter).is_none() && names_report(&letter, &config.formats);
-            (
-                letter,
-                vec![if suspect {
-                    Item::Unreadable(reason)
-                } else {
-                    Item::Ignored("it is too large or malformed, and its header is not a report's")
-                }],
-            )
+            let header = mail::parse_header(&raw.bytes);
+            let content = if dismissal(&header).is_none() && names_report(&header, formats) {
+                Content::Unreadable(reason)
+            } else {
+                Content::Ignored("it is too large or malformed, and its header is not a report's")
+            };
+            (header, vec![content])
         }
-    };
-    if size <= MAIL_LIMIT
-        && raw.len() < size
-        && matches!(items[..], [Item::Ignored(NO_REPORT)])
-        && letter.text.is_empty()
-    {
-        items = vec![Item::Ignored("its header is not a report's, so its body was not fetched")];
-    }
-    if items.iter().any(|item| matches!(item, Item::Report(_) | Item::Unreadable(_)))
-        && let Err(reason) = trust::check(&letter, trust)
-    {
-        items = vec![Item::Refused(reason)];
-    }
-    for item in &mut items {
-        if let Item::Report(report) = item {
-            report.rename_farm(config);
-        }
-    }
-    Mail {
-        message_id: letter.message_id,
-        subject: one_line(&letter.subject, NAME_LIMIT),
-        date: letter.date,
-        items,
     }
 }
 
 /// Whether a mail's header leaves any chance that its body matters.
-pub fn may_matter(header: &Letter, formats: &[Format]) -> bool {
-    let content = header.header("content-type").unwrap_or_default().to_lowercase();
-    let has_attachments = ["multipart/mixed", "multipart/digest", "multipart/signed", "message/"]
-        .iter()
-        .any(|kind| content.starts_with(kind));
+pub fn may_matter(header: &Mail, formats: &[Format]) -> bool {
+    let content = header
+        .header("content-type")
+        .unwrap_or_default()
+        .to_lowercase();
+    let has_attachments = [
+        "multipart/mixed",
+        "multipart/digest",
+        "multipart/signed",
+        "message/",
+    ]
+    .iter()
+    .any(|kind| content.starts_with(kind));
     let subject = header.subject.to_lowercase();
-    let telling = ["fail", "build", "mute ", "digest"].iter().any(|word| subject.contains(word));
+    let telling = ["fail", "build", "mute ", "digest"]
+        .iter()
+        .any(|word| subject.contains(word));
     has_attachments || telling || forward::is_forward(&subject) || names_report(header, formats)
 }
 
-fn names_report(header: &Letter, formats: &[Format]) -> bool {
-    poudriere::is_named(header)
-        || hydra::is_named(header)
-        || buildbot::is_named(header)
-        || formats.iter().any(|format| custom::is_named(format, header))
+fn names_report(header: &Mail, formats: &[Format]) -> bool {
+    sender::formats().any(|format| (format.is_named)(header))
+        || formats
+            .iter()
+            .any(|format| custom::is_named(format, header))
 }
 
 /// Why a mail is no report, whatever it quotes.
-fn dismissal(letter: &Letter) -> Option<&'static str> {
-    let header = |name| letter.header(name).unwrap_or_default().to_lowercase();
+fn dismissal(mail: &Mail) -> Option<&'static str> {
+    let header = |name| mail.header(name).unwrap_or_default().to_lowercase();
     let daemons = ["mailer-daemon@", "postmaster@"];
-    if letter.header(DIGEST_HEADER).is_some() {
+    if mail.header(DIGEST_HEADER).is_some() {
         Some("it is a digest")
     } else if header("content-type").starts_with("multipart/report")
-        || daemons.iter().any(|name| letter.from.to_lowercase().starts_with(name))
+        || daemons
+            .iter()
+            .any(|name| mail.is_from(|from| from.starts_with(name)))
     {
         Some("it is a bounce")
-    } else if header("auto-submitted").starts_with("auto-replied") || REPLY.is_match(&letter.subject) {
+    } else if header("auto-submitted").starts_with("auto-replied") || REPLY.is_match(&mail.subject)
+    {
         Some("it is a reply")
     } else {
         None
     }
 }
 
-fn items_of(letter: &Letter, formats: &[Format], depth: usize) -> Vec<Item> {
-    if let Some(reason) = dismissal(letter) {
-        return vec![Item::Ignored(reason)];
+/// What the mails attached to this one or quoted in it hold. If they hold nothing that matters,
+/// the mail is read as a report itself. `depth` counts the forwards around it.
+fn contents_of(mail: &Mail, formats: &[Format], depth: usize) -> Vec<Content> {
+    if let Some(reason) = dismissal(mail) {
+        return vec![Content::Ignored(reason)];
     }
-    if let (0, Some(token)) = (depth, mute_token(&letter.subject)) {
-        return vec![Item::Mute(token.to_owned())];
+    if let (0, Some(token)) = (depth, mute_token(&mail.subject)) {
+        return vec![Content::Mute(token.to_owned())];
     }
-    let is_forward = forward::is_forward(&letter.subject);
+    let is_forward = forward::is_forward(&mail.subject);
     // Bug trackers attach the original report to the mail that closes it.
     let nested_formats = if is_forward { formats } else { &[] };
-    let inline = match is_forward || !names_report(letter, formats) {
-        true => forward::inline(letter, |inner| names_report(inner, nested_formats)),
-        false => Ok(Vec::new()),
-    };
-    let inline = match inline {
-        Ok(inline) => inline,
-        Err(reason) => return vec![Item::Unreadable(reason)],
-    };
-    let mut items = Vec::new();
-    for inner in letter.attached.iter().chain(&inline) {
-        if depth == DEPTH_LIMIT {
-            return vec![Item::Unreadable(format!("its forwards are nested more than {DEPTH_LIMIT} deep"))];
+    let mut quoted = Vec::new();
+    if is_forward || !names_report(mail, formats) {
+        match forward::inline(mail, |inner| names_report(inner, nested_formats)) {
+            Ok(mails) => quoted = mails,
+            Err(reason) => return vec![Content::Unreadable(reason)],
         }
-        items.extend(
-            items_of(inner, nested_formats, depth + 1)
-                .into_iter()
-                .filter(|item| !matches!(item, Item::Ignored(_))),
-        );
     }
-    if items.is_empty() {
-        let custom = || formats.iter().find_map(|format| custom::read(format, letter));
-        items.push(match custom().or_else(|| FORMATS.iter().find_map(|read| read(letter))) {
-            Some(Ok(report)) => Item::Report(Box::new(Report {
-                dated: letter.date.unwrap_or_default(),
-                quoted_after: letter.lines_before + report.quoted_after,
-                ..report
-            })),
-            Some(Err(reason)) => Item::Unreadable(reason),
-            None => Item::Ignored(NO_REPORT),
-        });
+    let mut contents = Vec::new();
+    for inner in mail.attached.iter().chain(&quoted) {
+        if depth == DEPTH_LIMIT {
+            return vec![Content::Unreadable(format!(
+                "its forwards are nested more than {DEPTH_LIMIT} deep"
+            ))];
+        }
+        contents.extend(contents_of(inner, nested_formats, depth + 1));
     }
-    items
+    contents.retain(|content| !matches!(content, Content::Ignored(_)));
+    if contents.is_empty() {
+        contents.push(own_content(mail, formats));
+    }
+    contents
+}
+
+/// Offers a mail to the config's formats, and then to the built-in senders.
+fn own_content(mail: &Mail, formats: &[Format]) -> Content {
+    let read = formats
+        .iter()
+        .find_map(|format| custom::read(format, mail))
+        .or_else(|| sender::formats().find_map(|format| (format.read)(mail)));
+    match read {
+        Some(Ok(mut mailed)) => {
+            mailed.report.dated = mail.date.unwrap_or_default();
+            mailed.lines_before_quote += mail.lines_before;
+            Content::Report(Box::new(mailed))
+        }
+        Some(Err(reason)) => Content::Unreadable(reason),
+        None => Content::Ignored(NO_REPORT),
+    }
 }
 
 /// The subject that a digest's mute link sets.
@@ -184,7 +193,9 @@ pub fn mute_subject(token: &str) -> String {
 
 fn mute_token(subject: &str) -> Option<&str> {
     let (word, token) = forward::untagged(subject).split_once(' ')?;
-    let shaped =
-        token.matches('.').count() == 3 && token.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'.');
+    let shaped = token.matches('.').count() == 3
+        && token
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b == b'.');
     (word.eq_ignore_ascii_case("mute") && shaped).then_some(token)
 }

@@ -2,18 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, Report, System, address, link, name, poudriere, split_package};
+use super::sender::{self, LOCAL_FARM, poudriere};
+use super::{Outcome, Report, address, farm_of, link, split_package};
 use crate::diagnose::Facts;
+use crate::mail::name;
 use crate::time::Time;
 
 const MARK: &[u8] = b"fallout-digest submission ";
 
+/// What `submit` learned about a build. A newer daemon may read what an older `submit` wrote, so
+/// fields may be added and never renamed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Submission {
     pub farm: Option<String>,
-    pub port: String,
-    pub target: String,
+    pub port: Option<String>,
+    pub target: Option<String>,
     pub maintainer: Option<String>,
     pub build: Option<String>,
     pub failed: bool,
@@ -33,16 +37,15 @@ pub struct Submission {
 }
 
 impl Submission {
-    /// Fills in what the command line left open.
+    /// Fills in from a log's header what the command line left open.
     pub fn learn(&mut self, facts: &Facts) {
-        for (given, logged) in [(&mut self.port, &facts.port), (&mut self.target, &facts.target)] {
-            if given.is_empty() {
-                *given = logged.clone().unwrap_or_default();
-            }
-        }
-        self.package = self.package.take().or(facts.package.clone());
-        (self.flavor, self.started) = (self.flavor.take().or(facts.flavor.clone()), facts.started);
-        self.maintainer = self.maintainer.take().or(facts.maintainer.clone());
+        let facts = facts.clone();
+        self.port = self.port.take().or(facts.port);
+        self.target = self.target.take().or(facts.target);
+        self.package = self.package.take().or(facts.package);
+        self.flavor = self.flavor.take().or(facts.flavor);
+        self.maintainer = self.maintainer.take().or(facts.maintainer);
+        self.started = facts.started;
     }
 
     pub fn encode(&self, log: &[u8]) -> serde_json::Result<Vec<u8>> {
@@ -57,41 +60,63 @@ impl Submission {
         Some(parsed.map(|submission| (submission, parts.next().unwrap_or_default())))
     }
 
-    pub fn report(&self) -> Report {
-        let package = name(self.package.as_ref().filter(|_| self.poudriere).unwrap_or(&self.port));
+    /// The farm that the command line or the link names.
+    pub fn stated_farm(&self) -> Option<String> {
+        let named = self
+            .farm
+            .as_deref()
+            .map(name)
+            .filter(|farm| !farm.is_empty());
+        named.or_else(|| farm_of(&link(self.log_url.as_deref()?)?))
+    }
+
+    /// The report, or the reason why the submission makes none.
+    pub fn report(&self) -> Result<Report, String> {
+        let (Some(port), Some(target)) = (&self.port, &self.target) else {
+            return Err("the submission names no port or no target".into());
+        };
+        let mut package = name(port);
+        let mut flavor = self.flavor.as_deref().map(name);
+        if self.poudriere {
+            package = self.package.as_deref().map_or(package, name);
+            flavor = flavor.or(poudriere::flavor_of(&package).map(name));
+        }
         let log_url = self.log_url.as_deref().and_then(link);
-        let jail_build =
-            log_url.as_ref().and_then(|url| Some(poudriere::split_log_url(url, &self.target)?.1));
-        Report {
-            system: if self.poudriere { System::Poudriere } else { System::Other },
-            farm: self
-                .farm
-                .as_deref()
-                .map(name)
-                .or(log_url.as_deref().and_then(super::farm_of))
-                .unwrap_or_default(),
-            port: name(&self.port),
-            flavor: name(self.flavor.as_deref().unwrap_or(if self.poudriere {
-                poudriere::flavor_of(&package)
+        let linked_build = log_url
+            .as_ref()
+            .and_then(|url| Some(poudriere::split_log_url(url, target)?.1));
+        let outcome = if !self.failed {
+            Outcome::Built
+        } else if self.dependency {
+            Outcome::DependencyFailed
+        } else {
+            Outcome::Failed
+        };
+        Ok(Report {
+            sender: if self.poudriere {
+                &poudriere::SUBMITTED
             } else {
-                ""
-            })),
-            target: name(&self.target),
-            build: self.build.as_deref().or(jail_build).map(name),
-            version: self.package.as_deref().and_then(|package| split_package(package).1).map(name),
-            maintainers: Vec::from_iter(self.maintainer.as_deref().map(address)),
-            outcome: match (self.failed, self.dependency) {
-                (false, _) => Outcome::Built,
-                (true, false) => Outcome::Failed,
-                (true, true) => Outcome::DependencyFailed,
+                &sender::OTHER
             },
+            farm: self.stated_farm().unwrap_or(LOCAL_FARM.into()),
+            port: name(port),
+            flavor,
+            target: name(target),
+            build: self.build.as_deref().or(linked_build).map(name),
+            content_hash: Some(self.content_hash),
+            version: self
+                .package
+                .as_deref()
+                .and_then(|package| split_package(package).1)
+                .map(name),
+            maintainers: Vec::from_iter(self.maintainer.as_deref().map(address)),
+            outcome,
             phase: self.phase.as_deref().map(name),
             started: self.started,
             dated: self.dated,
-            content_hash: self.content_hash,
             package,
             log_url,
             ..Report::default()
-        }
+        })
     }
 }

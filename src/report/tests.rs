@@ -1,14 +1,19 @@
 use lettre::message::header::ContentTransferEncoding::{self, Base64, QuotedPrintable};
 
+use super::recognise::{Content, Senders, read};
 use super::*;
-use crate::config::Trust;
+use crate::config::Config;
+use crate::mail::trust::Trust;
+use crate::mail::{DIGEST_HEADER, MAIL_LIMIT};
 
-const SUBJECT: &str = "[package - 151amd64-default][misc/py-demo] Failed for py312-demo-1.0,1 in build";
+const SUBJECT: &str =
+    "[package - 151amd64-default][misc/py-demo] Failed for py312-demo-1.0,1 in build";
 const URL: &str =
     "https://pkg-status.freebsd.org/beefy1/data/151amd64-default/abc123/logs/py312-demo-1.0,1.log";
 const HEAD: &str = "From: pkg-fallout@FreeBSD.org\nDate: Sun, 18 Oct 2026 06:01:27 +0000\n";
 const TEXT: &str = "text/plain; charset=utf-8";
-const LOG: &str = "=>> Building misc/py-demo\na.c:1:1: error: x == \"é\" --build\n--build\n*** Error code 1";
+const LOG: &str =
+    "=>> Building misc/py-demo\na.c:1:1: error: x == \"é\" --build\n--build\n*** Error code 1";
 
 fn body() -> String {
     format!("Maintainer:     me@FreeBSD.org\nLog URL:        {URL}\nLog:\n\n{LOG}\n")
@@ -18,29 +23,42 @@ fn plain() -> String {
     format!("{HEAD}Subject: {SUBJECT}\n\n{}", body())
 }
 
-fn items_with(raw: &str, config: &str) -> Vec<Item> {
+fn contents_with(raw: &str, config: &str) -> Vec<Content> {
     let config = Config::parse(config, ".".as_ref()).unwrap();
-    let trust = config.sources.first().map(|source| source.trust.clone()).unwrap_or_default();
-    read(raw.as_bytes(), raw.len(), &trust, &config).items
+    let trust = config
+        .sources
+        .first()
+        .map(|source| source.trust.clone())
+        .unwrap_or_default();
+    read(&raw.as_bytes().to_vec().into(), &trust, &config.senders).1
 }
 
 #[track_caller]
-fn report_with(raw: &str, config: &str) -> Report {
-    match items_with(raw, config).pop() {
-        Some(Item::Report(report)) => {
-            Report { quoted: report.quoted.trim().to_owned(), quoted_after: 0, ..*report }
-        }
+fn mailed_with(raw: &str, config: &str) -> MailedReport {
+    match contents_with(raw, config).pop() {
+        Some(Content::Report(mailed)) => MailedReport {
+            quote: mailed.quote.trim().to_owned(),
+            lines_before_quote: 0,
+            ..*mailed
+        },
         other => panic!("{other:?} from\n{raw}"),
     }
 }
 
 #[track_caller]
+fn mailed(raw: &str) -> MailedReport {
+    mailed_with(raw, "")
+}
+
+#[track_caller]
 fn report(raw: &str) -> Report {
-    report_with(raw, "")
+    mailed(raw).report
 }
 
 fn encoded(kind: &str, encoding: ContentTransferEncoding, body: String) -> String {
-    let bytes = lettre::message::Body::new_with_encoding(body, encoding).unwrap().into_vec();
+    let bytes = lettre::message::Body::new_with_encoding(body, encoding)
+        .unwrap()
+        .into_vec();
     format!(
         "{HEAD}Subject: {SUBJECT}\nContent-Type: {kind}\nContent-Transfer-Encoding: {encoding}\n\n{}",
         String::from_utf8(bytes).unwrap()
@@ -63,32 +81,66 @@ fn attaching(subject: &str, inner: &str, boundary: &str) -> String {
 
 #[test]
 fn the_clusters_mail_is_read() {
-    let report = report(&plain());
-    let names = [&report.farm, &report.port, &report.flavor, &report.target, &report.package, &report.quoted];
-    assert_eq!(names, ["freebsd", "misc/py-demo", "py312", "151amd64-default", "py312-demo-1.0,1", LOG]);
-    let details =
-        [report.build, report.version, report.maintainers.first().cloned(), report.phase, report.log_url]
-            .map(Option::unwrap);
+    let MailedReport { report, quote, .. } = mailed(&plain());
+    let names = [
+        &report.farm,
+        &report.port,
+        report.flavor.as_ref().unwrap(),
+        &report.target,
+        &report.package,
+        &quote,
+    ];
+    assert_eq!(
+        names,
+        [
+            "freebsd",
+            "misc/py-demo",
+            "py312",
+            "151amd64-default",
+            "py312-demo-1.0,1",
+            LOG
+        ]
+    );
+    let details = [
+        report.build,
+        report.version,
+        report.maintainers.first().cloned(),
+        report.phase,
+        report.log_url,
+    ]
+    .map(Option::unwrap);
     assert_eq!(details, ["abc123", "1.0,1", "me@FreeBSD.org", "build", URL]);
     assert_eq!(report.dated.iso(), "2026-10-18T06:01:27Z");
 }
 
 #[test]
 fn every_way_of_arriving_gives_the_same_report() {
-    let html = body().replace('>', "&gt;").replace(URL, &format!("<a href=\"{URL}\">the log</a>"));
+    let html = body()
+        .replace('>', "&gt;")
+        .replace(URL, &format!("<a href=\"{URL}\">the log</a>"));
     let quoted: String = plain().lines().map(|line| format!("> {line}\n")).collect();
     let forward = format!("From: friend@example.org\nSubject: Fwd: {SUBJECT}\n\nSee this.\n\n");
     for raw in [
         encoded(TEXT, QuotedPrintable, body()),
         encoded(TEXT, Base64, body()),
-        encoded(TEXT, QuotedPrintable, body()).replace("utf-8", "ISO-8859-1").replace("=C3=A9", "=E9"),
+        encoded(TEXT, QuotedPrintable, body())
+            .replace("utf-8", "ISO-8859-1")
+            .replace("=C3=A9", "=E9"),
         encoded(TEXT, QuotedPrintable, body()) + "-- \nhttps://list.example/?leave=me\n",
         plain().replace('\n', "\r\n"),
-        format!("From pkg-fallout@FreeBSD.org Sun Oct 18 06:01:27 2026\n{}", plain()),
+        format!(
+            "From pkg-fallout@FreeBSD.org Sun Oct 18 06:01:27 2026\n{}",
+            plain()
+        ),
         format!("\u{feff}{}", plain()),
-        encoded(TEXT, QuotedPrintable, body()).replace("\r\n", "\n").replace('\n', "\r"),
+        encoded(TEXT, QuotedPrintable, body())
+            .replace("\r\n", "\n")
+            .replace('\n', "\r"),
         plain().replace("Log URL", "Log\u{a0}URL"),
-        plain().replace("] Failed for py312-demo-1.0,1 in", "]\n Failed for py312-demo-1.0,\n\t1 in"),
+        plain().replace(
+            "] Failed for py312-demo-1.0,1 in",
+            "]\n Failed for py312-demo-1.0,\n\t1 in",
+        ),
         plain().replace("Subject: ", "SUBJECT: [fallout-list] ")
             + "_______________________________\nThe list; errors to the owner\n",
         format!(
@@ -106,14 +158,32 @@ fn every_way_of_arriving_gives_the_same_report() {
         format!("{forward}{forward}{}", plain()),
         multipart(
             "alternative",
-            &["\nSee the HTML.", &format!("Content-Type: text/html; charset=utf-8\n\n<pre>{html}")],
+            &[
+                "\nSee the HTML.",
+                &format!("Content-Type: text/html; charset=utf-8\n\n<pre>{html}"),
+            ],
         ),
         attaching("have a look", &plain(), "boundary1"),
-        multipart("alternative", &["Content-Type: text/html\n\nNot this.", &encoded(TEXT, Base64, body())]),
-        multipart("mixed", &[&format!("\n{}", body()), "Content-Disposition: attachment\n\nNot this."])
-            .replace('\n', "\r\n"),
+        multipart(
+            "alternative",
+            &[
+                "Content-Type: text/html\n\nNot this.",
+                &encoded(TEXT, Base64, body()),
+            ],
+        ),
+        multipart(
+            "mixed",
+            &[
+                &format!("\n{}", body()),
+                "Content-Disposition: attachment\n\nNot this.",
+            ],
+        )
+        .replace('\n', "\r\n"),
         multipart("mixed", &[&format!("\n{}", body())]).replace("--b--\n", ""),
-        multipart("digest", &["\nSubject: Lunch\n\nNoon?", &format!("\n{}", plain())]),
+        multipart(
+            "digest",
+            &["\nSubject: Lunch\n\nNoon?", &format!("\n{}", plain())],
+        ),
         multipart(
             "mixed",
             &["Subject: Lunch\n\nNoon?".into(), plain()]
@@ -124,7 +194,7 @@ fn every_way_of_arriving_gives_the_same_report() {
         attaching("have a look", &format!("\u{feff}{}", plain()), "boundary1")
             .replace("message/rfc822", "application/octet-stream; name=saved.eml"),
     ] {
-        assert_eq!(report(&raw), report(&plain()), "{raw}");
+        assert_eq!(mailed(&raw), mailed(&plain()), "{raw}");
     }
 }
 
@@ -133,18 +203,37 @@ fn each_report_in_one_text_keeps_its_own_log() {
     let mails = ["one", "two", "three"].map(|name| plain().replace("demo", name));
     let next = format!("\n{}\n\nMessage: 2\n", "-".repeat(30));
     for subject in ["Fwd: some", "pkg-fallout Digest, Vol 1"] {
-        let text =
-            format!("Today:\n\n{}{next}From: a@example.org\nSubject: Help\n\n{LOG}", mails.join(&next));
-        let items = items_with(&format!("From: list@example.org\nSubject: {subject}\n\n{text}"), "");
-        assert_eq!(items.len(), 3);
-        for (item, name) in items.iter().zip(["one", "two", "three"]) {
-            let Item::Report(report) = item else { panic!("{item:?}") };
+        let text = format!(
+            "Today:\n\n{}{next}From: a@example.org\nSubject: Help\n\n{LOG}",
+            mails.join(&next)
+        );
+        let contents = contents_with(
+            &format!("From: list@example.org\nSubject: {subject}\n\n{text}"),
+            "",
+        );
+        assert_eq!(contents.len(), 3);
+        for (content, name) in contents.iter().zip(["one", "two", "three"]) {
+            let Content::Report(mailed) = content else {
+                panic!("{content:?}")
+            };
             assert_eq!(
-                (&report.port, report.quoted.matches("Building").count()),
+                (
+                    &mailed.report.port,
+                    mailed.quote.matches("Building").count()
+                ),
                 (&format!("misc/py-{name}"), 1)
             );
-            let line = report.quoted.lines().position(|line| line.contains("Building")).unwrap();
-            assert!(text.lines().nth(report.quoted_after as usize + line).unwrap().ends_with(name));
+            let line = mailed
+                .quote
+                .lines()
+                .position(|line| line.contains("Building"))
+                .unwrap();
+            assert!(
+                text.lines()
+                    .nth(mailed.lines_before_quote as usize + line)
+                    .unwrap()
+                    .ends_with(name)
+            );
         }
     }
 }
@@ -167,7 +256,11 @@ fn a_forward_is_dated_as_its_mail_reader_shows_it() {
 
 #[test]
 fn a_logs_own_dashes_are_no_signature() {
-    assert!(report(&plain().replace("a.c:1", "-- \na.c:1")).quoted.ends_with("Error code 1"));
+    assert!(
+        mailed(&plain().replace("a.c:1", "-- \na.c:1"))
+            .quote
+            .ends_with("Error code 1")
+    );
 }
 
 #[test]
@@ -179,11 +272,24 @@ fn the_stock_hook_and_exp_runs_are_farms_of_their_own() {
     let hook = report(&hook);
     assert_eq!(
         [hook.farm, hook.port, hook.target, hook.phase.unwrap()],
-        ["builder.example", "misc/py-demo", "140-rel-default", "stage"]
+        [
+            "builder.example",
+            "misc/py-demo",
+            "140-rel-default",
+            "stage"
+        ]
     );
-    assert_eq!(report(&plain().replace("[package", "[exp")).farm, "freebsd-exp");
     assert_eq!(
-        report_with(&plain(), "[[log_host]]\nurl = \"https://pkg-status.freebsd.org\"\nfarm = \"Ours\"").farm,
+        report(&plain().replace("[package", "[exp")).farm,
+        "freebsd-exp"
+    );
+    assert_eq!(
+        mailed_with(
+            &plain(),
+            "[[log_host]]\nurl = \"https://pkg-status.freebsd.org\"\nfarm = \"Ours\""
+        )
+        .report
+        .farm,
         "ours"
     );
 }
@@ -202,7 +308,7 @@ fn replies_bounces_digests_and_other_mail_are_ignored() {
         "Subject: Bug 12 closed\n\nIt was:\n\nSubject: Failed: Hydra job a:b:c\n\nhttps://hydra.example/build/3".into(),
         String::new(),
     ] {
-        assert!(matches!(items_with(&raw, "")[..], [Item::Ignored(_)]), "{raw}");
+        assert!(matches!(contents_with(&raw, "")[..], [Content::Ignored(_)]), "{raw}");
     }
 }
 
@@ -215,35 +321,67 @@ fn a_report_that_cannot_be_read_says_why() {
     };
     let deep = |kind: &str| format!("Content-Type: {kind}\n\n").repeat(50_000);
     for (raw, reason) in [
-        (format!("{HEAD}Subject: {SUBJECT}\n\nnothing"), "neither a `Log URL:` nor a log"),
-        (format!("{HEAD}Subject: [package - cut\n\n{}", body()), "names the package"),
-        (nested(12), "nested more than 8"),
-        (format!("{HEAD}Subject: {SUBJECT}\n{}", deep("message/rfc822")), "nested more than 8"),
-        (format!("{HEAD}Subject: {SUBJECT}\n{}", deep("Message (a comment)/ RFC822")), "nested more than 8"),
-        (encoded("message/rfc822", Base64, deep("message/rfc822")), "nested more than 8"),
-        (encoded("message/rfc822", QuotedPrintable, deep("message/global")), "nested more than 8"),
         (
-            encoded("application/octet-stream; name=a.eml", Base64, deep("message/rfc822")),
+            format!("{HEAD}Subject: {SUBJECT}\n\nnothing"),
+            "neither a `Log URL:` nor a log",
+        ),
+        (
+            format!("{HEAD}Subject: [package - cut\n\n{}", body()),
+            "names the package",
+        ),
+        (nested(12), "nested more than 8"),
+        (
+            format!("{HEAD}Subject: {SUBJECT}\n{}", deep("message/rfc822")),
             "nested more than 8",
         ),
-        (multipart("mixed", &[&*"a:\n".repeat(80_000); 10]), "all together than 2 MB"),
+        (
+            format!(
+                "{HEAD}Subject: {SUBJECT}\n{}",
+                deep("Message (a comment)/ RFC822")
+            ),
+            "nested more than 8",
+        ),
+        (
+            encoded("message/rfc822", Base64, deep("message/rfc822")),
+            "nested more than 8",
+        ),
+        (
+            encoded("message/rfc822", QuotedPrintable, deep("message/global")),
+            "nested more than 8",
+        ),
+        (
+            encoded(
+                "application/octet-stream; name=a.eml",
+                Base64,
+                deep("message/rfc822"),
+            ),
+            "nested more than 8",
+        ),
+        (
+            multipart("mixed", &[&*"a:\n".repeat(80_000); 10]),
+            "all together than 2 MB",
+        ),
         (multipart("mixed", &[""; 3000]), "more than 2000 MIME parts"),
         (
             format!(
                 "{HEAD}Subject: {SUBJECT}\n{}",
                 String::from_iter(
-                    (0..20).map(|n| format!("Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n"))
+                    (0..20)
+                        .map(|n| format!("Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n"))
                 )
             ),
             "more than 16 deep",
         ),
-        (format!("{HEAD}Subject: {SUBJECT}\n{}", "a:\n".repeat(100_000)), "header is larger"),
+        (
+            format!("{HEAD}Subject: {SUBJECT}\n{}", "a:\n".repeat(100_000)),
+            "header is larger",
+        ),
         (plain() + &"x".repeat(MAIL_LIMIT), "larger than 25 MB"),
     ] {
-        let items = items_with(&raw, "");
+        let contents = contents_with(&raw, "");
         assert!(
-            matches!(&items[..], [Item::Unreadable(found)] if found.contains(reason)),
-            "{reason}: {items:?}"
+            matches!(&contents[..], [Content::Unreadable(found)] if found.contains(reason)),
+            "{reason}: {contents:?}"
         );
     }
 }
@@ -252,13 +390,21 @@ fn a_report_that_cannot_be_read_says_why() {
 fn a_source_believes_only_its_own_servers_topmost_result() {
     let config = "[[source]]\nkind = \"maildir\"\npath = \"m\"\nsenders = \"pkg-fallout@freebsd.org\"\nrequire = \"dkim\"\nauthserv_id = \"mx.example.org\"";
     let accepts = |results: &[&str], mail: String| {
-        let headers: String =
-            results.iter().map(|result| format!("Authentication-Results: {result}\n")).collect();
-        matches!(items_with(&(headers + &mail), config)[..], [Item::Report(_)])
+        let headers: String = results
+            .iter()
+            .map(|result| format!("Authentication-Results: {result}\n"))
+            .collect();
+        matches!(
+            contents_with(&(headers + &mail), config)[..],
+            [Content::Report(_)]
+        )
     };
     let pass = "MX.example.org 1;\n spf=none; dkim=pass (2048-bit) header.d=FreeBSD.org";
     assert!(accepts(&[pass, "mx.example.org; dkim=fail"], plain()));
-    assert!(!accepts(&[pass], plain().replace("From: pkg-fallout", "From: other")));
+    assert!(!accepts(
+        &[pass],
+        plain().replace("From: pkg-fallout", "From: other")
+    ));
     for results in [
         &[][..],
         &["mx.example.org; dkim=fail", pass],
@@ -277,18 +423,36 @@ fn hydras_mails_are_read() {
             "From: hydra@example.org\nTo: me@example.org\nSubject: {subject}\n\nSee\n\n  https://hydra.example/build/77\n"
         )
     };
-    let failed =
-        report(&mail("Dependency failed: Hydra job nixpkgs:trunk:hello.x86_64-linux (and 2 others)"));
+    let failed = report(&mail(
+        "Dependency failed: Hydra job nixpkgs:trunk:hello.x86_64-linux (and 2 others)",
+    ));
     assert_eq!(
-        [failed.farm, failed.port, failed.flavor, failed.target],
+        [
+            failed.farm,
+            failed.port,
+            failed.flavor.unwrap(),
+            failed.target
+        ],
         ["hydra.example", "hello", "nixpkgs:trunk", "x86_64-linux"]
     );
-    assert_eq!((failed.outcome, failed.repeats), (Outcome::DependencyFailed, false));
-    let restarted = ["Failed", "Success"]
-        .map(|status| report(&mail(&format!("{status}: Hydra job a:b:c on aarch64-darwin"))));
+    assert_eq!(
+        (failed.outcome, failed.sender.repeats),
+        (Outcome::DependencyFailed, false)
+    );
+    let restarted = ["Failed", "Success"].map(|status| {
+        report(&mail(&format!(
+            "{status}: Hydra job a:b:c on aarch64-darwin"
+        )))
+    });
     assert_ne!(restarted[0].identity(), restarted[1].identity());
-    assert_eq!(report(&mail("Failed: Hydra job re:auto:c on x86_64-linux")).port, "c");
-    assert_eq!(report(&mail("Hydra a:b evaluation error")).phase.as_deref(), Some("evaluation"));
+    assert_eq!(
+        report(&mail("Failed: Hydra job re:auto:c on x86_64-linux")).port,
+        "c"
+    );
+    assert_eq!(
+        report(&mail("Hydra a:b evaluation error")).phase.as_deref(),
+        Some("evaluation")
+    );
 }
 
 #[test]
@@ -296,16 +460,22 @@ fn llvms_buildbot_mail_quotes_its_step() {
     let mail = "From: llvm.buildmaster@lab.example\nSubject: =?utf-8?q?=E2=98=A0?= Buildbot (LLVM): clang-arm\n\n\
         The Buildbot has detected a new failure on builder clang-arm while building llvm.\n\nFull details are available at:\n    \
         https://lab.example/buildbot/#/builders/7/builds/12\n\nStep 5 (ninja check 1) failure: stage 1 checked (failure)\na.cpp:1:1: error: boom\n\nSincerely,\nLLVM Buildbot\n";
-    let report = report(mail);
+    let MailedReport { report, quote, .. } = mailed(mail);
     assert_eq!(
-        [report.port, report.build.unwrap(), report.phase.unwrap(), report.quoted],
+        [
+            report.port,
+            report.build.unwrap(),
+            report.phase.unwrap(),
+            quote
+        ],
         ["clang-arm", "12", "ninja check 1", "a.cpp:1:1: error: boom"]
     );
 }
 
 #[test]
 fn no_mangled_mail_panics() {
-    let (config, mut random) = (Config::builtin().unwrap(), fastrand::Rng::with_seed(4));
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut reports = 0;
     let whole = attaching(&format!("Fwd: {SUBJECT}"), &plain(), "boundary1").into_bytes();
     for _ in 0..3000 {
         let mut raw = whole.clone();
@@ -321,6 +491,9 @@ fn no_mangled_mail_panics() {
                     .chain(random.bool().then(|| random.u8(..))),
             );
         }
-        assert!(!read(&raw, raw.len(), &Trust::default(), &config).items.is_empty());
+        let (_, contents) = read(&raw.into(), &Trust::default(), &Senders::default());
+        reports += usize::from(matches!(contents[..], [Content::Report(_)]));
     }
+    // The damage must be mild enough to reach the senders' code, and real enough to defeat it.
+    assert!((300..2700).contains(&reports), "{reports}");
 }

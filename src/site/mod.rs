@@ -10,25 +10,34 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use crate::files;
-use crate::pipeline::Pipeline;
-use crate::time::Time;
+use crate::pipeline::View;
 
 /// Shows that a folder is a site of ours, and so may be replaced.
 const MARKER: &str = ".fallout-digest";
 
 /// Replaces `folder` with a fresh site, and gives the number of open failures in it.
-pub fn publish(pipeline: &Pipeline, folder: &Path, now: Time) -> Result<usize> {
+pub fn publish(view: View, folder: &Path) -> Result<usize> {
     let write = || {
-        let folder = if folder.exists() { folder.canonicalize()? } else { std::path::absolute(folder)? };
-        if folder.exists() && !folder.join(MARKER).exists() && fs::read_dir(&folder)?.next().is_some() {
+        let folder = if folder.exists() {
+            folder.canonicalize()?
+        } else {
+            std::path::absolute(folder)?
+        };
+        if folder.exists()
+            && !folder.join(MARKER).exists()
+            && fs::read_dir(&folder)?.next().is_some()
+        {
             bail!("it holds other files, which would be lost; name a new or empty folder");
         }
         let parent = folder.parent().context("it has no parent folder")?;
         files::create_folder(parent)?;
-        let fresh = tempfile::Builder::new().prefix(".fallout-digest-").tempdir_in(parent)?;
+        let fresh = tempfile::Builder::new()
+            .prefix(".fallout-digest-")
+            .tempdir_in(parent)?;
         // A web server has to read it, whatever the service's umask.
         let share = |path: &Path, mode| {
-            fs::set_permissions(path, fs::Permissions::from_mode(mode)).and_then(|()| files::adopt(path))
+            fs::set_permissions(path, fs::Permissions::from_mode(mode))
+                .and_then(|()| files::adopt(path))
         };
         share(fresh.path(), 0o755)?;
         let mut put = |name: &str, text: &str| {
@@ -36,7 +45,7 @@ pub fn publish(pipeline: &Pipeline, folder: &Path, now: Time) -> Result<usize> {
             Ok(fs::write(&path, text).and_then(|()| share(&path, 0o644))?)
         };
         put(MARKER, "")?;
-        let open = pipeline.store.read(|| pages::render(pipeline, now, &mut put))?;
+        let open = pages::render(view, &mut put)?;
         // Dropping `fresh` then removes the old site.
         swap(fresh.path(), &folder)?;
         Ok(open)

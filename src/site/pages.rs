@@ -12,10 +12,11 @@ use serde::Serialize;
 
 use super::plot::plot;
 use crate::digest::{self, links, wording};
-use crate::pipeline::Pipeline;
-use crate::text::{clip, stable_hash};
+use crate::hash::stable_hash;
+use crate::pipeline::View;
+use crate::sanitize::clip;
 use crate::time::Time;
-use crate::track::{Ending, Failure, Id};
+use crate::track::{CauseId, Ending, Failure};
 
 macro_rules! template {
     ($name:literal) => {
@@ -63,15 +64,22 @@ impl Maintainer {
     fn new(address: &str) -> Maintainer {
         let address = address.to_lowercase();
         let name = address.split('@').next().unwrap_or_default().to_owned();
-        let plain: String = name.chars().filter(char::is_ascii_alphanumeric).take(30).collect();
+        let plain: String = name
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .take(30)
+            .collect();
         Maintainer {
-            page: format!("maintainer-{plain}-{:06x}.html", stable_hash(&[address.as_bytes()]) >> 40),
+            page: format!(
+                "maintainer-{plain}-{:06x}.html",
+                stable_hash(&[address.as_bytes()]) >> 40
+            ),
             name,
         }
     }
 }
 
-fn row(failure: &Failure, shared: &BTreeMap<Id, usize>, now: Time) -> Row {
+fn row(failure: &Failure, shared: &BTreeMap<CauseId, usize>, now: Time) -> Row {
     Row {
         id: failure.id.to_string(),
         port: failure.port.clone(),
@@ -89,17 +97,23 @@ fn row(failure: &Failure, shared: &BTreeMap<Id, usize>, now: Time) -> Row {
             .flat_map(|spot| &spot.maintainers)
             .map(|address| Maintainer::new(address))
             .collect(),
-        cause: failure.cause.filter(|cause| shared.contains_key(cause)).map(|cause| cause.to_string()),
+        cause: failure
+            .cause
+            .filter(|cause| shared.contains_key(cause))
+            .map(|cause| cause.to_string()),
     }
 }
 
+/// Groups the rows by each of their `keys`, the largest group first.
 fn grouped<'a, K: Ord, Keys: IntoIterator<Item = K>>(
     rows: &'a [Row],
     keys: impl Fn(&'a Row) -> Keys,
 ) -> Vec<(K, Vec<&'a Row>)> {
     let mut groups: BTreeMap<K, Vec<&Row>> = BTreeMap::new();
     for row in rows {
-        keys(row).into_iter().for_each(|key| groups.entry(key).or_default().push(row));
+        for key in keys(row) {
+            groups.entry(key).or_default().push(row);
+        }
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(_, rows)| Reverse(rows.len()));
@@ -111,25 +125,27 @@ fn value(data: impl Serialize) -> Value {
 }
 
 /// Hands each file to `put`, and gives the number of open failures.
-pub fn render(
-    pipeline: &Pipeline,
-    now: Time,
-    put: &mut dyn FnMut(&str, &str) -> Result<()>,
-) -> Result<usize> {
-    let mut failures = pipeline.store.all_failures()?;
-    failures.retain(|failure| pipeline.is_watched(failure));
+pub fn render(view: View, put: &mut dyn FnMut(&str, &str) -> Result<()>) -> Result<usize> {
+    let now = view.now;
+    let mut failures = view.store.all_failures()?;
+    failures.retain(|failure| view.is_watched(failure));
     let plot = plot(&failures, now);
     failures.retain(|failure| failure.state(now).is_open());
     let mut shared = BTreeMap::new();
-    failures
-        .iter()
-        .filter_map(|failure| failure.cause)
-        .for_each(|cause| *shared.entry(cause).or_insert(0) += 1);
+    for cause in failures.iter().filter_map(|failure| failure.cause) {
+        *shared.entry(cause).or_insert(0) += 1;
+    }
     shared.retain(|_, ports| *ports > 1);
     failures.sort_by_cached_key(|failure| {
-        (Reverse((failure.skipped(), failure.targets().len())), failure.port.clone())
+        (
+            Reverse((failure.skipped(), failure.targets().len())),
+            failure.port.clone(),
+        )
     });
-    let rows: Vec<_> = failures.iter().map(|failure| row(failure, &shared, now)).collect();
+    let rows: Vec<_> = failures
+        .iter()
+        .map(|failure| row(failure, &shared, now))
+        .collect();
 
     let mut templates = digest::templates(&TEMPLATES)?;
     templates.add_global("updated", now.format("%Y-%m-%d %H:%M UTC", &TimeZone::UTC));
@@ -137,11 +153,17 @@ pub fn render(
     let domain = Regex::new(r"(?-u)([\w.+=-])@(?:[\w-]+\.)+[A-Za-z]{2,}\b")?;
     put(
         "site.css",
-        concat!(include_str!("../digest/templates/digest.css"), include_str!("templates/site.css")),
+        concat!(
+            include_str!("../digest/templates/digest.css"),
+            include_str!("templates/site.css")
+        ),
     )?;
     put("site.js", include_str!("templates/site.js"))?;
     let mut page = |name: &str, template: &str, context: Value| {
-        put(name, &domain.replace_all(&templates.get_template(template)?.render(context)?, "$1@…"))
+        put(
+            name,
+            &domain.replace_all(&templates.get_template(template)?.render(context)?, "$1@…"),
+        )
     };
 
     page(
@@ -150,7 +172,11 @@ pub fn render(
         context! { title => "Open failures", rows => value(&rows), plot => value(&plot) },
     )?;
     let causes = grouped(&rows, |row| row.cause.as_ref());
-    page("causes.html", "causes.html", context! { title => "Causes", causes => value(&causes) })?;
+    page(
+        "causes.html",
+        "causes.html",
+        context! { title => "Causes", causes => value(&causes) },
+    )?;
     for (id, rows) in &causes {
         page(
             &format!("cause-{id}.html"),
@@ -177,38 +203,44 @@ pub fn render(
     let cells = |rows: &[&Row]| {
         targets
             .iter()
-            .map(|target| rows.iter().find(|row| row.targets.contains(target)).map(|row| row.id.clone()))
+            .map(|target| {
+                rows.iter()
+                    .find(|row| row.targets.contains(target))
+                    .map(|row| row.id.clone())
+            })
             .collect::<Vec<_>>()
     };
-    let grid: Vec<_> = ports.iter().map(|((port, _), rows)| (port, cells(rows))).collect();
+    let grid: Vec<_> = ports
+        .iter()
+        .map(|((port, _), rows)| (port, cells(rows)))
+        .collect();
     page(
         "grid.html",
         "grid.html",
         context! { title => "Ports by target", targets => value(&targets), grid => value(&grid) },
     )?;
     for (failure, row) in failures.iter().zip(&rows) {
-        let sharing =
-            causes.iter().find(|(id, _)| Some(*id) == row.cause.as_ref()).map_or(&[][..], |(_, rows)| rows);
+        let sharing = causes
+            .iter()
+            .find(|(id, _)| Some(*id) == row.cause.as_ref())
+            .map_or(&[][..], |(_, rows)| rows);
         page(
             &format!("failure-{}.html", row.id),
             "failure.html",
-            failure_page(pipeline, failure, row, sharing, now)?,
+            failure_page(view, failure, row, sharing)?,
         )?;
     }
     Ok(rows.len())
 }
 
-fn failure_page(
-    pipeline: &Pipeline,
-    failure: &Failure,
-    row: &Row,
-    sharing: &[&Row],
-    now: Time,
-) -> Result<Value> {
-    let lead = pipeline.store.event(failure.lead)?;
+fn failure_page(view: View, failure: &Failure, row: &Row, sharing: &[&Row]) -> Result<Value> {
+    let lead = view.store.report(failure.lead)?;
     let mut facts = vec![format!("{}.", wording::reported_on(&failure.targets()))];
-    facts
-        .extend(wording::history(failure, now, &TimeZone::UTC).into_iter().chain(wording::provenance(&lead)));
+    facts.extend(
+        wording::history(failure, view.now, &TimeZone::UTC)
+            .into_iter()
+            .chain(wording::provenance(&lead)),
+    );
     let spots = failure.spots.iter().map(|spot| {
         let state = spot.end.map_or("failing", |end| match end.how {
             Ending::Built => "fixed",
@@ -233,7 +265,7 @@ fn failure_page(
         title => failure.port.clone(),
         row => value(row),
         facts => facts.join(" "),
-        excerpt => value(wording::excerpt(&lead.finding)),
+        excerpt => value(wording::excerpt(&lead.diagnosis)),
         advice => failure.category.and_then(|category| category.advice(failure.poudriere)),
         spots => value(spots.collect::<Vec<_>>()),
         others => value(others),

@@ -21,7 +21,14 @@ pub struct Plot {
 
 pub fn plot(failures: &[Failure], now: Time) -> Option<Plot> {
     let latest = |failure: &Failure| {
-        (failure.since, if failure.state(now).is_open() { now + DAY } else { failure.ended() })
+        (
+            failure.since,
+            if failure.state(now).is_open() {
+                now + DAY
+            } else {
+                failure.ended()
+            },
+        )
     };
     let stretches: Vec<_> = failures
         .iter()
@@ -29,11 +36,23 @@ pub fn plot(failures: &[Failure], now: Time) -> Option<Plot> {
         .collect();
     let first = stretches.iter().map(|(start, _)| *start).min()?;
     let span = (now.since(first).as_secs() / DAY.as_secs() + 1).min(LONGEST.into()) as u32;
-    let open_at = |time: Time| stretches.iter().filter(|(start, end)| *start <= time && time < *end).count();
-    let counts: Vec<_> = (0..=span).rev().map(|ago| open_at(now - days(ago))).collect();
+    let open_at = |time: Time| {
+        stretches
+            .iter()
+            .filter(|(start, end)| *start <= time && time < *end)
+            .count()
+    };
+    let counts: Vec<_> = (0..=span)
+        .rev()
+        .map(|ago| open_at(now - days(ago)))
+        .collect();
     let peak = counts.iter().copied().max().unwrap_or(0).max(1);
     let steps = counts.iter().enumerate().map(|(day, open)| {
-        format!("V{}H{}", HEIGHT - open * HEIGHT / peak, (day + 1) * WIDTH / counts.len())
+        format!(
+            "V{}H{}",
+            HEIGHT - open * HEIGHT / peak,
+            (day + 1) * WIDTH / counts.len()
+        )
     });
     Some(Plot {
         path: format!("M0 {HEIGHT}{}V{HEIGHT}", steps.collect::<String>()),

@@ -11,9 +11,11 @@ use jiff::tz::TimeZone;
 
 pub use super::imap_session::BadLogin;
 use super::imap_session::{Refused, Session};
-use super::{BATCH_BYTES, Batch, Position, Progress, RawMail};
-use crate::config::{Format, Login, Server};
-use crate::report::{self, MAIL_LIMIT, mime};
+use super::{BATCH_BYTES, Batch, Position, Progress};
+use crate::config::{Login, Server};
+use crate::mail::{self, MAIL_LIMIT, RawMail};
+use crate::report::recognise;
+use crate::report::sender::custom::Format;
 use crate::time::DAY;
 
 /// Keeps a command's line short enough for every server.
@@ -77,7 +79,10 @@ impl Mailbox {
         let (uid_validity, last_uid) = self.session.examine(&self.name).await?;
         if uid_validity != position.uid_validity {
             // The UIDs mean nothing now. Mail that is read again counts once.
-            *position = Position { uid_validity, ..Position::start(position.floor) };
+            *position = Position {
+                uid_validity,
+                ..Position::start(position.floor)
+            };
         }
         let before = *position;
         let uids = if last_uid.is_some_and(|last| last <= position.last_uid) {
@@ -87,17 +92,24 @@ impl Mailbox {
         };
         let mut refusal = None;
         for uids in uids.chunks(UIDS_AT_ONCE) {
-            let headers = self.fetch(uids, &self.header_fields.clone(), 0, &mut refusal).await?;
+            let headers = self
+                .fetch(uids, &self.header_fields.clone(), 0, &mut refusal)
+                .await?;
             for group in by_size(headers) {
                 let last = group.last_key_value().map_or(0, |(uid, _)| *uid);
-                let mails = self.with_bodies(group, uids.len() <= FEW, &before, &mut refusal).await?;
+                let mails = self
+                    .with_bodies(group, uids.len() <= FEW, &before, &mut refusal)
+                    .await?;
                 if refusal.is_none() {
                     position.last_uid = last;
                 }
                 take(Batch {
                     mails,
                     skip_before: before.skip_before(),
-                    progress: Progress { position: *position, ..Progress::default() },
+                    progress: Progress {
+                        position: *position,
+                        ..Progress::default()
+                    },
                 })
                 .await?;
             }
@@ -109,7 +121,10 @@ impl Mailbox {
         position.first_read_done = true;
         if *position != before {
             take(Batch {
-                progress: Progress { position: *position, ..Progress::default() },
+                progress: Progress {
+                    position: *position,
+                    ..Progress::default()
+                },
                 ..Batch::default()
             })
             .await?;
@@ -138,7 +153,9 @@ impl Mailbox {
                 uids.extend(found);
             }
         };
-        self.session.run(&format!("UID SEARCH {query}"), 0, each).await?;
+        self.session
+            .run(&format!("UID SEARCH {query}"), 0, each)
+            .await?;
         Ok(uids)
     }
 
@@ -151,9 +168,14 @@ impl Mailbox {
         refusal: &mut Option<anyhow::Error>,
     ) -> anyhow::Result<Vec<RawMail>> {
         let is_wanted = |mail: &RawMail| {
-            let header = mime::parse_header(&mail.bytes);
-            let is_old = position.skip_before().zip(header.date).is_some_and(|(floor, date)| date < floor);
-            mail.size <= MAIL_LIMIT && !is_old && (few || report::may_matter(&header, &self.formats))
+            let header = mail::parse_header(&mail.bytes);
+            let is_old = position
+                .skip_before()
+                .zip(header.date)
+                .is_some_and(|(floor, date)| date < floor);
+            mail.size <= MAIL_LIMIT
+                && !is_old
+                && (few || recognise::may_matter(&header, &self.formats))
         };
         let wanted: Fetched = mails.extract_if(.., |_, mail| is_wanted(mail)).collect();
         let largest = wanted.values().map(|mail| mail.size).max().unwrap_or(0);
@@ -173,7 +195,10 @@ impl Mailbox {
     ) -> anyhow::Result<Fetched> {
         let mut fetched = Fetched::new();
         if uids.is_empty()
-            || (self.try_fetch(uids, section, largest, &mut fetched).await?.is_none()
+            || (self
+                .try_fetch(uids, section, largest, &mut fetched)
+                .await?
+                .is_none()
                 && uids.iter().all(|uid| fetched.contains_key(uid)))
         {
             return Ok(fetched);
@@ -181,13 +206,15 @@ impl Mailbox {
         // One bad mail fails a whole command, so the rest are asked for one by one.
         for uid in self.search(&format!("UID {}", uid_set(uids))).await? {
             if uids.contains(&uid) && !fetched.contains_key(&uid) {
-                let refused = self.try_fetch(&[uid], section, largest, &mut fetched).await?;
-                if !fetched.contains_key(&uid) && self.search(&format!("UID {uid}")).await?.contains(&uid) {
-                    refusal.get_or_insert(
-                        refused.unwrap_or_else(|| {
-                            anyhow!("the server sent nothing for the mail with UID {uid}")
-                        }),
-                    );
+                let refused = self
+                    .try_fetch(&[uid], section, largest, &mut fetched)
+                    .await?;
+                if !fetched.contains_key(&uid)
+                    && self.search(&format!("UID {uid}")).await?.contains(&uid)
+                {
+                    refusal.get_or_insert(refused.unwrap_or_else(|| {
+                        anyhow!("the server sent nothing for the mail with UID {uid}")
+                    }));
                 }
             }
         }
@@ -203,13 +230,19 @@ impl Mailbox {
         fetched: &mut Fetched,
     ) -> anyhow::Result<Option<anyhow::Error>> {
         let each = |response: &Response| {
-            let Response::Fetch(_, attributes) = response else { return };
-            let (mut uid, mut size, mut bytes) = (None, 0, None);
+            let Response::Fetch(_, attributes) = response else {
+                return;
+            };
+            let mut uid = None;
+            let mut size = 0;
+            let mut bytes = None;
             for attribute in attributes {
                 match attribute {
                     AttributeValue::Uid(value) => uid = Some(*value),
                     AttributeValue::Rfc822Size(value) => size = *value as usize,
-                    AttributeValue::BodySection { data: Some(data), .. } => bytes = Some(data.to_vec()),
+                    AttributeValue::BodySection {
+                        data: Some(data), ..
+                    } => bytes = Some(data.to_vec()),
                     _ => {}
                 }
             }
@@ -219,13 +252,22 @@ impl Mailbox {
                 .zip(bytes)
                 .filter(|(_, bytes)| !bytes.is_empty() || size == 0 || !section.is_empty())
             {
-                fetched.insert(uid, RawMail { size: size.max(bytes.len()), bytes });
+                fetched.insert(
+                    uid,
+                    RawMail {
+                        size: size.max(bytes.len()),
+                        bytes,
+                    },
+                );
             }
         };
         match self
             .session
             .run(
-                &format!("UID FETCH {} (UID RFC822.SIZE BODY.PEEK[{section}])", uid_set(uids)),
+                &format!(
+                    "UID FETCH {} (UID RFC822.SIZE BODY.PEEK[{section}])",
+                    uid_set(uids)
+                ),
                 largest,
                 each,
             )
@@ -238,10 +280,12 @@ impl Mailbox {
 }
 
 fn uid_set(uids: &[u32]) -> String {
-    let runs = uids.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(|run| match run {
-        [first, .., last] => format!("{first}:{last}"),
-        one => one.iter().map(u32::to_string).collect(),
-    });
+    let runs = uids
+        .chunk_by(|a, b| a.checked_add(1) == Some(*b))
+        .map(|run| match run {
+            [first, .., last] => format!("{first}:{last}"),
+            one => one.iter().map(u32::to_string).collect(),
+        });
     runs.collect::<Vec<_>>().join(",")
 }
 

@@ -21,24 +21,14 @@ const PATIENCE: u32 = 20;
 const SLOWEST_LINK: u64 = 64 << 10;
 
 /// The server said no. The connection is still good.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the server refused {0}")]
 pub struct Refused(pub String);
 
 /// The server refused the password or token.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the server refused the login: {0}")]
 pub struct BadLogin(pub String);
-
-impl std::fmt::Display for Refused {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "the server refused {}", self.0)
-    }
-}
-
-impl std::fmt::Display for BadLogin {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "the server refused the login: {}", self.0)
-    }
-}
 
 trait Stream: AsyncRead + AsyncWrite + Unpin + Send + std::fmt::Debug {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send + std::fmt::Debug> Stream for T {}
@@ -64,8 +54,10 @@ impl async_imap::Authenticator for XOauth2 {
 
 async fn secure(stream: Box<dyn Stream>, server: &Server) -> anyhow::Result<Box<dyn Stream>> {
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let verifier =
-        rustls_platform_verifier::Verifier::new_with_extra_roots(server.roots.load()?, provider.clone())?;
+    let verifier = rustls_platform_verifier::Verifier::new_with_extra_roots(
+        server.roots.load()?,
+        provider.clone(),
+    )?;
     let config = rustls::ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .dangerous()
@@ -74,18 +66,31 @@ async fn secure(stream: Box<dyn Stream>, server: &Server) -> anyhow::Result<Box<
     let connected = tokio_rustls::TlsConnector::from(Arc::new(config))
         .connect(server.host.clone().try_into()?, stream)
         .await;
-    Ok(Box::new(connected.context("TLS failed; check `tls`, `port` and `ca_file`")?))
+    Ok(Box::new(connected.context(
+        "TLS failed; check `tls`, `port` and `ca_file`",
+    )?))
 }
 
 async fn greet(server: &Server) -> anyhow::Result<Client> {
-    let tcp = TcpStream::connect((server.host.as_str(), server.port)).await.context("cannot connect")?;
+    let tcp = TcpStream::connect((server.host.as_str(), server.port))
+        .await
+        .context("cannot connect")?;
     tcp.set_nodelay(true)?;
     let stream: Box<dyn Stream> = Box::new(tcp);
-    let mut client =
-        Client::new(if server.tls == Tls::Implicit { secure(stream, server).await? } else { stream });
-    client.read_response().await?.context("the server hung up before its greeting")?;
+    let mut client = Client::new(if server.tls == Tls::Implicit {
+        secure(stream, server).await?
+    } else {
+        stream
+    });
+    client
+        .read_response()
+        .await?
+        .context("the server hung up before its greeting")?;
     if server.tls == Tls::Upgrade {
-        client.run_command_and_check_ok("STARTTLS", None).await.context("the server refused STARTTLS")?;
+        client
+            .run_command_and_check_ok("STARTTLS", None)
+            .await
+            .context("the server refused STARTTLS")?;
         client = Client::new(secure(client.into_inner(), server).await?);
     }
     Ok(client)
@@ -96,20 +101,15 @@ impl Session {
         let secret = login.secret().await?;
         let logged_in = async {
             let client = greet(server).await?;
-            let attempt = match login.is_token() {
-                true => {
-                    client
-                        .authenticate(
-                            "XOAUTH2",
-                            XOauth2(format!(
-                                "user={}\x01auth=Bearer {}\x01\x01",
-                                login.user,
-                                secret.expose()
-                            )),
-                        )
-                        .await
-                }
-                false => client.login(&login.user, secret.expose()).await,
+            let attempt = if login.is_token() {
+                let answer = format!(
+                    "user={}\x01auth=Bearer {}\x01\x01",
+                    login.user,
+                    secret.expose()
+                );
+                client.authenticate("XOAUTH2", XOauth2(answer)).await
+            } else {
+                client.login(&login.user, secret.expose()).await
             };
             attempt.map_err(|(error, _)| match error {
                 async_imap::error::Error::No(words) | async_imap::error::Error::Bad(words) => {
@@ -119,8 +119,15 @@ impl Session {
                 _ => anyhow!("the connection broke during the login"),
             })
         };
-        let inner = timeout(server.timeout, logged_in).await.map_err(|_| silent(server.timeout))??;
-        let mut session = Session { inner, timeout: server.timeout, can_idle: false, announced: false };
+        let inner = timeout(server.timeout, logged_in)
+            .await
+            .map_err(|_| silent(server.timeout))??;
+        let mut session = Session {
+            inner,
+            timeout: server.timeout,
+            can_idle: false,
+            announced: false,
+        };
         session.can_idle = timeout(server.timeout, session.inner.capabilities())
             .await
             .map_err(|_| silent(server.timeout))??
@@ -131,13 +138,16 @@ impl Session {
     /// Opens the mailbox read-only. Gives its UIDVALIDITY and, if the server says, its last UID.
     pub async fn examine(&mut self, mailbox: &str) -> anyhow::Result<(u32, Option<u32>)> {
         let name = utf7_imap::encode_utf7_imap(mailbox.to_owned());
-        let examined =
-            timeout(self.timeout, self.inner.examine(name)).await.map_err(|_| silent(self.timeout))?;
+        let examined = timeout(self.timeout, self.inner.examine(name))
+            .await
+            .map_err(|_| silent(self.timeout))?;
         let examined = examined.map_err(|error| anyhow!(own_words(&error.to_string()).to_owned()));
         let found = examined.with_context(|| format!("cannot open the mailbox {mailbox:?}"))?;
         self.announced = false;
         Ok((
-            found.uid_validity.context("the server gave no UIDVALIDITY")?,
+            found
+                .uid_validity
+                .context("the server gave no UIDVALIDITY")?,
             found.uid_next.map(|next| next.saturating_sub(1)),
         ))
     }
@@ -150,7 +160,9 @@ impl Session {
         mut each: impl FnMut(&Response),
     ) -> anyhow::Result<()> {
         let wait = self.timeout + Duration::from_secs(bytes as u64 / SLOWEST_LINK);
-        let tag = timeout(wait, self.inner.run_command(command)).await.map_err(|_| silent(wait))??;
+        let tag = timeout(wait, self.inner.run_command(command))
+            .await
+            .map_err(|_| silent(wait))??;
         let deadline = Instant::now() + wait * PATIENCE;
         self.finish(&tag, command, wait, deadline, &mut each).await
     }
@@ -164,11 +176,24 @@ impl Session {
         each: &mut impl FnMut(&Response),
     ) -> anyhow::Result<()> {
         loop {
-            let read = timeout_at(deadline.min(Instant::now() + wait), self.inner.read_response()).await;
-            let response = read.map_err(|_| silent(wait))?.map_err(broken)?.context("the server hung up")?;
+            let read = timeout_at(
+                deadline.min(Instant::now() + wait),
+                self.inner.read_response(),
+            )
+            .await;
+            let response = read
+                .map_err(|_| silent(wait))?
+                .map_err(broken)?
+                .context("the server hung up")?;
             match response.parsed() {
-                Response::Done { tag: done, status: Status::Ok, .. } if done == tag => return Ok(()),
-                Response::Done { tag: done, outcome, .. } if done == tag => {
+                Response::Done {
+                    tag: done,
+                    status: Status::Ok,
+                    ..
+                } if done == tag => return Ok(()),
+                Response::Done {
+                    tag: done, outcome, ..
+                } if done == tag => {
                     let verb: Vec<_> = command.split(' ').take(2).collect();
                     bail!(Refused(format!(
                         "{}: {}",
@@ -190,11 +215,21 @@ impl Session {
         let tag = timeout(self.timeout, self.inner.run_command("IDLE"))
             .await
             .map_err(|_| silent(self.timeout))??;
-        let (mut end, mut idling) = (Instant::now() + self.timeout, false);
+        let mut end = Instant::now() + self.timeout;
+        let mut idling = false;
         while !(idling && self.announced) {
-            let Ok(read) = timeout_at(end, self.inner.read_response()).await else { break };
-            match read.map_err(broken)?.context("the server hung up")?.parsed() {
-                Response::Continue(_) if !idling => (end, idling) = (Instant::now() + longest, true),
+            let Ok(read) = timeout_at(end, self.inner.read_response()).await else {
+                break;
+            };
+            match read
+                .map_err(broken)?
+                .context("the server hung up")?
+                .parsed()
+            {
+                Response::Continue(_) if !idling => {
+                    idling = true;
+                    end = Instant::now() + longest;
+                }
                 Response::MailboxData(MailboxDatum::Exists(_)) => self.announced = true,
                 Response::Done { .. } => {
                     self.can_idle = false;
@@ -206,7 +241,14 @@ impl Session {
         timeout(self.timeout, self.inner.run_command_untagged("DONE"))
             .await
             .map_err(|_| silent(self.timeout))??;
-        self.finish(&tag, "IDLE", self.timeout, Instant::now() + self.timeout, &mut |_| {}).await
+        self.finish(
+            &tag,
+            "IDLE",
+            self.timeout,
+            Instant::now() + self.timeout,
+            &mut |_| {},
+        )
+        .await
     }
 
     pub async fn close(mut self) {
@@ -217,15 +259,23 @@ impl Session {
 
 /// async-imap gives a refusal as a dump of its structure, with the server's words inside.
 fn own_words(dump: &str) -> &str {
-    let inside = dump.split_once(": Some(\"").and_then(|(_, rest)| rest.rsplit_once("\")"));
+    let inside = dump
+        .split_once(": Some(\"")
+        .and_then(|(_, rest)| rest.rsplit_once("\")"));
     inside.map_or(dump, |(words, _)| words)
 }
 
 fn silent(wait: Duration) -> anyhow::Error {
-    anyhow!("timed out: the server did not answer in {} s", wait.as_secs())
+    anyhow!(
+        "timed out: the server did not answer in {} s",
+        wait.as_secs()
+    )
 }
 
 /// async-imap puts all the bytes that it could not parse into the error.
 fn broken(error: std::io::Error) -> anyhow::Error {
-    anyhow!("the connection broke: {}", crate::text::one_line(&error.to_string(), 120))
+    anyhow!(
+        "the connection broke: {}",
+        crate::sanitize::one_line(&error.to_string(), 120)
+    )
 }

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use notify::Watcher;
 
-use super::{Batch, FileKey, Position, Progress, RawMail};
-use crate::report::MAIL_LIMIT;
-use crate::text::stable_hash;
+use super::{Batch, FileKey, Position, Progress};
+use crate::hash::stable_hash;
+use crate::mail::{MAIL_LIMIT, RawMail};
 
 /// Enough of an oversized mail for its header.
 const HEADER_LIMIT: u64 = 256 << 10;
@@ -27,12 +27,19 @@ pub struct Maildir {
 
 impl Maildir {
     pub fn new(path: &Path, position: Position, read: Vec<FileKey>) -> Maildir {
-        Maildir { path: path.to_owned(), position, read: read.into_iter().map(|key| (key, false)).collect() }
+        Maildir {
+            path: path.to_owned(),
+            position,
+            read: read.into_iter().map(|key| (key, false)).collect(),
+        }
     }
 
     /// Hands every unread mail to `take`. A file that cannot be opened stays unread and is
     /// the error, after the others have been read.
-    pub fn read(&mut self, mut take: impl FnMut(Batch) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    pub fn read(
+        &mut self,
+        mut take: impl FnMut(Batch) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
         let mut trouble = Ok(());
         for _ in 0..LISTINGS {
             let mut renamed = false;
@@ -45,7 +52,8 @@ impl Maildir {
                     }
                     Err(error) if error.kind() == io::ErrorKind::NotFound => renamed = true,
                     Err(error) => {
-                        trouble = Err(error).with_context(|| format!("cannot read {}", path.display()))
+                        trouble =
+                            Err(error).with_context(|| format!("cannot read {}", path.display()))
                     }
                 }
                 if batch.is_full() {
@@ -59,11 +67,19 @@ impl Maildir {
                 break;
             }
         }
-        let gone: Vec<_> = self.read.extract_if(|_, listed| !*listed).map(|(key, _)| key).collect();
+        let gone: Vec<_> = self
+            .read
+            .extract_if(|_, listed| !*listed)
+            .map(|(key, _)| key)
+            .collect();
         if !gone.is_empty() || !self.position.first_read_done {
             self.position.first_read_done = true;
             take(Batch {
-                progress: Progress { position: self.position, read: Vec::new(), gone },
+                progress: Progress {
+                    position: self.position,
+                    read: Vec::new(),
+                    gone,
+                },
                 ..Batch::default()
             })?;
         }
@@ -75,8 +91,10 @@ impl Maildir {
         mut batch: Batch,
         take: &mut impl FnMut(Batch) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        self.read.extend(batch.progress.read.iter().map(|key| (*key, true)));
-        (batch.skip_before, batch.progress.position) = (self.position.skip_before(), self.position);
+        self.read
+            .extend(batch.progress.read.iter().map(|key| (*key, true)));
+        batch.skip_before = self.position.skip_before();
+        batch.progress.position = self.position;
         take(batch)
     }
 
@@ -90,7 +108,11 @@ impl Maildir {
             for entry in fs::read_dir(&folder).with_context(context)? {
                 let entry = entry.with_context(context)?;
                 let name = entry.file_name();
-                let unique = name.as_bytes().split(|b| *b == b':').next().unwrap_or_default();
+                let unique = name
+                    .as_bytes()
+                    .split(|b| *b == b':')
+                    .next()
+                    .unwrap_or_default();
                 let key = FileKey(stable_hash(&[unique]));
                 match self.read.get_mut(&key) {
                     Some(listed) => *listed = true,
@@ -105,14 +127,20 @@ impl Maildir {
 }
 
 fn is_file(entry: &fs::DirEntry) -> bool {
-    entry.file_type().is_ok_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
+    entry
+        .file_type()
+        .is_ok_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
 }
 
 /// `new` and `cur`. Copies of a maildir often lack the one that was empty.
 pub fn folders(maildir: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    fs::read_dir(maildir).with_context(|| format!("cannot open the maildir {}", maildir.display()))?;
-    let folders: Vec<_> =
-        ["new", "cur"].map(|name| maildir.join(name)).into_iter().filter(|folder| folder.is_dir()).collect();
+    fs::read_dir(maildir)
+        .with_context(|| format!("cannot open the maildir {}", maildir.display()))?;
+    let folders: Vec<_> = ["new", "cur"]
+        .map(|name| maildir.join(name))
+        .into_iter()
+        .filter(|folder| folder.is_dir())
+        .collect();
     anyhow::ensure!(
         !folders.is_empty(),
         "{} is not a maildir: it has neither new/ nor cur/",
@@ -124,7 +152,11 @@ pub fn folders(maildir: &Path) -> anyhow::Result<Vec<PathBuf>> {
 pub fn read_file(path: &Path) -> io::Result<RawMail> {
     let file = File::open(path)?;
     let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-    let limit = if size > MAIL_LIMIT { HEADER_LIMIT } else { size as u64 };
+    let limit = if size > MAIL_LIMIT {
+        HEADER_LIMIT
+    } else {
+        size as u64
+    };
     let mut bytes = Vec::with_capacity(limit as usize);
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(RawMail { bytes, size })

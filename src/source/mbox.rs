@@ -2,8 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use super::RawMail;
-use crate::report::MAIL_LIMIT;
+use crate::mail::{MAIL_LIMIT, RawMail};
 
 pub struct Mbox<R> {
     input: R,
@@ -14,20 +13,32 @@ pub struct Mbox<R> {
 
 impl<R: BufRead> Mbox<R> {
     pub fn new(input: R) -> Self {
-        Mbox { input, line: Vec::new(), is_mbox: None }
+        Mbox {
+            input,
+            line: Vec::new(),
+            is_mbox: None,
+        }
     }
 
     fn next_mail(&mut self) -> io::Result<Option<RawMail>> {
         let mut mail = RawMail::from(Vec::new());
         loop {
             self.line.clear();
-            if self.input.by_ref().take(1 << 20).read_until(b'\n', &mut self.line)? == 0 {
+            if self
+                .input
+                .by_ref()
+                .take(1 << 20)
+                .read_until(b'\n', &mut self.line)?
+                == 0
+            {
                 return Ok((mail.size > 0).then_some(mail));
             }
             if mail.size == 0 && self.line.trim_ascii().is_empty() {
                 continue;
             }
-            let is_mbox = *self.is_mbox.get_or_insert_with(|| self.line.starts_with(b"From "));
+            let is_mbox = *self
+                .is_mbox
+                .get_or_insert_with(|| self.line.starts_with(b"From "));
             if is_mbox && is_separator(&self.line) && mail.size > 0 {
                 return Ok(Some(mail));
             }
@@ -73,11 +84,17 @@ mod tests {
 
     #[test]
     fn only_a_dated_or_bare_from_line_starts_a_mail() {
-        let mbox = "From a Sun Oct 18 06:01:27 2026\nSubject: 1\n\nFrom https://example.org/repo\n>From me\n\nFrom b Sun Oct 18 07:00:00 2026\nSubject: 2\nFrom \r\nSubject: 3\n";
-        let mails: Vec<_> =
-            Mbox::new(mbox.as_bytes()).map(|mail| String::from_utf8(mail.unwrap().bytes).unwrap()).collect();
+        let mbox = "From a Sun Oct 18 06:01:27 2026\nSubject: 1\n\nFrom \
+            https://example.org/repo\n>From me\n\nFrom b Sun Oct 18 07:00:00 2026\nSubject: 2\nFrom \r\nSubject: 3\n";
+        let mails: Vec<_> = Mbox::new(mbox.as_bytes())
+            .map(|mail| String::from_utf8(mail.unwrap().bytes).unwrap())
+            .collect();
         assert_eq!(mails.len(), 3);
-        assert!(mails[0].ends_with("\nFrom https://example.org/repo\nFrom me\n\n"), "{}", mails[0]);
+        assert!(
+            mails[0].ends_with("\nFrom https://example.org/repo\nFrom me\n\n"),
+            "{}",
+            mails[0]
+        );
         assert_eq!(mails[1], "Subject: 2\n");
     }
 }

@@ -6,23 +6,12 @@ pub mod maildir;
 pub mod mbox;
 pub mod spool;
 
+use crate::mail::RawMail;
 use crate::time::Time;
 
 /// Mails are stored in batches of about this many bytes: few commits, little memory.
 const BATCH_BYTES: usize = 2 << 20;
 const BATCH_MAILS: usize = 200;
-
-pub struct RawMail {
-    /// Only the start of a mail that is too large or plainly unrelated.
-    pub bytes: Vec<u8>,
-    pub size: usize,
-}
-
-impl From<Vec<u8>> for RawMail {
-    fn from(bytes: Vec<u8>) -> RawMail {
-        RawMail { size: bytes.len(), bytes }
-    }
-}
 
 /// How far a source has been read. It is stored in one transaction with the mails before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,7 +25,10 @@ pub struct Position {
 
 impl Position {
     pub fn start(floor: Time) -> Position {
-        Position { floor, ..Position::default() }
+        Position {
+            floor,
+            ..Position::default()
+        }
     }
 
     fn skip_before(&self) -> Option<Time> {
@@ -56,6 +48,7 @@ pub struct Progress {
     pub gone: Vec<FileKey>,
 }
 
+/// Mails that are stored together, with the position after them.
 #[derive(Default)]
 pub struct Batch {
     pub mails: Vec<RawMail>,
@@ -66,6 +59,11 @@ pub struct Batch {
 impl Batch {
     fn is_full(&self) -> bool {
         self.mails.len() >= BATCH_MAILS
-            || self.mails.iter().map(|mail| mail.bytes.len()).sum::<usize>() >= BATCH_BYTES
+            || self
+                .mails
+                .iter()
+                .map(|mail| mail.bytes.len())
+                .sum::<usize>()
+                >= BATCH_BYTES
     }
 }

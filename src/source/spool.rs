@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use crate::files;
-use crate::text::stable_hash;
+use crate::hash::stable_hash;
 use crate::time::Time;
 
 pub fn put(spool: &Path, contents: &[u8]) -> anyhow::Result<()> {

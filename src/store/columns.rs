@@ -1,18 +1,21 @@
 //! How values are spelled in columns. These spellings are part of the state's format.
 
-use rusqlite::ToSql;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, Type, ValueRef};
+use rusqlite::{Row, ToSql};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::{Fate, OutboxState, PortId};
-use crate::config::Address;
+use super::{Fate, JailId, MailKey, OutboxState, PortId, SourceId};
+use crate::address::Address;
 use crate::diagnose::{Category, Fingerprint};
 use crate::digest::Topic;
-use crate::report::{Outcome, System};
+use crate::report::{Outcome, ReportId};
 use crate::source::FileKey;
 use crate::time::Time;
 use crate::track::news::Mark;
-use crate::track::{Id, ReportId};
+use crate::track::{CauseId, DigestId, FailureId, Id, RecipientId, Via};
 
+/// Says how a type is written to a column, and how it is read back.
 macro_rules! column {
     ($kind:ty, |$value:ident| $to:expr, |$stored:ident| $from:expr) => {
         impl ToSql for $kind {
@@ -30,70 +33,95 @@ macro_rules! column {
     };
 }
 
+/// These enums are stored as the names that `strum` gives their variants.
 macro_rules! words {
-    ($kind:ident { $($variant:ident = $word:literal),* }) => {
-        column!($kind, |value| match value { $($kind::$variant => $word),* }, |stored| match stored.as_str()? {
-            $($word => Ok($kind::$variant),)*
-            _ => Err(FromSqlError::InvalidType),
+    ($($kind:ty),*) => {$(
+        column!($kind, |value| <&str>::from(*value), |stored| {
+            stored.as_str()?.parse().map_err(|_| FromSqlError::InvalidType)
         });
-    };
+    )*};
 }
 
-words!(Outcome { Failed = "failed", DependencyFailed = "dependency-failed", Built = "built", Ignored = "ignored" });
-words!(System { Poudriere = "poudriere", Hydra = "hydra", Buildbot = "buildbot", Other = "other" });
-words!(Mark { Waiting = "waiting", Counted = "counted", Failing = "failing", NotSeen = "not-seen", Closed = "closed" });
-words!(Topic { Unreadable = "unreadable", SourceDown = "source-down", SourceBack = "source-back", Parked = "parked" });
-words!(OutboxState { Queued = "queued", Sent = "sent", Parked = "parked", Discarded = "discarded" });
-words!(Fate { Report = "report", Duplicate = "duplicate", Unreadable = "unreadable", Refused = "refused", Mute = "mute", Ignored = "ignored" });
+/// These newtypes are stored as the integer inside them.
+macro_rules! numbers {
+    ($($kind:ident),*) => {$(
+        column!($kind, |value| value.0, |stored| FromSql::column_result(stored).map($kind));
+    )*};
+}
 
-column!(Time, |time| time.0, |stored| stored.as_i64().map(Time));
-column!(ReportId, |id| id.0, |stored| stored.as_i64().map(ReportId));
-column!(PortId, |id| id.0, |stored| stored.as_i64().map(PortId));
-column!(Id, |id| id.0, |stored| u32::column_result(stored).map(Id));
-column!(FileKey, |key| key.0.cast_signed(), |stored| stored.as_i64().map(|key| FileKey(key.cast_unsigned())));
-column!(Category, |category| category.name(), |stored| Ok(stored
-    .as_str()?
-    .parse()
-    .unwrap_or(Category::Other)));
-column!(Address, |address| address.to_string(), |stored| stored
-    .as_str()?
-    .parse()
-    .map_err(|_| FromSqlError::InvalidType));
-column!(Packed, |packed| &packed.0[..], |stored| stored.as_blob().map(|bytes| Packed(bytes.to_vec())));
-column!(
-    Prints,
-    |prints| prints.0.iter().flat_map(|print| print.0.to_be_bytes()).collect::<Vec<u8>>(),
-    |stored| {
-        let (prints, _) = stored.as_blob()?.as_chunks();
-        Ok(Prints(prints.iter().map(|bytes| Fingerprint(u64::from_be_bytes(*bytes))).collect()))
-    }
+/// These newtypes hold a hash of 64 bits, which SQLite can store only as a signed integer.
+macro_rules! hashes {
+    ($($kind:ident),*) => {$(
+        column!($kind, |value| value.0.cast_signed(), |stored| {
+            Ok($kind(stored.as_i64()?.cast_unsigned()))
+        });
+    )*};
+}
+
+words!(Outcome, Mark, Topic, OutboxState, Fate, Category);
+numbers!(
+    Time,
+    Id,
+    ReportId,
+    PortId,
+    SourceId,
+    JailId,
+    RecipientId,
+    DigestId
 );
+hashes!(FileKey, MailKey, Fingerprint);
 
-column!(Lines, |lines| lines.0.join("\n"), |stored| Ok(Lines(
-    stored.as_str()?.lines().map(String::from).collect()
-)));
+column!(FailureId, |id| id.0.0, |stored| Id::column_result(stored)
+    .map(FailureId));
+column!(CauseId, |id| id.0.0, |stored| Id::column_result(stored)
+    .map(CauseId));
+column!(Via, |via| *via == Via::Mail, |stored| {
+    let mailed = bool::column_result(stored)?;
+    Ok(if mailed { Via::Mail } else { Via::BuildData })
+});
+column!(Address, |address| address.to_string(), |stored| {
+    stored
+        .as_str()?
+        .parse()
+        .map_err(|_| FromSqlError::InvalidType)
+});
 
+/// A list of texts, stored with one on each line.
 pub struct Lines(pub Vec<String>);
 
-pub struct Prints(pub Vec<Fingerprint>);
+column!(Lines, |lines| lines.0.join("\n"), |stored| {
+    Ok(Lines(stored.as_str()?.lines().map(String::from).collect()))
+});
+
+/// A list of fingerprints, stored as eight bytes each.
+pub struct Fingerprints(pub Vec<Fingerprint>);
+
+column!(
+    Fingerprints,
+    |list| list
+        .0
+        .iter()
+        .flat_map(|fingerprint| fingerprint.0.to_be_bytes())
+        .collect::<Vec<u8>>(),
+    |stored| {
+        let (chunks, _) = stored.as_blob()?.as_chunks();
+        let read = |bytes: &[u8; 8]| Fingerprint(u64::from_be_bytes(*bytes));
+        Ok(Fingerprints(chunks.iter().map(read).collect()))
+    }
+);
 
 /// Bytes compressed with zstd. Packing is slow enough to belong off the state's thread.
 pub struct Packed(Vec<u8>);
 
+column!(Packed, |packed| &packed.0[..], |stored| Ok(Packed(
+    stored.as_blob()?.to_vec()
+)));
+
 impl Packed {
     pub fn new(bytes: &[u8]) -> std::io::Result<Packed> {
-        thread_local! {
-            // Setting one up costs about as much as packing a mail.
-            static COMPRESSOR: std::cell::RefCell<Option<zstd::bulk::Compressor<'static>>> = const { std::cell::RefCell::new(None) };
-        }
-        COMPRESSOR.with_borrow_mut(|compressor| {
-            let mut packed = match compressor {
-                Some(compressor) => compressor.compress(bytes)?,
-                None => compressor.insert(zstd::bulk::Compressor::new(1)?).compress(bytes)?,
-            };
-            packed.shrink_to_fit();
-            Ok(Packed(packed))
-        })
+        let mut packed = zstd::bulk::compress(bytes, 1)?;
+        packed.shrink_to_fit();
+        Ok(Packed(packed))
     }
 
     pub fn unpack(&self) -> std::io::Result<Vec<u8>> {
@@ -101,10 +129,28 @@ impl Packed {
     }
 }
 
-/// Reads a column of JSON.
-pub fn json<T: serde::de::DeserializeOwned>(row: &rusqlite::Row, index: usize) -> rusqlite::Result<T> {
-    let text = row.get_ref(index)?.as_str_or_null()?.unwrap_or("null");
-    serde_json::from_str(text).map_err(|error| {
-        rusqlite::Error::FromSqlConversionFailure(index, rusqlite::types::Type::Text, error.into())
-    })
+/// A value that is stored as JSON. SQL never looks inside it.
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        let text = serde_json::to_string(&self.0);
+        Ok(text
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .into())
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(stored: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(stored.as_str()?)
+            .map(Json)
+            .map_err(FromSqlError::other)
+    }
+}
+
+/// The error for a column that holds a text which this version does not know.
+pub fn unknown_word(row: &Row, column: &str) -> rusqlite::Error {
+    let index = row.as_ref().column_index(column).unwrap_or_default();
+    rusqlite::Error::InvalidColumnType(index, column.to_owned(), Type::Text)
 }

@@ -1,30 +1,29 @@
 //! Failures and causes, and the ids that find them.
 
 use anyhow::Result;
-use rusqlite::Params;
+use rusqlite::{Params, named_params};
 
-use super::columns::json;
-use super::{PortId, Store};
+use super::columns::Json;
+use super::{PortId, Store, Transaction};
 use crate::diagnose::Fingerprint;
-use crate::track::{Failure, Followed, Id};
+use crate::track::{CauseId, Failure, Followed, Id};
 
 impl Store {
     fn failures(&self, condition: &str, params: impl Params) -> Result<Vec<Failure>> {
-        self.rows(
-            &format!("SELECT standing, cause FROM failure WHERE {condition} ORDER BY id"),
-            params,
-            |row| Ok(Failure { cause: row.get(1)?, ..json(row, 0)? }),
-        )
+        let sql = format!("SELECT standing, cause FROM failure WHERE {condition} ORDER BY id");
+        self.rows(&sql, params, |row| {
+            let Json(failure) = row.get("standing")?;
+            Ok(Failure {
+                cause: row.get("cause")?,
+                ..failure
+            })
+        })
     }
 
-    /// All that are open, and those that only the passing of time has closed.
+    /// The failures that have a target which is not known to have stopped failing. They are all
+    /// that are open, and those that only the passing of time has closed.
     pub fn unsettled_failures(&self) -> Result<Vec<Failure>> {
         self.failures("unsettled", [])
-    }
-
-    /// Those, and the ones that ended because the builder ignores the port.
-    pub fn unfixed_failures(&self) -> Result<Vec<Failure>> {
-        self.failures("unsettled OR EXISTS (SELECT 1 FROM json_each(standing, '$.spots') WHERE value ->> '$.end.how' = 'Ignored')", [])
     }
 
     pub fn all_failures(&self) -> Result<Vec<Failure>> {
@@ -44,74 +43,101 @@ impl Store {
         self.failures("id = ?1 OR cause = ?1", [self.current_id(id)?])
     }
 
+    /// The id that has taken the place of a retired one. Any other id is given back as it is.
     pub fn current_id(&self, id: Id) -> Result<Id> {
-        Ok(self.value("SELECT id FROM alias WHERE retired = ?", [id])?.unwrap_or(id))
+        Ok(self
+            .value("SELECT id FROM alias WHERE retired = ?", [id])?
+            .unwrap_or(id))
     }
 
-    pub fn next_id(&self) -> Result<Id> {
-        Ok(self.meta("next_id")?.unwrap_or(Id(1)))
-    }
-
-    /// Ports whose reports changed, by name, so that ids do not depend on the order of arrival.
+    /// The ports whose reports have changed. They come by name, so that the ids which their
+    /// failures get do not depend on the order in which mail arrived.
     pub fn stale_ports(&self) -> Result<Vec<PortId>> {
-        self.values("SELECT id FROM port WHERE stale ORDER BY name || ' ' || farm", [])
+        self.values(
+            "SELECT id FROM port WHERE stale ORDER BY name || ' ' || farm",
+            [],
+        )
     }
 
+    fn cause_of(&self, farm: &str, fingerprint: Fingerprint) -> Result<Option<CauseId>> {
+        self.value(
+            "SELECT id FROM cause WHERE fingerprint = ? AND farm = ?",
+            (fingerprint, farm),
+        )
+    }
+}
+
+impl Transaction<'_> {
     /// Replaces the port's failures. `next_id` is the first id that they do not use.
-    pub fn save_failures(&self, port: PortId, followed: &Followed, mut next_id: Id) -> Result<()> {
+    pub fn save_failures(&self, port: PortId, followed: &Followed, next_id: Id) -> Result<()> {
+        self.set_next_id(next_id)?;
         self.run("DELETE FROM failure WHERE port = ?", [port])?;
         for failure in &followed.failures {
-            let mut cause = None;
-            if let Some(print) = failure.shared.map(u64::cast_signed) {
-                next_id.0 += self
-                    .run("INSERT OR IGNORE INTO cause VALUES (?, ?, ?)", (next_id, &failure.farm, print))?
-                    as u32;
-                cause = self.value::<Id>(
-                    "SELECT id FROM cause WHERE fingerprint = ? AND farm = ?",
-                    (print, &failure.farm),
-                )?;
-            }
-            let row = (
-                failure.id,
-                port,
-                failure.failing().next().is_some(),
-                cause,
-                serde_json::to_string(failure)?,
-            );
-            self.run("INSERT INTO failure VALUES (?, ?, ?, ?, ?)", row)?;
+            let cause = failure
+                .shared
+                .map(|shared| self.find_or_add_cause(&failure.farm, shared));
+            self.run(
+                "INSERT INTO failure (id, port, unsettled, cause, standing)
+                 VALUES (:id, :port, :unsettled, :cause, :standing)",
+                named_params! {
+                    ":id": failure.id,
+                    ":port": port,
+                    ":unsettled": failure.failing().next().is_some(),
+                    ":cause": cause.transpose()?,
+                    ":standing": Json(failure),
+                },
+            )?;
         }
         for (report, id) in &followed.moved {
             self.run("UPDATE report SET failure = ? WHERE id = ?", (id, report))?;
         }
         for (retired, id) in &followed.merged {
-            self.retire(*retired, *id)?;
+            self.retire(retired.0, id.0)?;
         }
-        self.run("UPDATE port SET stale = 0 WHERE id = ?", [port])?;
-        self.set_meta("next_id", next_id)
+        self.run("UPDATE port SET stale = 0 WHERE id = ?", [port])
     }
 
+    fn find_or_add_cause(&self, farm: &str, fingerprint: Fingerprint) -> Result<CauseId> {
+        if let Some(cause) = self.cause_of(farm, fingerprint)? {
+            return Ok(cause);
+        }
+        let mut next_id = self.next_id()?;
+        let cause = CauseId(next_id.take());
+        self.set_next_id(next_id)?;
+        self.run(
+            "INSERT INTO cause (id, farm, fingerprint) VALUES (?, ?, ?)",
+            (cause, farm, fingerprint),
+        )?;
+        Ok(cause)
+    }
+
+    /// Lets `id` take the place of `retired`, in mutes too.
     fn retire(&self, retired: Id, id: Id) -> Result<()> {
-        self.run("UPDATE alias SET id = ?2 WHERE id = ?1", (retired, id))?;
-        self.run("UPDATE mute SET subject = ?2 WHERE subject = ?1", (retired, id))?;
-        self.run("UPDATE failure SET cause = ?2 WHERE cause = ?1", (retired, id))?;
-        self.run("INSERT OR REPLACE INTO alias VALUES (?, ?)", (retired, id)).map(drop)
+        let ids = named_params! { ":retired": retired, ":id": id };
+        self.run("UPDATE alias SET id = :id WHERE id = :retired", ids)?;
+        self.run(
+            "UPDATE mute SET subject = :id WHERE subject = :retired",
+            ids,
+        )?;
+        self.run("UPDATE failure SET cause = :id WHERE cause = :retired", ids)?;
+        self.run(
+            "INSERT OR REPLACE INTO alias (retired, id) VALUES (:retired, :id)",
+            ids,
+        )
     }
 
     /// Lets a cause keep its id when new rules give its error another fingerprint. If that
     /// fingerprint already has a cause, the two merge under the older id.
     pub fn move_cause(&self, farm: &str, from: Fingerprint, to: Fingerprint) -> Result<()> {
-        let id_of = |print: Fingerprint| {
-            self.value::<Id>(
-                "SELECT id FROM cause WHERE fingerprint = ? AND farm = ?",
-                (print.0.cast_signed(), farm),
-            )
+        let Some(mut id) = self.cause_of(farm, from)?.filter(|_| from != to) else {
+            return Ok(());
         };
-        let Some(mut id) = id_of(from)?.filter(|_| from != to) else { return Ok(()) };
-        if let Some(other) = id_of(to)? {
-            self.run("DELETE FROM cause WHERE id = ?", [id.max(other)])?;
-            self.retire(id.max(other), id.min(other))?;
+        if let Some(other) = self.cause_of(farm, to)? {
+            let newer = id.max(other);
             id = id.min(other);
+            self.run("DELETE FROM cause WHERE id = ?", [newer])?;
+            self.retire(newer.0, id.0)?;
         }
-        self.run("UPDATE cause SET fingerprint = ? WHERE id = ?", (to.0.cast_signed(), id)).map(drop)
+        self.run("UPDATE cause SET fingerprint = ? WHERE id = ?", (to, id))
     }
 }

@@ -1,16 +1,21 @@
 //! Stored logs, and the queue of those still to be fetched.
 
 use anyhow::Result;
+use rusqlite::named_params;
 
-use super::{Packed, Store};
+use super::{Packed, Store, Transaction};
+use crate::report::ReportId;
 use crate::time::Time;
-use crate::track::ReportId;
+
+/// A log that is to be fetched.
+#[derive(Clone, Copy, Debug)]
+pub struct DueLog {
+    pub report: ReportId,
+    /// How often it has been asked for in vain.
+    pub tries: u32,
+}
 
 impl Store {
-    pub fn save_log(&self, report: ReportId, text: &Packed, revision: &str, now: Time) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO log VALUES (?, ?, ?, ?)", (report, now, revision, text)).map(drop)
-    }
-
     pub fn log(&self, report: ReportId) -> Result<Option<Vec<u8>>> {
         let packed = self.value::<Packed>("SELECT text FROM log WHERE report = ?", [report])?;
         Ok(packed.map(|packed| packed.unpack()).transpose()?)
@@ -18,7 +23,11 @@ impl Store {
 
     /// The reports that have a stored log, by port and then newest first.
     pub fn reports_with_logs(&self) -> Result<Vec<ReportId>> {
-        self.values("SELECT r.id FROM log JOIN report r ON r.id = log.report JOIN port p ON p.id = r.port ORDER BY p.name, r.time DESC", [])
+        self.values(
+            "SELECT r.id FROM log JOIN report r ON r.id = log.report JOIN port p ON p.id = r.port
+             ORDER BY p.name, r.time DESC",
+            [],
+        )
     }
 
     /// The reports whose logs were diagnosed by other rules than `revision`.
@@ -26,29 +35,60 @@ impl Store {
         self.values("SELECT report FROM log WHERE revision != ?", [revision])
     }
 
-    pub fn set_revision(&self, report: ReportId, revision: &str) -> Result<()> {
-        self.run("UPDATE log SET revision = ? WHERE report = ?", (revision, report)).map(drop)
+    /// Up to `limit` logs that are due at `now`, first tries first.
+    pub fn logs_due(&self, now: Time, limit: u32) -> Result<Vec<DueLog>> {
+        let sql = "SELECT id, log_tries FROM report WHERE log_due <= ? ORDER BY log_due LIMIT ?";
+        self.rows(sql, (now, limit), |row| {
+            Ok(DueLog {
+                report: row.get("id")?,
+                tries: row.get("log_tries")?,
+            })
+        })
     }
 
-    /// Reports whose logs are due, first tries first, each with its tries so far.
-    pub fn logs_due(&self, now: Time, limit: u32) -> Result<Vec<(ReportId, u32)>> {
-        self.rows(
-            "SELECT id, log_tries FROM report WHERE log_due <= ? ORDER BY log_due LIMIT ?",
-            (now, limit),
-            |row| row.try_into(),
-        )
+    /// The first time after `now` at which a log falls due.
+    pub fn next_log_due(&self, now: Time) -> Result<Option<Time>> {
+        self.value("SELECT min(log_due) FROM report WHERE log_due > ?", [now])
     }
 
     pub fn logs_waiting(&self) -> Result<usize> {
         self.count("SELECT count(*) FROM report WHERE log_due IS NOT NULL", [])
     }
+}
 
-    pub fn count_log_try(&self, report: ReportId, next: Option<Time>) -> Result<()> {
-        self.run("UPDATE report SET log_tries = log_tries + 1, log_due = ? WHERE id = ?", (next, report))
-            .map(drop)
+impl Transaction<'_> {
+    /// Stores the text that a report was diagnosed from, with the `revision` of the rules used.
+    pub fn save_log(
+        &self,
+        report: ReportId,
+        text: &Packed,
+        revision: &str,
+        now: Time,
+    ) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO log (report, stored, revision, text)
+             VALUES (:report, :now, :revision, :text)",
+            named_params! { ":report": report, ":now": now, ":revision": revision, ":text": text },
+        )
     }
 
+    pub fn set_log_revision(&self, report: ReportId, revision: &str) -> Result<()> {
+        self.run(
+            "UPDATE log SET revision = ? WHERE report = ?",
+            (revision, report),
+        )
+    }
+
+    /// Counts a try. Without a time for the `next`, the log leaves the queue.
+    pub fn count_log_try(&self, report: ReportId, next: Option<Time>) -> Result<()> {
+        self.run(
+            "UPDATE report SET log_tries = log_tries + 1, log_due = ? WHERE id = ?",
+            (next, report),
+        )
+    }
+
+    /// Makes every retry due at once. They still come after the first tries, which are due at 0.
     pub fn make_logs_due(&self) -> Result<()> {
-        self.run("UPDATE report SET log_due = 1 WHERE log_due > 1", []).map(drop)
+        self.run("UPDATE report SET log_due = 1 WHERE log_due > 1", [])
     }
 }

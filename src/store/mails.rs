@@ -1,13 +1,19 @@
 //! What became of each mail, and the notices for the operator.
 
 use anyhow::Result;
+use rusqlite::named_params;
 
-use super::{Packed, Store};
+use super::{Packed, Store, Transaction};
 use crate::digest::{Notice, Topic};
+use crate::report::ReportId;
 use crate::time::Time;
-use crate::track::ReportId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A hash that is equal for copies of one mail. Each report of a forward has its own.
+#[derive(Clone, Copy, Debug)]
+pub struct MailKey(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Fate {
     Report,
     /// Its report had already arrived by another mail.
@@ -18,6 +24,7 @@ pub enum Fate {
     Ignored,
 }
 
+/// What became of a mail.
 pub struct MailRow {
     pub message_id: Option<String>,
     pub source: String,
@@ -25,47 +32,80 @@ pub struct MailRow {
     pub fate: Fate,
     pub reason: Option<String>,
     pub report: Option<ReportId>,
+    /// The mail itself is kept only if it could not be read.
     pub raw: Option<Packed>,
 }
 
 impl Store {
-    /// False if the mail with this key was stored before.
-    pub fn add_mail(&self, key: u64, mail: &MailRow) -> Result<bool> {
-        let sql = "INSERT OR IGNORE INTO mail (key, message_id, source, received, fate, reason, report, raw) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
-        let MailRow { message_id, source, received, fate, reason, report, raw } = mail;
-        Ok(self.run(sql, (key.cast_signed(), message_id, source, received, fate, reason, report, raw))? > 0)
-    }
-
     pub fn mails_with_id(&self, message_id: &str) -> Result<Vec<MailRow>> {
-        self.rows("SELECT message_id, source, received, fate, reason, report, raw FROM mail WHERE message_id = ? ORDER BY id", [message_id], |row| {
-            let (message_id, source, received, fate, reason, report, raw) = row.try_into()?;
-            Ok(MailRow { message_id, source, received, fate, reason, report, raw })
-        })
+        self.rows(
+            "SELECT * FROM mail WHERE message_id = ? ORDER BY id",
+            [message_id],
+            |row| {
+                Ok(MailRow {
+                    message_id: row.get("message_id")?,
+                    source: row.get("source")?,
+                    received: row.get("received")?,
+                    fate: row.get("fate")?,
+                    reason: row.get("reason")?,
+                    report: row.get("report")?,
+                    raw: row.get("raw")?,
+                })
+            },
+        )
     }
 
     pub fn mails_since(&self, since: Time) -> Result<usize> {
         self.count("SELECT count(*) FROM mail WHERE received > ?", [since])
     }
 
-    /// `fate` is `Unreadable` or `Refused`.
+    /// Counts the mails with this `fate`, which is `Unreadable` or `Refused`.
     pub fn troubled_mails_since(&self, fate: Fate, since: Time) -> Result<usize> {
-        self.count(
-            "SELECT count(*) FROM mail WHERE fate IN ('unreadable', 'refused') AND fate = ? AND received > ?",
-            (fate, since),
-        )
+        // The first condition lets SQLite use the index of such mails.
+        let sql = "SELECT count(*) FROM mail
+                   WHERE fate IN ('unreadable', 'refused') AND fate = ? AND received > ?";
+        self.count(sql, (fate, since))
+    }
+
+    /// The notices that the operator has not been sent, oldest first.
+    pub fn notices(&self) -> Result<Vec<Notice>> {
+        self.rows("SELECT topic, text FROM notice ORDER BY id", [], |row| {
+            Ok(Notice {
+                topic: row.get("topic")?,
+                text: row.get("text")?,
+            })
+        })
+    }
+}
+
+impl Transaction<'_> {
+    /// Stores a mail's fate unless that was done before, and says whether the mail is new.
+    pub fn add_mail(&self, key: MailKey, mail: &MailRow) -> Result<bool> {
+        let added = self.changes(
+            "INSERT OR IGNORE INTO mail (key, message_id, source, received, fate, reason, report, raw)
+             VALUES (:key, :message_id, :source, :received, :fate, :reason, :report, :raw)",
+            named_params! {
+                ":key": key,
+                ":message_id": mail.message_id,
+                ":source": mail.source,
+                ":received": mail.received,
+                ":fate": mail.fate,
+                ":reason": mail.reason,
+                ":report": mail.report,
+                ":raw": mail.raw,
+            },
+        )?;
+        Ok(added > 0)
     }
 
     pub fn add_notice(&self, topic: Topic, text: &str) -> Result<()> {
-        self.run("INSERT INTO notice (topic, text) VALUES (?, ?)", (topic, text)).map(drop)
-    }
-
-    pub fn notices(&self) -> Result<Vec<Notice>> {
-        self.rows("SELECT topic, text FROM notice ORDER BY id", [], |row| {
-            Ok(Notice { topic: row.get(0)?, text: row.get(1)? })
-        })
+        self.run(
+            "INSERT INTO notice (topic, text) VALUES (?, ?)",
+            (topic, text),
+        )
     }
 
     pub fn clear_notices(&self) -> Result<()> {
-        self.run("DELETE FROM notice", []).map(drop)
+        self.run("DELETE FROM notice", [])
     }
 }

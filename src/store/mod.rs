@@ -1,15 +1,18 @@
 //! The state file: the only SQL.
 //!
-//! Methods do not commit. A caller wraps those that belong together in [`Store::write`].
+//! A [`Store`] can only read. The methods that write belong to a [`Transaction`], which
+//! [`Store::write`] begins and commits.
 
 mod columns;
 mod failures;
 mod jails;
 mod logs;
 mod mails;
+mod meta;
 mod mutes;
 mod outbox;
 mod recipients;
+mod report_row;
 mod reports;
 mod retention;
 mod sources;
@@ -21,14 +24,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use rusqlite::types::FromSql;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, ToSql};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
 pub use columns::Packed;
-pub use jails::JailRow;
-pub use mails::{Fate, MailRow};
+pub use jails::{JailId, JailRow};
+pub use logs::DueLog;
+pub use mails::{Fate, MailKey, MailRow};
+pub use meta::Routing;
 pub use outbox::{OutboxRow, OutboxState};
 pub use recipients::{Recipient, Waiting};
-pub use reports::PortId;
+pub use reports::{PortId, Tracking};
+pub use sources::SourceId;
 
 use crate::{fault, files};
 
@@ -43,21 +49,40 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// A state up to this size is checked for damage at every start; that takes milliseconds.
 const ALWAYS_CHECKED: u64 = 16 << 20;
 
-/// Another process holds the instance lock.
-#[derive(Debug)]
+/// Another process holds the instance lock of this folder.
+#[derive(Debug, thiserror::Error)]
+#[error("another fallout-digest is already running on {} (it holds the lock)", .0.display())]
 pub struct InUse(PathBuf);
-
-impl std::fmt::Display for InUse {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "another fallout-digest is already running on {} (it holds the lock)", self.0.display())
-    }
-}
 
 pub struct Store {
     db: Connection,
     path: PathBuf,
     /// Declared after `db`, so that it is released after the file is closed.
-    lock: Option<File>,
+    _lock: Option<File>,
+}
+
+/// The state inside a transaction. It reads as a [`Store`] does, and sees its own changes.
+pub struct Transaction<'a> {
+    store: &'a Store,
+}
+
+impl std::ops::Deref for Transaction<'_> {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        self.store
+    }
+}
+
+impl Transaction<'_> {
+    /// Runs a statement, and gives the number of rows that it changed.
+    fn changes(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn run(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.changes(sql, params).map(drop)
+    }
 }
 
 impl Store {
@@ -81,12 +106,18 @@ impl Store {
         if !path.exists() {
             create_private(&path).with_context(context)?;
         }
-        let store = Store { lock: Some(lock), ..Store::connect(&path)? };
+        let store = Store {
+            _lock: Some(lock),
+            ..Store::connect(&path)?
+        };
         let version = store.version()?;
         if path.metadata()?.len() <= ALWAYS_CHECKED {
             store.verify()?;
         }
-        store.db.pragma_update(None, "journal_mode", "wal").map_err(|error| store.explain(error.into()))?;
+        store
+            .db
+            .pragma_update(None, "journal_mode", "wal")
+            .map_err(|error| store.explain(error.into()))?;
         store.migrate(version)?;
         Ok(store)
     }
@@ -106,13 +137,19 @@ impl Store {
             version if version == MIGRATIONS.len() => Ok(Some(store)),
             _ => {
                 drop(store);
-                Store::own(folder).context("the state needs an upgrade; restart the daemon first").map(Some)
+                Store::own(folder)
+                    .context("the state needs an upgrade; restart the daemon first")
+                    .map(Some)
             }
         }
     }
 
     pub fn in_memory() -> Result<Store> {
-        let store = Store { db: Connection::open_in_memory()?, path: ":memory:".into(), lock: None };
+        let store = Store {
+            db: Connection::open_in_memory()?,
+            path: ":memory:".into(),
+            _lock: None,
+        };
         store.db.set_prepared_statement_cache_capacity(128);
         store.migrate(0)?;
         Ok(store)
@@ -124,10 +161,6 @@ impl Store {
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    pub fn is_owner(&self) -> bool {
-        self.lock.is_some()
-    }
-
     fn connect(path: &Path) -> Result<Store> {
         let db = Connection::open_with_flags(
             path,
@@ -136,71 +169,110 @@ impl Store {
         let db = db.with_context(|| format!("cannot open the state file {}", path.display()))?;
         db.busy_timeout(BUSY_TIMEOUT)?;
         // Otherwise SQLite plans some statements anew for each value that is bound.
-        db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        db.set_db_config(
+            rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG,
+            true,
+        )?;
         db.set_prepared_statement_cache_capacity(128);
-        let store = Store { db, path: path.to_owned(), lock: None };
-        // FULL makes each commit survive a power cut, which the promises rest on. The journal is cut
-        // back only past its usual size, since a file that has to grow is slower to sync.
-        // The cache is sized for a commit of much mail.
+        let store = Store {
+            db,
+            path: path.to_owned(),
+            _lock: None,
+        };
+        // FULL makes each commit survive a power cut, which the promises rest on. The journal is
+        // cut back only past its usual size, since a file that has to grow is slower to sync. The
+        // cache is sized for a commit of much mail.
         let settings = "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 32000000;
             PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000";
-        store.db.execute_batch(settings).map_err(|error| store.explain(error.into()))?;
+        store
+            .db
+            .execute_batch(settings)
+            .map_err(|error| store.explain(error.into()))?;
         Ok(store)
     }
 
-    /// Reads without writing, so that a file that is not ours stays as it is.
+    /// The format of the file, or 0 if it is empty. It reads without writing, so that a file that
+    /// is not ours stays as it is.
     fn version(&self) -> Result<usize> {
-        let sql = "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version, pragma_application_id";
-        let (version, application, tables): (i64, i32, i64) =
-            self.db.query_row(sql, [], |row| row.try_into()).map_err(|error| self.explain(error.into()))?;
+        let sql =
+            "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema) AS tables
+           FROM pragma_user_version, pragma_application_id";
+        let read = |row: &Row| {
+            Ok((
+                row.get("user_version")?,
+                row.get("application_id")?,
+                row.get("tables")?,
+            ))
+        };
+        let (version, application, tables): (i64, i32, i64) = self
+            .db
+            .query_row(sql, [], read)
+            .map_err(|error| self.explain(error.into()))?;
         let name = self.path.display();
         match usize::try_from(version) {
             Ok(0) if tables == 0 => Ok(0),
             _ if application != APPLICATION_ID => {
-                bail!("{name} is not a fallout-digest state file; move it away, or set another `state_dir`")
+                bail!(
+                    "{name} is not a fallout-digest state file; move it away, or set \
+                     another `state_dir`"
+                )
             }
             Ok(version) if (1..=MIGRATIONS.len()).contains(&version) => Ok(version),
             _ => bail!(
-                "the state file {name} is from a newer version (format {version}; this one reads up to {}); upgrade fallout-digest",
+                "the state file {name} is from a newer version (format {version}; this \
+                 one reads up to {}); upgrade fallout-digest",
                 MIGRATIONS.len()
             ),
         }
     }
 
+    /// Brings the state from format `from` to the current one, wholly or not at all.
     fn migrate(&self, from: usize) -> Result<()> {
-        MIGRATIONS.iter().zip(1..).skip(from).try_for_each(|(sql, version): (_, i64)| {
-            self.write(|| {
-                Ok(self.db.execute_batch(&format!(
-                    "{sql}; PRAGMA user_version = {version}; PRAGMA application_id = {APPLICATION_ID}"
-                ))?)
-            })
+        if from == MIGRATIONS.len() {
+            return Ok(());
+        }
+        self.write(|transaction| {
+            for script in MIGRATIONS.iter().skip(from) {
+                transaction.db.execute_batch(script)?;
+            }
+            transaction
+                .db
+                .pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+            Ok(transaction
+                .db
+                .pragma_update(None, "application_id", APPLICATION_ID)?)
         })
     }
 
     /// Reads the whole file, looking for damage.
     pub fn verify(&self) -> Result<()> {
-        match self
-            .value::<String>("PRAGMA quick_check(1)", [])
+        let verdict = self.value::<String>("PRAGMA quick_check(1)", []);
+        let verdict = verdict
             .map_err(|error| self.explain(error))?
-            .as_deref()
-        {
-            Some("ok") => Ok(()),
-            found => Err(anyhow::anyhow!(crate::text::one_line(found.unwrap_or_default(), 200))
-                .context(self.damaged())),
+            .unwrap_or_default();
+        if verdict == "ok" {
+            return Ok(());
         }
+        Err(anyhow::anyhow!(crate::sanitize::one_line(&verdict, 200)).context(self.damaged()))
     }
 
     fn damaged(&self) -> String {
         format!(
-            "the state file {} is damaged, and was left as it is; restore a backup, or move it away to start over",
+            "the state file {} is damaged, and was left as it is; restore a backup, \
+             or move it away to start over",
             self.path.display()
         )
     }
 
     /// Names the file in an error that comes from it.
     fn explain(&self, error: anyhow::Error) -> anyhow::Error {
-        match error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
-            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => error.context(self.damaged()),
+        match error
+            .downcast_ref::<rusqlite::Error>()
+            .and_then(rusqlite::Error::sqlite_error_code)
+        {
+            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+                error.context(self.damaged())
+            }
             Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => error.context(format!(
                 "cannot write the state file {}; is the disk full? Nothing is lost",
                 self.path.display()
@@ -211,12 +283,14 @@ impl Store {
     }
 
     /// Commits all that `work` does, or nothing.
-    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         let attempt = || {
-            let transaction =
-                rusqlite::Transaction::new_unchecked(&self.db, rusqlite::TransactionBehavior::Immediate)?;
+            let transaction = rusqlite::Transaction::new_unchecked(
+                &self.db,
+                rusqlite::TransactionBehavior::Immediate,
+            )?;
             let before = self.db.total_changes();
-            let result = work()?;
+            let result = work(&Transaction { store: self })?;
             if self.db.total_changes() != before {
                 fault::stop_point();
             }
@@ -227,9 +301,9 @@ impl Store {
     }
 
     /// Lets `work` see the state as of one moment.
-    pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn read<T>(&self, work: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
         let _snapshot = self.db.unchecked_transaction()?;
-        work().map_err(|error| self.explain(error))
+        work(self).map_err(|error| self.explain(error))
     }
 
     /// Gives back the memory of the page cache, which only a burst of mail needs.
@@ -237,22 +311,9 @@ impl Store {
         Ok(self.db.execute_batch("PRAGMA shrink_memory")?)
     }
 
-    /// Changes when another process has committed.
+    /// A number that changes whenever another process has committed.
     pub fn outside_version(&self) -> Result<i64> {
         Ok(self.value("PRAGMA data_version", [])?.unwrap_or(0))
-    }
-
-    pub fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {
-        self.value("SELECT value FROM meta WHERE key = ?", [key])
-    }
-
-    pub fn set_meta(&self, key: &str, value: impl ToSql) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value)).map(drop)
-    }
-
-    /// Gives the number of rows changed.
-    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.db.prepare_cached(sql)?.execute(params)?)
     }
 
     fn rows<T>(
@@ -261,13 +322,19 @@ impl Store {
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<Result<_, _>>()?)
     }
 
+    /// The results of a query that has one column.
     fn values<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
         self.rows(sql, params, |row| row.get(0))
     }
 
+    /// The result of a query for one value, or `None` if there is no row or the value is NULL.
     fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
         Ok(self.values::<Option<T>>(sql, params)?.pop().flatten())
     }
@@ -279,7 +346,12 @@ impl Store {
 
 /// The state holds the key that signs mute links, so only its owner may read it.
 fn create_private(path: &Path) -> std::io::Result<File> {
-    let file = OpenOptions::new().write(true).create(true).truncate(false).mode(0o600).open(path)?;
+    let file = OpenOptions::new()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .mode(0o600)
+        .open(path)?;
     files::adopt(path)?;
     Ok(file)
 }

@@ -1,15 +1,16 @@
 //! Mutes, and the tokens that have been used to ask for them.
 
-use anyhow::{Context, Result};
-use rusqlite::types::FromSqlError;
+use anyhow::Result;
+use rusqlite::named_params;
 
-use super::Store;
-use super::columns::json;
-use crate::config::Address;
+use super::columns::{Json, unknown_word};
+use super::{Store, Transaction};
+use crate::address::Address;
 use crate::track::Id;
-use crate::track::mute::{Mute, Scope, Signer};
+use crate::track::mute::{Mute, Scope};
 
-fn columns(scope: &Scope) -> (Option<Id>, Option<&str>) {
+/// The values of the columns `subject` and `ports`, of which a mute has one.
+fn scope_columns(scope: &Scope) -> (Option<Id>, Option<&str>) {
     match scope {
         Scope::Id(id) => (Some(*id), None),
         Scope::Ports(pattern, _) => (None, Some(pattern)),
@@ -17,70 +18,83 @@ fn columns(scope: &Scope) -> (Option<Id>, Option<&str>) {
 }
 
 impl Store {
-    pub fn signer(&self) -> Result<Signer> {
-        Ok(Signer::new(&self.meta("key")?.context("the state has no signing key")?))
-    }
-
-    /// Replaces the mute with the same scope and recipient. The recipient's next digest shows
-    /// the `confirmation`.
-    pub fn add_mute(&self, mute: &Mute, confirmation: Option<&str>) -> Result<()> {
-        let (id, ports) = columns(&mute.scope);
-        self.run(
-            "DELETE FROM mute WHERE subject IS ? AND ports IS ? AND address IS ?",
-            (id, ports, &mute.recipient),
-        )?;
-        let versions = mute.versions.as_ref().map(serde_json::to_string).transpose()?;
-        let sql = "INSERT INTO mute (subject, ports, address, until, versions, note, created, confirmation) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
-        self.run(
-            sql,
-            (id, ports, &mute.recipient, mute.until, versions, &mute.note, mute.created, confirmation),
-        )
-        .map(drop)
-    }
-
-    /// With no `recipient`, removes everyone's. Gives the number removed.
-    pub fn remove_mutes(&self, scope: &Scope, recipient: Option<&Address>) -> Result<usize> {
-        let (id, ports) = columns(scope);
-        self.run(
-            "DELETE FROM mute WHERE subject IS ?1 AND ports IS ?2 AND (?3 IS NULL OR address = ?3)",
-            (id, ports, recipient),
-        )
-    }
-
+    /// All mutes, including those that have ended.
     pub fn mutes(&self) -> Result<Vec<Mute>> {
-        self.rows(
-            "SELECT subject, ports, address, until, versions, note, created FROM mute ORDER BY id",
-            [],
-            |row| {
-                let scope = match row.get(0)? {
-                    Some(id) => Scope::Id(id),
-                    None => Scope::ports(row.get_ref(1)?.as_str()?).map_err(|_| FromSqlError::InvalidType)?,
-                };
-                Ok(Mute {
-                    scope,
-                    recipient: row.get(2)?,
-                    until: row.get(3)?,
-                    versions: json(row, 4)?,
-                    note: row.get(5)?,
-                    created: row.get(6)?,
-                })
+        self.rows("SELECT * FROM mute ORDER BY id", [], |row| {
+            let scope = match row.get("subject")? {
+                Some(id) => Scope::Id(id),
+                None => Scope::ports(row.get_ref("ports")?.as_str()?)
+                    .map_err(|_| unknown_word(row, "ports"))?,
+            };
+            Ok(Mute {
+                scope,
+                recipient: row.get("address")?,
+                until: row.get("until")?,
+                versions: row
+                    .get::<_, Option<Json<_>>>("versions")?
+                    .map(|json| json.0),
+                note: row.get("note")?,
+                created: row.get("created")?,
+            })
+        })
+    }
+
+    /// What the recipient has muted by mail since their last digest.
+    pub fn confirmations(&self, recipient: &Address) -> Result<Vec<String>> {
+        let sql = "SELECT confirmation FROM mute
+                   WHERE address = ? AND confirmation IS NOT NULL ORDER BY id";
+        self.values(sql, [recipient])
+    }
+}
+
+impl Transaction<'_> {
+    /// Adds a mute in place of any with the same scope and recipient. The recipient's next digest
+    /// shows the `confirmation`.
+    pub fn add_mute(&self, mute: &Mute, confirmation: Option<&str>) -> Result<()> {
+        let (id, ports) = scope_columns(&mute.scope);
+        self.run(
+            "DELETE FROM mute WHERE subject IS :id AND ports IS :ports AND address IS :address",
+            named_params! { ":id": id, ":ports": ports, ":address": mute.recipient },
+        )?;
+        self.run(
+            "INSERT INTO mute (subject, ports, address, until, versions, note, created, confirmation)
+             VALUES (:id, :ports, :address, :until, :versions, :note, :created, :confirmation)",
+            named_params! {
+                ":id": id,
+                ":ports": ports,
+                ":address": mute.recipient,
+                ":until": mute.until,
+                ":versions": mute.versions.as_ref().map(Json),
+                ":note": mute.note,
+                ":created": mute.created,
+                ":confirmation": confirmation,
             },
         )
     }
 
-    pub fn confirmations(&self, recipient: &Address) -> Result<Vec<String>> {
-        self.values(
-            "SELECT confirmation FROM mute WHERE address = ? AND confirmation IS NOT NULL ORDER BY id",
-            [recipient],
+    /// Removes the recipient's mute of this scope, or with no `recipient` everyone's. Gives the
+    /// number removed.
+    pub fn remove_mutes(&self, scope: &Scope, recipient: Option<&Address>) -> Result<usize> {
+        let (id, ports) = scope_columns(scope);
+        self.changes(
+            "DELETE FROM mute
+             WHERE subject IS :id AND ports IS :ports AND (:address IS NULL OR address = :address)",
+            named_params! { ":id": id, ":ports": ports, ":address": recipient },
         )
     }
 
     pub fn clear_confirmations(&self, recipient: &Address) -> Result<()> {
-        self.run("UPDATE mute SET confirmation = NULL WHERE address = ?", [recipient]).map(drop)
+        self.run(
+            "UPDATE mute SET confirmation = NULL WHERE address = ?",
+            [recipient],
+        )
     }
 
-    /// False if it was used before.
+    /// Spends a token, and says whether it was still unspent.
     pub fn use_token(&self, token: &str) -> Result<bool> {
-        Ok(self.run("INSERT OR IGNORE INTO used_token VALUES (?)", [token])? > 0)
+        Ok(self.changes(
+            "INSERT OR IGNORE INTO used_token (token) VALUES (?)",
+            [token],
+        )? > 0)
     }
 }

@@ -1,17 +1,20 @@
 //! Digests on their way out. Each is always in one named state.
 
 use anyhow::{Context, Result};
-use rusqlite::Params;
+use rusqlite::{Params, named_params};
 
-use super::Store;
-use crate::config::Address;
+use super::{Store, Transaction};
+use crate::address::Address;
 use crate::digest::Digest;
 use crate::time::Time;
+use crate::track::{DigestId, RecipientId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum OutboxState {
     Queued,
     Sent,
+    /// It cannot be sent, and waits for the operator.
     Parked,
     /// It was parked, and the operator gave it up.
     Discarded,
@@ -19,18 +22,14 @@ pub enum OutboxState {
 
 impl OutboxState {
     pub fn name(self) -> &'static str {
-        match self {
-            OutboxState::Queued => "queued",
-            OutboxState::Sent => "sent",
-            OutboxState::Parked => "parked",
-            OutboxState::Discarded => "discarded",
-        }
+        self.into()
     }
 }
 
+/// A digest's place in the outbox, without its text.
 #[derive(Clone, Debug)]
 pub struct OutboxRow {
-    pub id: i64,
+    pub id: DigestId,
     pub to: Address,
     pub message_id: String,
     pub subject: String,
@@ -38,62 +37,124 @@ pub struct OutboxRow {
     pub state: OutboxState,
     pub tries: u32,
     pub next_try: Time,
+    /// Why the last try failed.
     pub error: Option<String>,
 }
 
 impl Store {
     fn outbox(&self, condition: &str, params: impl Params) -> Result<Vec<OutboxRow>> {
-        let columns = "o.id, address, message_id, subject, o.created, state, tries, next_try, error";
-        self.rows(&format!("SELECT {columns} FROM outbox o JOIN recipient r ON r.id = o.recipient WHERE {condition} ORDER BY o.id"), params, |row| {
-            let (id, to, message_id, subject, created, state, tries, next_try, error) = row.try_into()?;
-            Ok(OutboxRow { id, to, message_id, subject, created, state, tries, next_try, error })
+        let sql = format!(
+            "SELECT o.id, address, message_id, subject, o.created, state, tries, next_try, error
+             FROM outbox o JOIN recipient r ON r.id = o.recipient WHERE {condition} ORDER BY o.id"
+        );
+        self.rows(&sql, params, |row| {
+            Ok(OutboxRow {
+                id: row.get("id")?,
+                to: row.get("address")?,
+                message_id: row.get("message_id")?,
+                subject: row.get("subject")?,
+                created: row.get("created")?,
+                state: row.get("state")?,
+                tries: row.get("tries")?,
+                next_try: row.get("next_try")?,
+                error: row.get("error")?,
+            })
         })
     }
 
+    /// The digests that are queued or parked, oldest first.
     pub fn unsent(&self) -> Result<Vec<OutboxRow>> {
         self.outbox("state IN ('queued', 'parked')", [])
     }
 
-    pub fn outbox_row(&self, id: i64) -> Result<Option<OutboxRow>> {
+    /// The digests that are still to be sent, oldest first.
+    pub fn queued(&self) -> Result<Vec<OutboxRow>> {
+        let mut rows = self.unsent()?;
+        rows.retain(|row| row.state == OutboxState::Queued);
+        Ok(rows)
+    }
+
+    pub fn outbox_row(&self, id: DigestId) -> Result<Option<OutboxRow>> {
         Ok(self.outbox("o.id = ?", [id])?.pop())
     }
 
+    /// Finds a digest by its Message-ID, given without angle brackets.
     pub fn outbox_with_id(&self, message_id: &str) -> Result<Option<OutboxRow>> {
-        Ok(self.outbox("message_id = ?", [format!("<{message_id}>")])?.pop())
+        Ok(self
+            .outbox("message_id = ?", [format!("<{message_id}>")])?
+            .pop())
     }
 
-    /// No earlier digest has had this number.
-    pub fn next_serial(&self) -> Result<i64> {
-        Ok(self.value::<i64>("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'", [])?.unwrap_or(0) + 1)
+    /// The number that the next digest will get. No earlier one has had it.
+    pub fn next_digest_id(&self) -> Result<DigestId> {
+        let last =
+            self.value::<i64>("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'", [])?;
+        Ok(DigestId(last.unwrap_or(0) + 1))
     }
 
-    pub fn enqueue(&self, recipient: i64, digest: &Digest, now: Time) -> Result<i64> {
-        let sql = "INSERT INTO outbox (recipient, message_id, subject, created, state, text, bytes) VALUES (?, ?, ?, ?, 'queued', ?, ?)";
-        self.run(sql, (recipient, &digest.message_id, &digest.subject, now, &digest.text, &digest.bytes))?;
-        Ok(self.db.last_insert_rowid())
-    }
-
+    /// The whole of a digest that has not been sent.
     pub fn digest(&self, row: &OutboxRow) -> Result<Digest> {
-        let found =
-            self.rows("SELECT text, bytes FROM outbox WHERE id = ?", [row.id], |row| row.try_into())?.pop();
-        let (text, bytes) = found.context("a queued digest is missing")?;
-        Ok(Digest {
-            to: row.to.clone(),
-            message_id: row.message_id.clone(),
-            subject: row.subject.clone(),
-            text,
-            bytes,
-        })
-    }
-
-    pub fn save_delivery(&self, row: &OutboxRow) -> Result<()> {
-        let sql = "UPDATE outbox SET state = ?1, tries = ?2, next_try = ?3, error = ?4,
-            text = iif(?1 = 'sent', '', text), bytes = iif(?1 = 'sent', x'', bytes) WHERE id = ?5";
-        self.run(sql, (row.state, row.tries, row.next_try, &row.error, row.id)).map(drop)
+        let mut found = self.rows(
+            "SELECT text, bytes FROM outbox WHERE id = ?",
+            [row.id],
+            |stored| {
+                Ok(Digest {
+                    to: row.to.clone(),
+                    message_id: row.message_id.clone(),
+                    subject: row.subject.clone(),
+                    text: stored.get("text")?,
+                    bytes: stored.get("bytes")?,
+                })
+            },
+        )?;
+        found.pop().context("a queued digest is missing")
     }
 
     /// When the recipient's digests between the two times were made, oldest first.
-    pub fn digests_between(&self, recipient: i64, from: Time, to: Time) -> Result<Vec<Time>> {
-        self.values("SELECT created FROM outbox WHERE recipient = ? AND created > ? AND created <= ? ORDER BY created", (recipient, from, to))
+    pub fn digests_between(
+        &self,
+        recipient: RecipientId,
+        from: Time,
+        to: Time,
+    ) -> Result<Vec<Time>> {
+        self.values(
+            "SELECT created FROM outbox
+             WHERE recipient = :recipient AND created > :from AND created <= :to ORDER BY created",
+            named_params! { ":recipient": recipient, ":from": from, ":to": to },
+        )
+    }
+}
+
+impl Transaction<'_> {
+    pub fn enqueue(&self, recipient: RecipientId, digest: &Digest, now: Time) -> Result<DigestId> {
+        self.run(
+            "INSERT INTO outbox (recipient, message_id, subject, created, state, text, bytes)
+             VALUES (:recipient, :message_id, :subject, :now, 'queued', :text, :bytes)",
+            named_params! {
+                ":recipient": recipient,
+                ":message_id": digest.message_id,
+                ":subject": digest.subject,
+                ":now": now,
+                ":text": digest.text,
+                ":bytes": digest.bytes,
+            },
+        )?;
+        Ok(DigestId(self.db.last_insert_rowid()))
+    }
+
+    /// Stores how a digest's delivery stands. The text of one that is sent is dropped.
+    pub fn save_delivery(&self, row: &OutboxRow) -> Result<()> {
+        self.run(
+            "UPDATE outbox SET state = :state, tries = :tries, next_try = :next_try, error = :error,
+                 text = iif(:state = 'sent', '', text), bytes = iif(:state = 'sent', x'', bytes)
+             WHERE id = :id",
+            named_params! {
+                ":state": row.state,
+                ":tries": row.tries,
+                ":next_try": row.next_try,
+                ":error": row.error,
+                ":id": row.id,
+            },
+        )
     }
 }

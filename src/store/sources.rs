@@ -1,82 +1,114 @@
-//! Each source's position and health.
+//! How far each source has been read, and whether it can be read.
 
 use anyhow::{Context, Result};
+use rusqlite::named_params;
 
-use super::Store;
+use super::{Store, Transaction};
 use crate::source::{FileKey, Position, Progress};
 use crate::time::Time;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceId(pub(super) i64);
+
 #[derive(Clone, Debug)]
 pub struct SourceRow {
-    pub id: i64,
+    pub id: SourceId,
     pub position: Position,
+    /// When a read last ended well.
     pub last_good: Option<Time>,
+    /// Why the last read failed, if it did.
     pub error: Option<String>,
     pub down_since: Option<Time>,
+    /// The operator has been told of the present outage.
     pub operator_told: bool,
 }
 
 impl Store {
     pub fn source(&self, name: &str) -> Result<Option<SourceRow>> {
-        let sql = "SELECT id, floor, first_read_done, uid_validity, last_uid, last_good, error, down_since, operator_told FROM source WHERE name = ?";
-        let rows = self.rows(sql, [name], |row| {
-            let (
-                id,
-                floor,
-                first_read_done,
-                uid_validity,
-                last_uid,
-                last_good,
-                error,
-                down_since,
-                operator_told,
-            ) = row.try_into()?;
+        let mut found = self.rows("SELECT * FROM source WHERE name = ?", [name], |row| {
             Ok(SourceRow {
-                id,
-                position: Position { floor, first_read_done, uid_validity, last_uid },
-                last_good,
-                error,
-                down_since,
-                operator_told,
+                id: row.get("id")?,
+                position: Position {
+                    floor: row.get("floor")?,
+                    first_read_done: row.get("first_read_done")?,
+                    uid_validity: row.get("uid_validity")?,
+                    last_uid: row.get("last_uid")?,
+                },
+                last_good: row.get("last_good")?,
+                error: row.get("error")?,
+                down_since: row.get("down_since")?,
+                operator_told: row.get("operator_told")?,
             })
-        });
-        Ok(rows?.pop())
+        })?;
+        Ok(found.pop())
     }
 
+    /// The files of a maildir that have been read.
+    pub fn files_read(&self, source: SourceId) -> Result<Vec<FileKey>> {
+        self.values("SELECT key FROM file WHERE source = ?", [source])
+    }
+}
+
+impl Transaction<'_> {
     /// Adds the source if it is new. It is read anew if `floor` reaches further back than before,
     /// or if the `settings` differ that decide which mails are reports.
     pub fn open_source(&self, name: &str, floor: Time, settings: u64) -> Result<SourceRow> {
-        let sql = "INSERT INTO source (name, floor, settings) VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE
-            SET floor = min(floor, ?2), settings = ?3, first_read_done = 0, last_uid = 0 WHERE ?2 < floor OR ?3 != settings";
-        if self.run(sql, (name, floor, settings.cast_signed()))? > 0 {
-            self.run("DELETE FROM file WHERE source = (SELECT id FROM source WHERE name = ?)", [name])?;
+        let started_over = self.changes(
+            "INSERT INTO source (name, floor, settings) VALUES (:name, :floor, :settings)
+             ON CONFLICT (name) DO UPDATE
+             SET floor = min(floor, :floor), settings = :settings, first_read_done = 0, last_uid = 0
+             WHERE :floor < floor OR :settings != settings",
+            named_params! { ":name": name, ":floor": floor, ":settings": settings.cast_signed() },
+        )?;
+        let source = self
+            .source(name)?
+            .context("a source that was just stored is missing")?;
+        if started_over > 0 {
+            self.run("DELETE FROM file WHERE source = ?", [source.id])?;
         }
-        self.source(name)?.context("a source that was just stored is missing")
+        Ok(source)
     }
 
-    pub fn files_read(&self, source: i64) -> Result<Vec<FileKey>> {
-        self.values("SELECT key FROM file WHERE source = ?", [source])
-    }
-
-    pub fn advance(&self, source: i64, progress: &Progress) -> Result<()> {
-        let Position { first_read_done, uid_validity, last_uid, .. } = progress.position;
+    /// Moves a source's position past a batch of mail.
+    pub fn advance(&self, source: SourceId, progress: &Progress) -> Result<()> {
         self.run(
-            "UPDATE source SET first_read_done = ?, uid_validity = ?, last_uid = ? WHERE id = ?",
-            (first_read_done, uid_validity, last_uid, source),
+            "UPDATE source SET first_read_done = :done, uid_validity = :validity, last_uid = :uid
+             WHERE id = :id",
+            named_params! {
+                ":done": progress.position.first_read_done,
+                ":validity": progress.position.uid_validity,
+                ":uid": progress.position.last_uid,
+                ":id": source,
+            },
         )?;
         for key in &progress.read {
-            self.run("INSERT OR IGNORE INTO file VALUES (?, ?)", (source, key))?;
+            self.run(
+                "INSERT OR IGNORE INTO file (source, key) VALUES (?, ?)",
+                (source, key),
+            )?;
         }
         for key in &progress.gone {
-            self.run("DELETE FROM file WHERE source = ? AND key = ?", (source, key))?;
+            self.run(
+                "DELETE FROM file WHERE source = ? AND key = ?",
+                (source, key),
+            )?;
         }
         Ok(())
     }
 
-    pub fn save_health(&self, source: &SourceRow) -> Result<()> {
-        let sql =
-            "UPDATE source SET last_good = ?, error = ?, down_since = ?, operator_told = ? WHERE id = ?";
-        self.run(sql, (source.last_good, &source.error, source.down_since, source.operator_told, source.id))
-            .map(drop)
+    /// Stores how the source's last read ended.
+    pub fn save_read(&self, source: &SourceRow) -> Result<()> {
+        self.run(
+            "UPDATE source SET last_good = :last_good, error = :error, down_since = :down_since,
+                 operator_told = :operator_told
+             WHERE id = :id",
+            named_params! {
+                ":last_good": source.last_good,
+                ":error": source.error,
+                ":down_since": source.down_since,
+                ":operator_told": source.operator_told,
+                ":id": source.id,
+            },
+        )
     }
 }

@@ -1,4 +1,4 @@
-//! The short ids of failures and causes.
+//! The ids of failures, causes, recipients and digests.
 
 use std::fmt;
 
@@ -21,15 +21,47 @@ const fn inverse(odd: u32) -> u32 {
     guess
 }
 
-/// A serial number, so the smaller id is the older.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RecipientId(pub i64);
+
+/// A digest's number in the outbox, as `status` shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DigestId(pub i64);
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct FailureId(pub Id);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct CauseId(pub Id);
+
+/// The short id that people type, which may be a failure's or a cause's. Both draw from one series
+/// of numbers, so the smaller id is the older.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Id(pub u32);
 
 impl Id {
+    /// Gives this id, and moves on to the next.
+    pub fn take(&mut self) -> Id {
+        self.0 += 1;
+        Id(self.0 - 1)
+    }
+
+    /// Reads an id as it is shown, in either letter case.
     pub fn parse(text: &str) -> Option<Id> {
-        let digit = |byte: u8| DIGITS.iter().position(|digit| *digit == byte.to_ascii_lowercase());
-        let mut bytes = Some(text.trim()).filter(|text| text.len() == LENGTH as usize)?.bytes();
-        let scattered = bytes.try_fold(0u32, |value, byte| Some(value << 5 | digit(byte)? as u32))?;
+        let digit = |byte: u8| {
+            DIGITS
+                .iter()
+                .position(|digit| *digit == byte.to_ascii_lowercase())
+        };
+        let mut bytes = Some(text.trim())
+            .filter(|text| text.len() == LENGTH as usize)?
+            .bytes();
+        let scattered =
+            bytes.try_fold(0u32, |value, byte| Some(value << 5 | digit(byte)? as u32))?;
         Some(Id(scattered.wrapping_mul(GATHER) & MASK))
     }
 }
@@ -43,6 +75,24 @@ impl fmt::Display for Id {
                 .map(|place| char::from(DIGITS[(scattered >> (5 * place)) as usize % 32]))
                 .collect::<String>(),
         )
+    }
+}
+
+impl fmt::Display for FailureId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for CauseId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for DigestId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 

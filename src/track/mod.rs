@@ -3,12 +3,13 @@
 //! A port's failures are always worked out from all of its reports in the order of their
 //! builds, so the order in which mail arrives cannot matter.
 
+pub mod builds;
 mod course;
-pub mod evidence;
 mod group;
 mod id;
 pub mod mute;
 pub mod news;
+mod stored;
 pub mod target;
 
 use std::time::Duration;
@@ -16,11 +17,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use course::{Followed, follow, follow_part};
-pub use id::Id;
+pub use id::{CauseId, DigestId, FailureId, Id, RecipientId};
+pub use stored::{Basis, DiagnosedReport, StoredReport, Via};
 
-use crate::config::Subject;
-use crate::diagnose::{Category, Finding, Fingerprint};
-use crate::report::Report;
+use crate::diagnose::{Category, Fingerprint};
+use crate::report::{ReportId, WatchKey};
 use crate::time::{Time, days};
 
 /// The cluster's slowest builds take about 11 days, so this is two missed rounds.
@@ -28,54 +29,11 @@ pub const UNSEEN_AFTER: Duration = days(21);
 /// A target with no build for this long has probably been retired.
 const RETIRED_AFTER: Duration = days(60);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ReportId(pub i64);
-
-/// A stored report with its diagnosis.
-#[derive(Clone, Debug, Default)]
-pub struct Event {
-    pub id: ReportId,
-    pub report: Report,
-    pub failure: Option<Id>,
-    /// As diagnosed; the report has the sender's word for it.
-    pub phase: Option<String>,
-    pub finding: Finding,
-    pub basis: Basis,
-    /// The fingerprints that the mail's text gave before the whole log was read.
-    pub echoes: Vec<Fingerprint>,
-    /// How many ports this failure kept from building.
-    pub skipped: u32,
-    /// It came by mail or `submit`, not from build data, and so counts in the totals.
-    pub mailed: bool,
-}
-
-/// What a diagnosis was made from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Basis {
-    Log,
-    /// The end of a log past the size limit.
-    LogEnd,
-    /// The mail's text, with the reason in words that complete "The log ...".
-    Mail(String),
-}
-
-impl Default for Basis {
-    fn default() -> Basis {
-        Basis::Mail("was not linked".into())
-    }
-}
-
-impl Basis {
-    pub fn is_log(&self) -> bool {
-        !matches!(self, Basis::Mail(_))
-    }
-}
-
 /// One port failing with one error. It is stored as JSON only as a cache: it can always be
 /// worked out again from the reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
-    pub id: Id,
+    pub id: FailureId,
     pub farm: String,
     pub port: String,
     pub poudriere: bool,
@@ -86,8 +44,8 @@ pub struct Failure {
     pub category: Option<Category>,
     pub headline: Option<String>,
     /// Its fingerprint, if that is distinctive enough to join other ports.
-    pub shared: Option<u64>,
-    pub cause: Option<Id>,
+    pub shared: Option<Fingerprint>,
+    pub cause: Option<CauseId>,
     /// The rest is about the latest stretch of failing.
     pub since: Time,
     pub first_version: Option<String>,
@@ -99,7 +57,7 @@ pub struct Failure {
     /// When each earlier stretch began and ended.
     pub earlier: Vec<(Time, Time)>,
     /// The failures that gave way to this one, with their headlines.
-    pub replaced: Vec<(Id, Option<String>)>,
+    pub replaced: Vec<(FailureId, Option<String>)>,
     pub spots: Vec<Spot>,
 }
 
@@ -150,7 +108,8 @@ pub enum Ending {
     OtherError,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum State {
     Failing,
     NotSeen,
@@ -161,21 +120,12 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [State; 5] =
-        [State::Failing, State::NotSeen, State::Fixed, State::NoLongerBuilt, State::Replaced];
-
     pub fn is_open(self) -> bool {
         matches!(self, State::Failing | State::NotSeen)
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            State::Failing => "failing",
-            State::NotSeen => "not-seen",
-            State::Fixed => "fixed",
-            State::NoLongerBuilt => "no-longer-built",
-            State::Replaced => "replaced",
-        }
+        self.into()
     }
 }
 
@@ -185,12 +135,17 @@ impl Failure {
     }
 
     pub fn state(&self, now: Time) -> State {
-        let ended = |how| self.spots.iter().any(|spot| spot.end.is_some_and(|end| end.how == how));
+        let ended = |how| {
+            self.spots
+                .iter()
+                .any(|spot| spot.end.is_some_and(|end| end.how == how))
+        };
         let quiet = self.failing().map(|spot| now.since(spot.seen)).min();
         // Silence retires a target only when the port is known to build on another, and only
         // where the sender would have spoken.
-        let retired =
-            self.repeats && ended(Ending::Built) && quiet.is_some_and(|quiet| quiet > RETIRED_AFTER);
+        let retired = self.repeats
+            && ended(Ending::Built)
+            && quiet.is_some_and(|quiet| quiet > RETIRED_AFTER);
         match quiet.filter(|_| !retired) {
             Some(quiet) if self.repeats && quiet > UNSEEN_AFTER => State::NotSeen,
             Some(_) => State::Failing,
@@ -202,22 +157,33 @@ impl Failure {
 
     /// The names of the targets where it still fails, sorted.
     pub fn targets(&self) -> Vec<&str> {
-        let names: std::collections::BTreeSet<_> = self.failing().map(|spot| spot.target.as_str()).collect();
+        let names: std::collections::BTreeSet<_> =
+            self.failing().map(|spot| spot.target.as_str()).collect();
         names.into_iter().collect()
     }
 
     /// Where it was reported last, preferring a target where it still fails.
     pub fn newest(&self) -> Option<&Spot> {
-        self.spots.iter().max_by_key(|spot| (spot.end.is_none(), spot.time, spot.last))
+        self.spots
+            .iter()
+            .max_by_key(|spot| (spot.end.is_none(), spot.time, spot.last))
     }
 
     pub fn last_seen(&self) -> Time {
-        self.spots.iter().map(|spot| spot.seen).max().unwrap_or(self.since)
+        self.spots
+            .iter()
+            .map(|spot| spot.seen)
+            .max()
+            .unwrap_or(self.since)
     }
 
     /// When the latest stretch ended, if it has.
     pub fn ended(&self) -> Time {
-        self.spots.iter().map(|spot| spot.end.map_or(spot.time, |end| end.time)).max().unwrap_or(self.since)
+        self.spots
+            .iter()
+            .map(|spot| spot.end.map_or(spot.time, |end| end.time))
+            .max()
+            .unwrap_or(self.since)
     }
 
     /// A lower bound: poudriere credits each skipped port to one failure only.
@@ -233,7 +199,12 @@ impl Failure {
         self.category.is_some_and(Category::blames_builder)
     }
 
-    pub fn subject<'a>(&'a self, spot: &'a Spot) -> Subject<'a> {
-        Subject::new(&self.farm, &self.port, &spot.target, &spot.maintainers)
+    pub fn watch_key<'a>(&'a self, spot: &'a Spot) -> WatchKey<'a> {
+        WatchKey {
+            farm: &self.farm,
+            port: &self.port,
+            target: &spot.target,
+            maintainers: &spot.maintainers,
+        }
     }
 }

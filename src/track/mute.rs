@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use hmac::{Hmac, Mac};
 use sha2::Sha256;
 
-use super::{Failure, Id};
-use crate::config::{Address, Globs};
+use super::{DigestId, Failure, Id, RecipientId};
+use crate::address::Address;
+use crate::globs::Globs;
 use crate::time::Time;
 
 #[derive(Clone, Debug)]
@@ -18,12 +19,17 @@ pub enum Scope {
 
 impl Scope {
     pub fn ports(pattern: &str) -> Result<Scope, String> {
-        Ok(Scope::Ports(pattern.trim().to_lowercase(), Globs::new(&[pattern])?))
+        Ok(Scope::Ports(
+            pattern.trim().to_lowercase(),
+            Globs::new(&[pattern])?,
+        ))
     }
 
     pub fn includes(&self, failure: &Failure) -> bool {
         match self {
-            Scope::Id(id) => failure.id == *id || failure.cause == Some(*id),
+            Scope::Id(id) => {
+                failure.id.0 == *id || failure.cause.is_some_and(|cause| cause.0 == *id)
+            }
             Scope::Ports(_, globs) => globs.matches(&failure.port),
         }
     }
@@ -60,9 +66,20 @@ fn upstream(version: &str) -> &str {
 
 /// Orders versions by their epoch, and then by their numbers up to the first letter.
 fn rank(version: &str) -> (Option<u64>, Vec<u64>) {
-    let epoch = version.split_once(',').and_then(|(_, epoch)| epoch.parse().ok());
-    let numbers = version.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
-    (epoch, numbers.split('.').map_while(|number| number.parse().ok()).collect())
+    let epoch = version
+        .split_once(',')
+        .and_then(|(_, epoch)| epoch.parse().ok());
+    let numbers = version
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .next()
+        .unwrap_or_default();
+    (
+        epoch,
+        numbers
+            .split('.')
+            .map_while(|number| number.parse().ok())
+            .collect(),
+    )
 }
 
 impl Mute {
@@ -76,7 +93,10 @@ impl Mute {
         is_theirs
             && self.is_current(now)
             && self.scope.includes(failure)
-            && self.versions.as_ref().is_none_or(|versions| has_no_new_version(failure, versions))
+            && self
+                .versions
+                .as_ref()
+                .is_none_or(|versions| has_no_new_version(failure, versions))
     }
 }
 
@@ -87,17 +107,19 @@ fn has_no_new_version(failure: &Failure, versions: &Versions) -> bool {
     let mut current = failure.failing().filter_map(|spot| spot.version.as_deref());
     // A quarterly branch may report an older version long after the mute.
     current.all(|version| {
-        known.iter().any(|known| upstream(known) == upstream(version))
+        known
+            .iter()
+            .any(|known| upstream(known) == upstream(version))
             || (!known.is_empty() && known.iter().all(|known| rank(version) < rank(known)))
     })
 }
 
-/// What a mute link stands for. The serial number is its digest's, so each link works once.
+/// What a mute link stands for. Each digest's link is another, and each works once.
 #[derive(Debug, PartialEq)]
 pub struct Ticket {
     pub id: Id,
-    pub recipient: i64,
-    pub serial: i64,
+    pub recipient: RecipientId,
+    pub digest: DigestId,
 }
 
 pub struct Signer(Hmac<Sha256>);
@@ -113,11 +135,15 @@ impl Signer {
     /// A value that only the holder of the key can work out.
     pub fn sign(&self, text: &str) -> String {
         let signature = self.0.clone().chain_update(text).finalize().into_bytes();
-        signature.iter().take(SIGNATURE_LENGTH / 2).map(|byte| format!("{byte:02x}")).collect()
+        signature
+            .iter()
+            .take(SIGNATURE_LENGTH / 2)
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
     }
 
     pub fn token(&self, ticket: &Ticket) -> String {
-        let claim = format!("{}.{}.{}", ticket.id, ticket.recipient, ticket.serial);
+        let claim = format!("{}.{}.{}", ticket.id, ticket.recipient.0, ticket.digest);
         format!("{claim}.{}", self.sign(&format!("mute {claim}")))
     }
 
@@ -126,8 +152,8 @@ impl Signer {
         let mut parts = token.split('.');
         let ticket = Ticket {
             id: Id::parse(parts.next()?)?,
-            recipient: parts.next()?.parse().ok()?,
-            serial: parts.next()?.parse().ok()?,
+            recipient: RecipientId(parts.next()?.parse().ok()?),
+            digest: DigestId(parts.next()?.parse().ok()?),
         };
         // Comparing signatures of the two takes the same time wherever they differ.
         (self.sign(&self.token(&ticket)) == self.sign(token)).then_some(ticket)

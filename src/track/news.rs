@@ -4,11 +4,13 @@
 use std::collections::HashSet;
 
 use super::target::Target;
-use super::{Before, Ending, Failure, ReportId, State};
+use super::{Before, Ending, Failure, State};
+use crate::report::ReportId;
 use crate::time::Time;
 
 /// What a recipient has been told about a report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Mark {
     /// It is for them, and no digest has covered it yet.
     Waiting,
@@ -90,22 +92,34 @@ pub struct Situation<'a> {
 
 /// The news, and the reason for it.
 pub fn news(situation: &Situation) -> (News, &'static str) {
-    let Situation { failure, state, heard, muted } = *situation;
+    let Situation {
+        failure,
+        state,
+        heard,
+        muted,
+    } = *situation;
     let Some(heard) = heard else {
         return match state.is_open() {
             false => (News::Nothing, "it was over before they heard of it"),
             true if muted => (News::Muted, "it is muted"),
-            true if !failure.replaced.is_empty() => {
-                (News::Changed, "an error that they know of gave way to this one")
-            }
+            true if !failure.replaced.is_empty() => (
+                News::Changed,
+                "an error that they know of gave way to this one",
+            ),
             true => (News::New, "they have not been told of this error"),
         };
     };
     let thinks_open = heard.mark != Mark::Closed;
     let knows_this_stretch = thinks_open && heard.time >= failure.since;
     match state {
-        State::Replaced if thinks_open => (News::GaveWay, "it gave way to another error, which is the news"),
-        State::Replaced => (News::Nothing, "it gave way to another error, which is the news"),
+        State::Replaced if thinks_open => (
+            News::GaveWay,
+            "it gave way to another error, which is the news",
+        ),
+        State::Replaced => (
+            News::Nothing,
+            "it gave way to another error, which is the news",
+        ),
         State::Fixed | State::NoLongerBuilt if !thinks_open => {
             (News::Nothing, "they were told that it is over")
         }
@@ -116,43 +130,59 @@ pub fn news(situation: &Situation) -> (News, &'static str) {
         State::NotSeen if knows_this_stretch && heard.mark == Mark::NotSeen => {
             (News::Nothing, "they were told that it is not seen")
         }
-        State::NotSeen if knows_this_stretch => (News::NotSeen, "no report is dated in the last 21 days"),
-        _ if knows_this_stretch => (News::StillFailing, "they have been told of this error"),
-        _ if thinks_open && failure.before == Before::OtherError => {
-            (News::StillFailing, "another error came and went before they heard of it")
+        State::NotSeen if knows_this_stretch => {
+            (News::NotSeen, "no report is dated in the last 21 days")
         }
+        _ if knows_this_stretch => (News::StillFailing, "they have been told of this error"),
+        _ if thinks_open && failure.before == Before::OtherError => (
+            News::StillFailing,
+            "another error came and went before they heard of it",
+        ),
         _ if failure.before == Before::OtherError => {
             (News::Changed, "another error gave way to this earlier one")
         }
         _ if failure.returns > 2 => (News::Flip, "it is back, but it is flaky"),
-        _ => (News::Back, "it was fixed or long unseen, and is reported again"),
+        _ => (
+            News::Back,
+            "it was fixed or long unseen, and is reported again",
+        ),
     }
 }
 
 /// What the `waiting` reports add to a failure that the recipient knows of.
 pub fn notes(failure: &Failure, waiting: &HashSet<ReportId>) -> Vec<String> {
     let mut notes = Vec::new();
-    if let Some(spot) =
-        failure.failing().find(|spot| spot.port_change.is_some_and(|report| waiting.contains(&report)))
-    {
-        let version = spot.version.as_ref().map(|version| format!(" (now {version})")).unwrap_or_default();
+    if let Some(spot) = failure.failing().find(|spot| {
+        spot.port_change
+            .is_some_and(|report| waiting.contains(&report))
+    }) {
+        let version = spot
+            .version
+            .as_ref()
+            .map(|version| format!(" (now {version})"))
+            .unwrap_or_default();
         notes.push(format!("still fails after the port changed{version}"));
     }
-    let (fresh, known): (Vec<_>, Vec<_>) =
-        failure.spots.iter().partition(|spot| waiting.contains(&spot.first));
+    let (fresh, known): (Vec<_>, Vec<_>) = failure
+        .spots
+        .iter()
+        .partition(|spot| waiting.contains(&spot.first));
     let reached = |test: fn(&Target) -> bool| {
         let was = known.iter().any(|spot| test(&Target::parse(&spot.target)));
-        fresh.iter().find(|spot| !was && test(&Target::parse(&spot.target))).map(|spot| &spot.target)
+        fresh
+            .iter()
+            .find(|spot| !was && test(&Target::parse(&spot.target)))
+            .map(|spot| &spot.target)
     };
     if let Some(target) = reached(|target| target.quarterly) {
         notes.push(format!("has spread to quarterly ({target})"));
     } else if let Some(target) = reached(|target| !target.main) {
         notes.push(format!("has spread from main to a release ({target})"));
     }
-    let built = failure
-        .spots
-        .iter()
-        .filter(|spot| spot.end.is_some_and(|end| end.how == Ending::Built && waiting.contains(&end.report)));
+    let built = failure.spots.iter().filter(|spot| {
+        spot.end
+            .is_some_and(|end| end.how == Ending::Built && waiting.contains(&end.report))
+    });
     let built: Vec<_> = built.map(|spot| spot.target.as_str()).collect();
     if !built.is_empty() {
         notes.push(format!(

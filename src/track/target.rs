@@ -33,10 +33,14 @@ pub struct Target {
 
 impl Target {
     pub fn parse(name: &str) -> Target {
-        let arch = ARCHITECTURES.iter().find(|(written, ..)| name.contains(written));
+        let arch = ARCHITECTURES
+            .iter()
+            .find(|(written, ..)| name.contains(written));
         // `151amd64` is 15.1.
-        let release =
-            name.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse::<u32>().ok());
+        let release = name
+            .split(|c: char| !c.is_ascii_digit())
+            .next()
+            .and_then(|digits| digits.parse::<u32>().ok());
         Target {
             arch: arch.map(|(written, ports, _)| (*written, *ports)),
             is_32_bit: arch.is_some_and(|(.., is_32_bit)| *is_32_bit),
@@ -49,29 +53,42 @@ impl Target {
 
 fn only<T: Ord>(values: impl Iterator<Item = Option<T>>) -> Option<T> {
     let mut values: BTreeSet<_> = values.collect();
-    if values.len() == 1 { values.pop_first()? } else { None }
+    if values.len() == 1 {
+        values.pop_first()?
+    } else {
+        None
+    }
 }
 
 /// What several targets have in common, such as `32-bit` or `main`.
 pub fn in_common(names: &[&str]) -> Option<String> {
     let targets: Vec<_> = names.iter().map(|name| Target::parse(name)).collect();
     let all = |test: fn(&Target) -> bool, word| targets.iter().all(test).then_some(word);
-    let arch =
-        only(targets.iter().map(|target| Some(target.arch?.0))).or(all(|target| target.is_32_bit, "32-bit"));
-    let traits: Vec<_> =
-        [arch, all(|target| target.main, "main"), all(|target| target.quarterly, "quarterly")]
-            .into_iter()
-            .flatten()
-            .collect();
+    let arch = only(targets.iter().map(|target| Some(target.arch?.0)))
+        .or(all(|target| target.is_32_bit, "32-bit"));
+    let traits: Vec<_> = [
+        arch,
+        all(|target| target.main, "main"),
+        all(|target| target.quarterly, "quarterly"),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     (targets.len() > 1 && !traits.is_empty()).then(|| traits.join(" and "))
 }
 
 /// Lines for the port's Makefile that mark it broken where it fails, and nowhere else if they can.
 pub fn broken_lines(failure: &Failure, reason: &str) -> Vec<String> {
-    let targets: Vec<_> =
-        failure.failing().map(|spot| (Target::parse(&spot.target), spot.os_major)).collect();
+    let targets: Vec<_> = failure
+        .failing()
+        .map(|spot| (Target::parse(&spot.target), spot.os_major))
+        .collect();
     let arches = || targets.iter().map(|(target, _)| Some(target.arch?.1));
-    let major = only(targets.iter().map(|(target, logged)| logged.or(target.major)));
+    let major = only(
+        targets
+            .iter()
+            .map(|(target, logged)| logged.or(target.major)),
+    );
     let suffixes: BTreeSet<_> = match (only(arches()), major) {
         // Most builds are amd64, so one release of it says more about the release.
         (Some("amd64"), Some(major)) => [format!("_FreeBSD_{major}")].into(),
@@ -83,6 +100,13 @@ pub fn broken_lines(failure: &Failure, reason: &str) -> Vec<String> {
         (None, None) => [String::new()].into(),
     };
     // make expands `$` and ends the line at `#`; the shell that prints it would run a backquote.
-    let reason = reason.replace(['`', '"'], "'").replace('\\', "/").replace('$', "$$").replace('#', "\\#");
-    suffixes.into_iter().map(|suffix| format!("BROKEN{suffix}=\t{reason}")).collect()
+    let reason = reason
+        .replace(['`', '"'], "'")
+        .replace('\\', "/")
+        .replace('$', "$$")
+        .replace('#', "\\#");
+    suffixes
+        .into_iter()
+        .map(|suffix| format!("BROKEN{suffix}=\t{reason}"))
+        .collect()
 }

@@ -37,7 +37,11 @@ fn in_browser(rig: &Rig, file: &str, width: u32, script: &str) -> Value {
         "--virtual-time-budget=20000",
         "--dump-dom",
     ]);
-    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    chromium.args(
+        rustix::process::geteuid()
+            .is_root()
+            .then_some("--no-sandbox"),
+    );
     let ran = finish(
         chromium
             .arg(format!("--user-data-dir={}", rig.path("profile").display()))
@@ -62,7 +66,11 @@ fn awkward() -> Rig {
             .mail(),
     );
     rig.receive(
-        Fallout::new(&format!("misc/{}", "long".repeat(30)), &format!("error: {}", "x".repeat(400))).mail(),
+        Fallout::new(
+            &format!("misc/{}", "long".repeat(30)),
+            &format!("error: {}", "x".repeat(400)),
+        )
+        .mail(),
     );
     for jail in 0..16 {
         for port in ["audio/one", "net/two"] {
@@ -127,5 +135,8 @@ fn the_site_filters_sorts_and_links_from_a_folder() {
         "unsound": [],
         "pages": 10,
     });
-    assert_eq!(in_browser(&rig, "site/index.html", 375, &format!("{SOUND}{script}")), expected);
+    assert_eq!(
+        in_browser(&rig, "site/index.html", 375, &format!("{SOUND}{script}")),
+        expected
+    );
 }

@@ -12,7 +12,10 @@ fn demo() -> Rig {
 }
 
 fn field(rig: &Rig, port: &str, name: &str) -> String {
-    rig.json(&format!("list --port {port}"))[0][name].as_str().unwrap().to_owned()
+    rig.json(&format!("list --port {port}"))[0][name]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -20,12 +23,18 @@ fn list_filters() {
     let rig = demo();
     assert_eq!(rig.listed("").len(), 12);
     assert_eq!(rig.listed("--port MATH/*"), ["math/widefloat"]);
-    assert_eq!(rig.listed("--maintainer bob@* --target *i386*"), ["sysutils/dirwalk"]);
+    assert_eq!(
+        rig.listed("--maintainer bob@* --target *i386*"),
+        ["sysutils/dirwalk"]
+    );
     assert_eq!(rig.listed("--category link"), ["cad/meshkit"]);
     assert_eq!(rig.listed("--state fixed"), ["calendar", "www/tinyhttpd"]);
     assert_eq!(rig.listed("--farm hydra* --older-than 1d"), ["ledger"]);
     assert!(rig.listed("--newer-than 1d").is_empty());
-    assert_says(&rig.ok("list"), "audio/libtone not-seen build 2026-11-02 3 unknown type name 'uint32_t'");
+    assert_says(
+        &rig.ok("list"),
+        "audio/libtone not-seen build 2026-11-02 3 unknown type name 'uint32_t'",
+    );
     assert!(Rig::simple("").listed("").is_empty());
 }
 
@@ -42,15 +51,27 @@ fn show_gives_what_it_takes_to_act() {
         rig.json(&format!("show {}", field(&rig, "science/orbitsim", "id")))[0]["broken"][0],
         "BROKEN_aarch64=\tfails to stage: install: cannot stat 'orbitsim': No such file or directory"
     );
-    assert!(rig.ok("show graphics/pixmill --log").contains("!!! build failure encountered"));
+    assert!(
+        rig.ok("show graphics/pixmill --log")
+            .contains("!!! build failure encountered")
+    );
     assert_says(&rig.fails("show no/such", 1), "`list` shows them");
 }
 
 #[test]
 fn grep_searches_the_stored_logs() {
     let rig = demo();
-    assert_says(&rig.ok("grep -i ERROR.*MESH_init"), "cad/meshkit 151arm64-default:");
-    assert_eq!(rig.json("grep -F tetgen/mesh.h' --port cad/*").as_array().unwrap().len(), 2);
+    assert_says(
+        &rig.ok("grep -i ERROR.*MESH_init"),
+        "cad/meshkit 151arm64-default:",
+    );
+    assert_eq!(
+        rig.json("grep -F tetgen/mesh.h' --port cad/*")
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     assert_eq!(rig.fails("grep nowhere-at-all", 1), "");
     assert_says(&rig.fails("grep (", 1), "not a valid regex");
 }
@@ -58,10 +79,19 @@ fn grep_searches_the_stored_logs() {
 #[test]
 fn explain_says_what_became_of_a_mail() {
     let rig = demo();
-    assert_eq!(rig.ok("explain <demo-1@example.org>"), rig.ok("explain demo-1@example.org"));
+    assert_eq!(
+        rig.ok("explain <demo-1@example.org>"),
+        rig.ok("explain demo-1@example.org")
+    );
     for (name, words) in [
-        ("demo-1@example.org", "alice@example.org: told: it is in digest 1"),
-        ("demo-1@example.org", "bob@example.org: not told: no watch of theirs"),
+        (
+            "demo-1@example.org",
+            "alice@example.org: told: it is in digest 1",
+        ),
+        (
+            "demo-1@example.org",
+            "bob@example.org: not told: no watch of theirs",
+        ),
         ("demo-9@example.org", "It is a duplicate"),
         ("demo-10@example.org", "It was ignored: it is a reply"),
         ("games/caverns", "It is not watched"),
@@ -84,14 +114,29 @@ fn a_mute_holds_until_it_is_ended() {
     rig.ok("preview");
     let cause = field(&rig, "net/ringd", "cause");
     assert_says(
-        &rig.ok(&format!("mute {cause} --recipient Alice@example.org --for 2d")),
+        &rig.ok(&format!(
+            "mute {cause} --recipient Alice@example.org --for 2d"
+        )),
         "That covers 3 open failures",
     );
-    assert_says(&rig.fails("mute math/* --until 2020-01-01", 1), "has passed");
-    assert_says(&rig.fails("mute math/* --recipient typo@example.org", 1), "no watch notifies");
+    assert_says(
+        &rig.fails("mute math/* --until 2020-01-01", 1),
+        "has passed",
+    );
+    assert_says(
+        &rig.fails("mute math/* --recipient typo@example.org", 1),
+        "no watch notifies",
+    );
     assert_says(&rig.fails("mute 0abc12", 1), "no open failure has the id");
-    assert_says(&rig.ok("mutes"), "cad/* is muted for everyone until it is unmuted (bug-7)");
-    let alices = rig.send_now().into_iter().find(|digest| digest.to.starts_with("alice")).unwrap();
+    assert_says(
+        &rig.ok("mutes"),
+        "cad/* is muted for everyone until it is unmuted (bug-7)",
+    );
+    let alices = rig
+        .send_now()
+        .into_iter()
+        .find(|digest| digest.to.starts_with("alice"))
+        .unwrap();
     assert!(
         alices.text.contains("+ 16 muted")
             && !alices.text.contains("meshkit")
@@ -109,9 +154,18 @@ fn a_mute_holds_until_it_is_ended() {
 fn a_mute_link_works_once_for_its_recipient_and_its_error() {
     let rig = Rig::new();
     let watch = "[[watch]]\nnotify = ['me@example.org', 'other@example.org']\nports = '*'";
-    rig.configure(&["reply_address = 'mute@example.org'", FROM_MAILDIR, TO_MAILDIR, watch]);
+    rig.configure(&[
+        "reply_address = 'mute@example.org'",
+        FROM_MAILDIR,
+        TO_MAILDIR,
+        watch,
+    ]);
     rig.receive(Fallout::new("misc/one", "error: first").mail());
-    let mine = rig.send_now().into_iter().find(|digest| digest.to == "me@example.org").unwrap();
+    let mine = rig
+        .send_now()
+        .into_iter()
+        .find(|digest| digest.to == "me@example.org")
+        .unwrap();
     let subject = mine
         .text
         .split("mailto:mute@example.org?subject=")
@@ -123,7 +177,10 @@ fn a_mute_link_works_once_for_its_recipient_and_its_error() {
         .replace("%20", " ");
     assert!(mine.html.contains(&subject.replace(' ', "%20")));
     let request = |head: &str, subject: &str| {
-        rig.receive(format!("From: me@example.org\n{head}Subject: {subject}\n\n{}", mine.text))
+        rig.receive(format!(
+            "From: me@example.org\n{head}Subject: {subject}\n\n{}",
+            mine.text
+        ))
     };
     let mutes = || {
         assert!(rig.send_now().is_empty());
@@ -149,11 +206,21 @@ fn a_mute_link_works_once_for_its_recipient_and_its_error() {
         let is_mine = digest.to == "me@example.org";
         assert_says(
             &digest.text,
-            if is_mine { "as you asked 2 mails = 1 above + 1 muted" } else { "2 mails = 1 above + 1 repeat" },
+            if is_mine {
+                "as you asked 2 mails = 1 above + 1 muted"
+            } else {
+                "2 mails = 1 above + 1 repeat"
+            },
         );
     }
     rig.receive(Fallout::new("misc/one", "error: second").mail());
-    assert_eq!(rig.send_now().iter().filter(|digest| digest.text.contains("CHANGED")).count(), 2);
+    assert_eq!(
+        rig.send_now()
+            .iter()
+            .filter(|digest| digest.text.contains("CHANGED"))
+            .count(),
+        2
+    );
 
     rig.ok(&format!("unmute {}", &subject[5..11]));
     request("Message-ID: <replayed@example.org>\n", &subject);
@@ -164,22 +231,38 @@ fn a_mute_link_works_once_for_its_recipient_and_its_error() {
 #[test]
 fn init_writes_a_config_that_works() {
     let rig = Rig::new();
-    rig.receive(Fallout::new("misc/one", "error: boom").linking("https://unlisted.example/log").mail());
-    assert_says(&rig.fails("init --preset maildir", 1), "--address is needed");
+    rig.receive(
+        Fallout::new("misc/one", "error: boom")
+            .linking("https://unlisted.example/log")
+            .mail(),
+    );
+    assert_says(
+        &rig.fails("init --preset maildir", 1),
+        "--address is needed",
+    );
     assert_says(
         &rig.ok("init --preset maildir --folder inbox --address me@example.org --maintainer me@freebsd.org"),
         "* ^From:.*pkg-fallout@FreeBSD\\.org",
     );
     assert_says(&rig.ok("preview"), "1 NEW misc/one");
-    assert_says(&rig.fails("init --preset gmail --address me@example.org", 1), "--force");
-    for (preset, host, filter) in
-        [("gmail", "imap.gmail.com", "Never send it to Spam"), ("fastmail", "smtp.fastmail.com", "fileinto")]
-    {
+    assert_says(
+        &rig.fails("init --preset gmail --address me@example.org", 1),
+        "--force",
+    );
+    for (preset, host, filter) in [
+        ("gmail", "imap.gmail.com", "Never send it to Spam"),
+        ("fastmail", "smtp.fastmail.com", "fileinto"),
+    ] {
         assert_says(
-            &rig.ok(&format!("init --force --preset {preset} --address me@example.org --port misc/*")),
+            &rig.ok(&format!(
+                "init --force --preset {preset} --address me@example.org --port misc/*"
+            )),
             filter,
         );
-        assert!(rig.read("config.toml").contains(host) && rig.read("config.toml").contains(servers::CLUSTER));
+        assert!(
+            rig.read("config.toml").contains(host)
+                && rig.read("config.toml").contains(servers::CLUSTER)
+        );
         rig.ok("list");
     }
 }
@@ -194,9 +277,14 @@ fn report_replaces_only_its_own_site_and_shows_no_address_or_note() {
     assert_eq!(rig.json("report --html site")["open_failures"], 12);
     let files = files_in(&rig.path("site"));
     assert!(files.len() > 16 && !rig.path("site/stale.html").exists());
-    for text in files.iter().map(|path| std::fs::read_to_string(path).unwrap()) {
+    for text in files
+        .iter()
+        .map(|path| std::fs::read_to_string(path).unwrap())
+    {
         assert!(
-            !text.contains("@example.org") && !text.contains("private-words") && !text.contains("src=\"http")
+            !text.contains("@example.org")
+                && !text.contains("private-words")
+                && !text.contains("src=\"http")
         );
     }
 }
@@ -216,7 +304,16 @@ fn a_closed_pipe_is_a_quiet_exit() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = rig.command(line).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0), "{line}");
+        let output = rig
+            .command(line)
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), output.stderr.len()),
+            (Some(0), 0),
+            "{line}"
+        );
     }
 }

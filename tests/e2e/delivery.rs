@@ -16,7 +16,12 @@ fn recipients(digests: &[Digest]) -> Vec<&str> {
 fn after_fault(fault: &str) -> (Rig, servers::Server) {
     let rig = Rig::new();
     let smtp = rig.smtp();
-    rig.configure(&[FROM_MAILDIR, &smtp.delivery("starttls"), "timeout = '5s'", TWO]);
+    rig.configure(&[
+        FROM_MAILDIR,
+        &smtp.delivery("starttls"),
+        "timeout = '5s'",
+        TWO,
+    ]);
     rig.write("fault-other@example.org", fault);
     rig.receive(Fallout::new("misc/one", "error: boom").mail());
     assert_says(&rig.fails("run --once", 1), "1 digest could not be sent");
@@ -31,7 +36,10 @@ fn a_delay_or_a_hang_is_retried_and_blocks_no_other_recipient() {
         let (rig, _smtp) = after_fault(fault);
         assert_eq!(recipients(&rig.digests()), ["me@example.org"]);
         rig.ok("run --once");
-        assert_eq!(recipients(&rig.digests()), ["me@example.org", "other@example.org"]);
+        assert_eq!(
+            recipients(&rig.digests()),
+            ["me@example.org", "other@example.org"]
+        );
         rig.ok("status");
     }
 }
@@ -86,7 +94,10 @@ fn news_gathers_behind_an_outage_of_the_relay() {
         rig.fails("run --once", 1);
     }
     smtp.start(&rig);
-    assert_eq!(rig.send_now().iter().map(Digest::items).collect::<Vec<_>>(), [1, 2]);
+    assert_eq!(
+        rig.send_now().iter().map(Digest::items).collect::<Vec<_>>(),
+        [1, 2]
+    );
 }
 
 #[test]
@@ -103,7 +114,10 @@ fn sendmail_gets_the_mail_and_its_exit_code_is_heeded() {
     rig.fails("run --once", 1);
     fs::remove_file(rig.path("full")).unwrap();
     assert_says(&rig.one_digest(), "misc/one");
-    assert_eq!(rig.read("arguments"), "-i -f fallout@example.org -- me@example.org\n");
+    assert_eq!(
+        rig.read("arguments"),
+        "-i -f fallout@example.org -- me@example.org\n"
+    );
 }
 
 #[test]
@@ -112,18 +126,27 @@ fn text_from_a_mail_or_log_stays_text() {
     let smtp = rig.smtp();
     rig.configure(&[FROM_MAILDIR, &smtp.delivery("implicit"), WATCH_ALL]);
     let error = "a.c:1:1: error: =?utf-8?q?x?= <script>{{ 7*7 }}\x1b]0;title\x07\x1b[2J\u{202e}\r.\r\nRCPT TO:<evil@example.org>\n.";
-    let subject =
-        "Subject: =?utf-8?q?[package_-_j=1B[31m][a/b=0D=0ABcc:evil@example.org]_Failed_for_b-1_in_<b>?=";
+    let subject = "Subject: =?utf-8?q?[package_-_j=1B[31m][a/b=0D=0ABcc:evil@example.org]_Failed_for_b-1_in_<b>?=";
     let mail = Fallout::new("a/b", error).mail();
-    rig.receive(mail.replace(mail.lines().find(|line| line.starts_with("Subject:")).unwrap(), subject));
+    rig.receive(
+        mail.replace(
+            mail.lines()
+                .find(|line| line.starts_with("Subject:"))
+                .unwrap(),
+            subject,
+        ),
+    );
     rig.receive(mail);
     rig.receive(Fallout::new("a/long", &format!("error: {}", "é".repeat(5000))).mail());
     let log = rig.run("run --once -vv").err;
-    let [digest] = &rig.digests()[..] else { panic!("{log}") };
+    let [digest] = &rig.digests()[..] else {
+        panic!("{log}")
+    };
     let raw = String::from_utf8(digest.raw.clone()).unwrap();
     assert!(
-        raw.lines()
-            .all(|line| line.len() <= 998 && !line.contains(['\r', '\x1b']) && !line.starts_with("Bcc")),
+        raw.lines().all(|line| line.len() <= 998
+            && !line.contains(['\r', '\x1b'])
+            && !line.starts_with("Bcc")),
         "{raw}"
     );
     for header in [
@@ -141,24 +164,49 @@ fn text_from_a_mail_or_log_stays_text() {
         "{}",
         digest.subject
     );
-    for shown in [log, rig.ok("list"), rig.ok("show a/b"), rig.ok("show a/b --log"), rig.ok("grep script")] {
-        assert!(!shown.contains(['\x1b', '\r', '\x07', '\u{202e}']), "{shown:?}");
+    for shown in [
+        log,
+        rig.ok("list"),
+        rig.ok("show a/b"),
+        rig.ok("show a/b --log"),
+        rig.ok("grep script"),
+    ] {
+        assert!(
+            !shown.contains(['\x1b', '\r', '\x07', '\u{202e}']),
+            "{shown:?}"
+        );
     }
 }
 
 #[test]
 fn a_source_can_restrict_its_senders() {
     let rig = Rig::new();
-    rig.configure(&[FROM_MAILDIR, "senders = '*@freebsd.org'", TO_MAILDIR, WATCH_ALL]);
+    rig.configure(&[
+        FROM_MAILDIR,
+        "senders = '*@freebsd.org'",
+        TO_MAILDIR,
+        WATCH_ALL,
+    ]);
     rig.receive(
         Fallout::new("misc/forged", "error: boom")
             .mail()
-            .replace("@FreeBSD.org\nDate", "@freebsd.org.example\nMessage-ID: <f@x>\nDate")
+            .replace(
+                "@FreeBSD.org\nDate",
+                "@freebsd.org.example\nMessage-ID: <f@x>\nDate",
+            )
             .replace("Message-ID: <b", "X-Was: <b"),
     );
     rig.receive(Fallout::new("misc/real", "error: boom").mail());
     assert_says(&rig.one_digest(), "1 mail = 1 above");
-    assert_says(&rig.ok("explain f@x"), "is not among the source's `senders`");
-    rig.configure(&[FROM_MAILDIR, "senders = '*@freebsd.org*'", TO_MAILDIR, WATCH_ALL]);
+    assert_says(
+        &rig.ok("explain f@x"),
+        "is not among the source's `senders`",
+    );
+    rig.configure(&[
+        FROM_MAILDIR,
+        "senders = '*@freebsd.org*'",
+        TO_MAILDIR,
+        WATCH_ALL,
+    ]);
     assert_says(&rig.one_digest(), "1 NEW misc/forged");
 }

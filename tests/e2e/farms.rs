@@ -35,13 +35,17 @@ fn hydra_mail(web: &Server, status: &str, job: &str, build: u32) -> String {
 
 #[test]
 fn hydra_with_its_logs_in_a_cache() {
-    let (cache_rig, cache) = with_web("location ~ ^/log/(gzip|br|zstd)$ { add_header Content-Encoding $1; }");
+    let (cache_rig, cache) =
+        with_web("location ~ ^/log/(gzip|br|zstd)$ { add_header Content-Encoding $1; }");
     let (rig, web) = with_web(
         &["gzip", "br", "zstd"]
             .iter()
             .zip(1..)
             .map(|(name, n)| {
-                format!("location = /build/{n}/log/raw {{ return 302 {}/log/{name}; }}", cache.url())
+                format!(
+                    "location = /build/{n}/log/raw {{ return 302 {}/log/{name}; }}",
+                    cache.url()
+                )
             })
             .collect::<String>(),
     );
@@ -49,17 +53,34 @@ fn hydra_with_its_logs_in_a_cache() {
         flate2::write::GzEncoder::new(Vec::new(), Default::default()),
         brotli::CompressorWriter::new(Vec::new(), 4096, 5, 22),
     );
-    gzip.write_all(nix_log().as_bytes()).and(brotli.write_all(nix_log().as_bytes())).unwrap();
+    gzip.write_all(nix_log().as_bytes())
+        .and(brotli.write_all(nix_log().as_bytes()))
+        .unwrap();
     cache_rig.publish("log/gzip", gzip.finish().unwrap());
     cache_rig.publish("log/br", brotli.into_inner());
-    cache_rig.publish("log/zstd", zstd::encode_all(nix_log().as_bytes(), 1).unwrap());
+    cache_rig.publish(
+        "log/zstd",
+        zstd::encode_all(nix_log().as_bytes(), 1).unwrap(),
+    );
 
     rig.receive(hydra_mail(&web, "Failed", "unlisted", 1));
-    assert_says(&rig.one_digest(), "redirects to a place that is not under a listed log host");
-    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.log_host(), &cache.log_host()]);
+    assert_says(
+        &rig.one_digest(),
+        "redirects to a place that is not under a listed log host",
+    );
+    rig.configure(&[
+        FROM_MAILDIR,
+        TO_MAILDIR,
+        WATCH_ALL,
+        &web.log_host(),
+        &cache.log_host(),
+    ]);
     for (job, build) in [("one", 1), ("two", 2), ("three", 3)] {
         rig.receive(hydra_mail(&web, "Failed", job, build));
-        assert_says(&rig.one_digest(), &format!("1 NEW {job} buildPhase {NIX_ERROR}"));
+        assert_says(
+            &rig.one_digest(),
+            &format!("1 NEW {job} buildPhase {NIX_ERROR}"),
+        );
     }
     rig.receive(hydra_mail(&web, "Success", "two", 4));
     assert_says(&rig.one_digest(), "FIXED two");
@@ -69,26 +90,54 @@ fn hydra_with_its_logs_in_a_cache() {
 fn hydras_failed_dependency_and_evaluation_error() {
     let (rig, web) = with_web("location = /build/7 { rewrite ^ /page; }");
     let row = |status: &str, step| {
-        format!("<tr><td>{status} (<a href=\"{}/build/7/nixlog/{step}\">log</a>)</td></tr>", web.url())
+        format!(
+            "<tr><td>{status} (<a href=\"{}/build/7/nixlog/{step}\">log</a>)</td></tr>",
+            web.url()
+        )
     };
-    rig.publish("page", format!("<html><table>{}{}</table>", row("Succeeded", 1), row("Failed", 2)));
+    rig.publish(
+        "page",
+        format!(
+            "<html><table>{}{}</table>",
+            row("Succeeded", 1),
+            row("Failed", 2)
+        ),
+    );
     rig.publish("build/7/nixlog/2/raw", nix_log());
     rig.receive(hydra_mail(&web, "Dependency failed", "app", 7));
     let text = rig.one_digest();
-    assert_says(&text, "A dependency failed, so the port itself was not built.");
+    assert_says(
+        &text,
+        "A dependency failed, so the port itself was not built.",
+    );
     assert_says(&text, NIX_ERROR);
     rig.receive("From: hydra@example.org\nSubject: Hydra tools:main evaluation error\n\nIt resulted in the following error:\n\nerror:\n  … while calling\n\n  error: undefined variable 'lib'\n\nRegards,\n");
-    assert_says(&rig.one_digest(), "1 NEW tools:main evaluation error: undefined variable 'lib'");
+    assert_says(
+        &rig.one_digest(),
+        "1 NEW tools:main evaluation error: undefined variable 'lib'",
+    );
 }
 
 #[test]
 fn nixbot_by_a_pages_link_and_by_a_builds() {
     let (rig, web) = with_web("");
-    let (repo, attributes) =
-        ("repos/github/me/tools/builds", ["checks.x86_64-linux.ledger", "checks.aarch64-linux.docs"]);
-    rig.publish(&format!("{repo}/1/logs/{}/drv/3/raw", attributes[0]), nix_log());
-    rig.ok(&format!("submit {}/{repo}/1/logs/{}/drv/3/view", web.url(), attributes[0]));
-    assert_says(&rig.one_digest(), &format!("1 NEW {} buildPhase {NIX_ERROR}", attributes[0]));
+    let (repo, attributes) = (
+        "repos/github/me/tools/builds",
+        ["checks.x86_64-linux.ledger", "checks.aarch64-linux.docs"],
+    );
+    rig.publish(
+        &format!("{repo}/1/logs/{}/drv/3/raw", attributes[0]),
+        nix_log(),
+    );
+    rig.ok(&format!(
+        "submit {}/{repo}/1/logs/{}/drv/3/view",
+        web.url(),
+        attributes[0]
+    ));
+    assert_says(
+        &rig.one_digest(),
+        &format!("1 NEW {} buildPhase {NIX_ERROR}", attributes[0]),
+    );
 
     let failures = attributes.map(|attr| json!({ "attr": attr, "status": "failed", "error": null, "log_tail": "error: only in the tail" }));
     rig.publish(
@@ -106,24 +155,44 @@ fn nixbot_by_a_pages_link_and_by_a_builds() {
         json!({ "status": "succeeded", "failures": [] }).to_string(),
     );
     rig.ok(&format!("submit {}/{repo}/3", web.url()));
-    assert_says(&rig.one_digest(), "FIXED checks.aarch64-linux.docs, checks.x86_64-linux.ledger");
+    assert_says(
+        &rig.one_digest(),
+        "FIXED checks.aarch64-linux.docs, checks.x86_64-linux.ledger",
+    );
 }
 
 #[test]
 fn nixbots_projects_stay_apart_and_its_builds_count_in_the_order_of_their_numbers() {
     let (rig, web) = with_web("");
     let submit = |project: &str, number: u32, error: Option<&str>| {
-        let failures = error.map(|error| json!({ "attr": "checks.x86_64-linux.default", "log_tail": error }));
-        let status = if error.is_some() { "failed" } else { "succeeded" };
+        let failures =
+            error.map(|error| json!({ "attr": "checks.x86_64-linux.default", "log_tail": error }));
+        let status = if error.is_some() {
+            "failed"
+        } else {
+            "succeeded"
+        };
         let build = format!("repos/github/me/{project}/builds/{number}");
         let summary = json!({ "status": status, "failures": failures.as_slice() });
         rig.publish(&format!("api/{build}/failures"), summary.to_string());
         rig.ok(&format!("submit {}/{build}", web.url()));
         rig.send_now().len()
     };
-    let open =
-        || rig.json("list").as_array().unwrap().iter().map(|row| row["headline"].clone()).collect::<Vec<_>>();
-    assert_eq!([submit("one", 7, Some("error: first")), submit("two", 1, Some("error: second"))], [1, 1]);
+    let open = || {
+        rig.json("list")
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row["headline"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        [
+            submit("one", 7, Some("error: first")),
+            submit("two", 1, Some("error: second"))
+        ],
+        [1, 1]
+    );
     assert_eq!(open(), ["error: first", "error: second"]);
     assert_eq!(submit("two", 5, None), 1);
     let late = [
@@ -132,8 +201,18 @@ fn nixbots_projects_stay_apart_and_its_builds_count_in_the_order_of_their_number
         submit("two", 4, Some("error: second")),
     ];
     assert_eq!((late, open()), ([0; 3], vec![json!("error: first")]));
-    assert_eq!([submit("three", 9, None), submit("three", 8, Some("error: over"))], [0, 0]);
-    assert_eq!((submit("one", 7, None), open()), (1, vec![]), "a restart of the build passed");
+    assert_eq!(
+        [
+            submit("three", 9, None),
+            submit("three", 8, Some("error: over"))
+        ],
+        [0, 0]
+    );
+    assert_eq!(
+        (submit("one", 7, None), open()),
+        (1, vec![]),
+        "a restart of the build passed"
+    );
 }
 
 #[test]
@@ -146,12 +225,21 @@ fn llvms_gn_bot_by_any_link_of_a_run() {
         "INFO:2026-11-06T10:00:00Z:root:building\nINFO:2026-11-06T10:09:00Z:root:done\n",
     );
     for page in ["1/summary.html", "1/step_3.txt", "1/log.txt", "1/"] {
-        rig.ok(&format!("submit {}/linux/{page} --port llvm --target linux", web.url()));
+        rig.ok(&format!(
+            "submit {}/linux/{page} --port llvm --target linux",
+            web.url()
+        ));
     }
     let text = rig.one_digest();
-    assert_says(&text, "1 NEW llvm building KeyError: 'LLVM_ENABLE_TELEMETRY'");
+    assert_says(
+        &text,
+        "1 NEW llvm building KeyError: 'LLVM_ENABLE_TELEMETRY'",
+    );
     assert_says(&text, "1 mail = 1 above");
-    rig.ok(&format!("submit {}/linux/2/summary.html --port llvm --target linux", web.url()));
+    rig.ok(&format!(
+        "submit {}/linux/2/summary.html --port llvm --target linux",
+        web.url()
+    ));
     assert_says(&rig.one_digest(), "FIXED llvm");
 }
 
@@ -169,7 +257,8 @@ fn buildbot_by_its_text_and_html_mails() {
             &web.mirroring("http://buildbot.example/"),
         ]);
         for (path, answer) in
-            serde_json::from_str::<serde_json::Map<_, _>>(&fixture("buildbot/answers.json")).unwrap()
+            serde_json::from_str::<serde_json::Map<_, _>>(&fixture("buildbot/answers.json"))
+                .unwrap()
         {
             rig.publish(&format!("{path}.answer"), answer.as_str().unwrap());
         }
@@ -183,10 +272,17 @@ fn buildbot_by_its_text_and_html_mails() {
 #[test]
 fn debians_buildds_by_a_format_in_the_config() {
     let rig = Rig::new();
-    let web = rig
-        .nginx("location = /fetch.php { if ($arg_raw) { rewrite ^ /raw.log last; } return 200 '<html>'; }");
+    let web = rig.nginx(
+        "location = /fetch.php { if ($arg_raw) { rewrite ^ /raw.log last; } return 200 '<html>'; }",
+    );
     let format = fs::read_to_string(project("config/debian-buildd.toml")).unwrap();
-    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &format, &format!("mirror = '{}'", web.url())]);
+    rig.configure(&[
+        FROM_MAILDIR,
+        TO_MAILDIR,
+        WATCH_ALL,
+        &format,
+        &format!("mirror = '{}'", web.url()),
+    ]);
     rig.publish("raw.log", "sbuild (Debian sbuild) 0.85\na.c:1:1: error: boom\nmake: *** [all] Error 1\nBuild finished at noon\nFail-Stage: build\nStatus: attempted\n");
     let mail = |state: &str, stamp| {
         let fields = format!(
@@ -200,7 +296,10 @@ fn debians_buildds_by_a_format_in_the_config() {
     rig.write("good", mail("failed", 1));
     rig.write("odd", mail("failed", 1).replace("Architecture", "Arch"));
     assert_says(&rig.ok("analyze good"), "port = \"tool\"");
-    assert_says(&rig.ok("analyze odd"), "the body did not match `^\\s*\\* Architecture:");
+    assert_says(
+        &rig.ok("analyze odd"),
+        "the body did not match `^\\s*\\* Architecture:",
+    );
     rig.receive(mail("failed", 1).replace("Subject: ", "Subject: [a-list] "));
     assert_says(&rig.one_digest(), "== 1. tool 1.0-1, build =");
     assert_eq!(rig.json("list")[0]["headline"], "a.c:1:1: error: boom");
@@ -213,7 +312,10 @@ fn a_submitted_log_counts_once_and_goes_by_the_flags_or_else_its_text() {
     let rig = Rig::simple("");
     rig.write("failing", nix_log());
     rig.write("quiet", "Running phase: buildPhase\nall is well\n");
-    assert_says(&rig.ok("submit quiet --port ledger --target x"), "shows no failure");
+    assert_says(
+        &rig.ok("submit quiet --port ledger --target x"),
+        "shows no failure",
+    );
     assert_says(&rig.fails("submit failing", 64), "--port and --target");
     rig.fails("submit missing", 66);
     (0..2).for_each(|_| drop(rig.ok("submit failing --port ledger --target x")));
@@ -225,7 +327,10 @@ fn a_submitted_log_counts_once_and_goes_by_the_flags_or_else_its_text() {
     rig.wait_for_digest("FIXED");
     rig.ok("submit quiet --port docs --target x --failed");
     rig.wait_for_digest("no error found");
-    rig.write("patched", "From: a@example.org\nSubject: [PATCH] x\n\na.c:1:1: error: after a patch\n");
+    rig.write(
+        "patched",
+        "From: a@example.org\nSubject: [PATCH] x\n\na.c:1:1: error: after a patch\n",
+    );
     rig.ok("submit patched --port third --target x --failed --maintainer Jo<jo@example.org>");
     rig.wait_for_digest("after a patch");
     assert_eq!(rig.listed("--maintainer jo@example.org"), ["third"]);
@@ -236,10 +341,17 @@ fn submit_takes_mail_as_procmail_gives_it() {
     let rig = Rig::simple("");
     let mbox = ["misc/one", "misc/two"]
         .map(|port| {
-            format!("From x Sun Oct 18 06:01:27 2026\n{}\n", Fallout::new(port, "error: boom").mail())
+            format!(
+                "From x Sun Oct 18 06:01:27 2026\n{}\n",
+                Fallout::new(port, "error: boom").mail()
+            )
         })
         .concat();
-    for input in [&mbox, &mbox, "From: friend@example.org\nSubject: Lunch\n\nNoon?"] {
+    for input in [
+        &mbox,
+        &mbox,
+        "From: friend@example.org\nSubject: Lunch\n\nNoon?",
+    ] {
         let ran = finish(&mut rig.command("submit"), input.as_bytes());
         assert_eq!((ran.code, ran.out + &ran.err), (Some(0), String::new()));
     }
@@ -263,13 +375,19 @@ fn one_name_on_two_farms_is_two_ports_and_a_watch_can_choose() {
         "[[watch]]\nnotify = 'north@example.org'\nports = '*'\nfarms = 'north'",
     ]);
     rig.write("failing", nix_log());
-    ["north", "south"]
-        .iter()
-        .for_each(|farm| drop(rig.ok(&format!("submit failing --port ledger --target x --farm {farm}"))));
+    ["north", "south"].iter().for_each(|farm| {
+        drop(rig.ok(&format!(
+            "submit failing --port ledger --target x --farm {farm}"
+        )))
+    });
     for digest in rig.send_now() {
         assert_eq!(
             (digest.items(), digest.text.contains("ledger (south)")),
-            if digest.to.starts_with("me") { (2, true) } else { (1, false) }
+            if digest.to.starts_with("me") {
+                (2, true)
+            } else {
+                (1, false)
+            }
         );
     }
     rig.ok("submit failing --port ledger --target x --farm south --succeeded");

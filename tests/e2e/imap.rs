@@ -15,9 +15,17 @@ fn fail(rig: &Rig, port: &str) {
 fn idle_wakes_the_daemon_and_the_operator_hears_of_an_outage_once() {
     let rig = Rig::new();
     let mut imap = rig.dovecot();
-    rig.configure(&["alert_after = '1s'", &imap.source("implicit"), "poll = '1h'", TO_MAILDIR, WATCH_ALL]);
+    rig.configure(&[
+        "alert_after = '1s'",
+        &imap.source("implicit"),
+        "poll = '1h'",
+        TO_MAILDIR,
+        WATCH_ALL,
+    ]);
     let _daemon = rig.daemon();
-    wait_until("the first read is over", || rig.run("status").code == Some(0));
+    wait_until("the first read is over", || {
+        rig.run("status").code == Some(0)
+    });
     fail(&rig, "misc/before");
     rig.wait_for_digest("misc/before");
     imap.stop();
@@ -27,7 +35,13 @@ fn idle_wakes_the_daemon_and_the_operator_hears_of_an_outage_once() {
     imap.start(&rig);
     rig.wait_for_digest("misc/meanwhile");
     rig.wait_for_digest("SOURCE RECOVERED");
-    assert_eq!(rig.digests().iter().filter(|digest| digest.text.contains("SOURCE DOWN")).count(), 1);
+    assert_eq!(
+        rig.digests()
+            .iter()
+            .filter(|digest| digest.text.contains("SOURCE DOWN"))
+            .count(),
+        1
+    );
     assert_eq!(rig.json("status")["running"], true);
 }
 
@@ -37,9 +51,18 @@ fn a_half_open_connection_times_out_and_is_replaced() {
         let rig = Rig::new();
         let (imap, first) = (rig.dovecot(), AtomicBool::new(true));
         let proxy = Fake::imap_proxy(imap.port, move |command| {
-            if command.contains(at) && first.swap(false, Relaxed) { Meddle::Freeze } else { Meddle::Pass }
+            if command.contains(at) && first.swap(false, Relaxed) {
+                Meddle::Freeze
+            } else {
+                Meddle::Pass
+            }
         });
-        rig.configure(&[&proxy.source(), "timeout = '2s'\npoll = '1s'", TO_MAILDIR, WATCH_ALL]);
+        rig.configure(&[
+            &proxy.source(),
+            "timeout = '2s'\npoll = '1s'",
+            TO_MAILDIR,
+            WATCH_ALL,
+        ]);
         fail(&rig, "misc/one");
         let _daemon = rig.daemon();
         rig.wait_for_log("timed out");
@@ -61,13 +84,21 @@ fn a_refused_or_empty_answer_never_moves_the_position() {
         let (imap, refusing) = (rig.dovecot(), Arc::new(AtomicBool::new(true)));
         let flag = refusing.clone();
         let proxy = Fake::imap_proxy(imap.port, move |command| {
-            if command.contains(at) && flag.load(Relaxed) { Meddle::Answer("", status) } else { Meddle::Pass }
+            if command.contains(at) && flag.load(Relaxed) {
+                Meddle::Answer("", status)
+            } else {
+                Meddle::Pass
+            }
         });
         rig.configure(&[&proxy.source(), TO_MAILDIR, WATCH_ALL]);
         fail(&rig, "misc/one");
         assert_says(
             &rig.fails("run --once", 1),
-            if status.ends_with("busy") { "busy" } else { "sent nothing" },
+            if status.ends_with("busy") {
+                "busy"
+            } else {
+                "sent nothing"
+            },
         );
         refusing.store(false, Relaxed);
         assert_says(&rig.one_digest(), "misc/one");
@@ -80,10 +111,16 @@ fn one_mail_that_is_refused_holds_up_no_other() {
     let imap = rig.dovecot();
     let is_first = |command: &str| command.contains("FETCH 1") && command.contains("BODY.PEEK[]");
     let proxy = Fake::imap_proxy(imap.port, move |command| {
-        if is_first(command) { Meddle::Answer("", "NO damaged") } else { Meddle::Pass }
+        if is_first(command) {
+            Meddle::Answer("", "NO damaged")
+        } else {
+            Meddle::Pass
+        }
     });
     rig.configure(&[&proxy.source(), TO_MAILDIR, WATCH_ALL]);
-    ["misc/one", "misc/two"].iter().for_each(|port| fail(&rig, port));
+    ["misc/one", "misc/two"]
+        .iter()
+        .for_each(|port| fail(&rig, port));
     rig.fails("run --once", 1);
     assert_eq!((rig.listed("").len(), rig.digests().len()), (1, 1));
 }
@@ -99,7 +136,9 @@ fn mail_expunged_in_mid_read_is_passed_over() {
         Meddle::Pass
     });
     rig.configure(&[&proxy.source(), TO_MAILDIR, WATCH_ALL]);
-    ["misc/gone", "misc/kept"].iter().for_each(|port| fail(&rig, port));
+    ["misc/gone", "misc/kept"]
+        .iter()
+        .for_each(|port| fail(&rig, port));
     assert_says(&rig.one_digest(), "1 NEW misc/kept");
 }
 
@@ -108,14 +147,19 @@ fn after_a_changed_uidvalidity_nothing_is_lost_or_told_twice() {
     let rig = Rig::new();
     let mut imap = rig.dovecot();
     rig.configure(&[&imap.source("implicit"), TO_MAILDIR, WATCH_ALL]);
-    ["misc/one", "misc/two", "misc/three"].iter().for_each(|port| fail(&rig, port));
+    ["misc/one", "misc/two", "misc/three"]
+        .iter()
+        .for_each(|port| fail(&rig, port));
     rig.one_digest();
     imap.stop();
     files_in(&rig.path("mail/test"))
         .iter()
         .filter(|path| path.is_file())
         .for_each(|path| fs::remove_file(path).unwrap());
-    files_in(&rig.path("mail/test/new")).iter().take(2).for_each(|path| fs::remove_file(path).unwrap());
+    files_in(&rig.path("mail/test/new"))
+        .iter()
+        .take(2)
+        .for_each(|path| fs::remove_file(path).unwrap());
     rig.write("mail/test/dovecot-uidlist", "3 V4242 N1\n");
     fail(&rig, "misc/low-uid");
     imap.start(&rig);
@@ -184,7 +228,10 @@ fn an_expired_token_is_fetched_anew_for_each_connection() {
     );
     rig.write("smtp-token", "fresh");
     let with = |table: String, command: &str| {
-        table.replace("password_file = 'password'", &format!("token_command = {command}"))
+        table.replace(
+            "password_file = 'password'",
+            &format!("token_command = {command}"),
+        )
     };
     rig.configure(&[
         &with(imap.source("implicit"), "['./imap-token']"),
@@ -203,14 +250,19 @@ fn an_expired_token_is_fetched_anew_for_each_connection() {
 #[test]
 fn a_first_run_searches_on_the_server_and_reads_headers_before_bodies() {
     let rig = Rig::new();
-    let old =
-        Fallout { time: "2020-01-01T00:00:00Z".parse().unwrap(), ..Fallout::new("misc/old", "error: boom") }
-            .mail();
+    let old = Fallout {
+        time: "2020-01-01T00:00:00Z".parse().unwrap(),
+        ..Fallout::new("misc/old", "error: boom")
+    }
+    .mail();
     (0..500).for_each(|_| rig.receive_in("mail/test", &old));
     (0..30).for_each(|_| {
         rig.receive_in(
             "mail/test",
-            format!("From: a@example.org\n{}\nSubject: Lunch\n\nNoon?", mail::date_header(mail::next_time())),
+            format!(
+                "From: a@example.org\n{}\nSubject: Lunch\n\nNoon?",
+                mail::date_header(mail::next_time())
+            ),
         )
     });
     let imap = rig.dovecot();
@@ -218,8 +270,11 @@ fn a_first_run_searches_on_the_server_and_reads_headers_before_bodies() {
     let proxy = Fake::imap_proxy(imap.port, |_| Meddle::Pass);
     rig.configure(&[&proxy.source(), TO_MAILDIR, WATCH_ALL]);
     assert_says(&rig.one_digest(), "1 mail = 1 above");
-    let fetched: Vec<_> =
-        proxy.heard("FETCH").iter().map(|command| command.split(' ').nth(3).unwrap().to_owned()).collect();
+    let fetched: Vec<_> = proxy
+        .heard("FETCH")
+        .iter()
+        .map(|command| command.split(' ').nth(3).unwrap().to_owned())
+        .collect();
     assert_eq!(fetched, ["501:531", "531"]);
 }
 
@@ -229,13 +284,20 @@ fn a_missing_mailbox_is_named_in_the_servers_words() {
     let imap = rig.dovecot();
     let proxy = Fake::imap_proxy(imap.port, |_| Meddle::Pass);
     rig.configure(&[&proxy.source(), "mailbox = 'Nope'", TO_MAILDIR, WATCH_ALL]);
-    assert_says(&rig.fails("run --once", 1), "cannot open the mailbox \"Nope\": Mailbox doesn't exist");
+    assert_says(
+        &rig.fails("run --once", 1),
+        "cannot open the mailbox \"Nope\": Mailbox doesn't exist",
+    );
 }
 
 #[test]
 fn a_server_that_the_roots_do_not_vouch_for_is_refused() {
     let rig = Rig::new();
     let imap = rig.dovecot();
-    rig.configure(&[&imap.source("starttls").replace("ca_file", "#"), TO_MAILDIR, WATCH_ALL]);
+    rig.configure(&[
+        &imap.source("starttls").replace("ca_file", "#"),
+        TO_MAILDIR,
+        WATCH_ALL,
+    ]);
     assert_says(&rig.fails("check", 1), "invalid peer certificate");
 }

@@ -27,9 +27,16 @@ fn when_the_log_cannot_be_had_the_mail_serves_and_the_digest_says_why() {
     let fake = Fake::http(|path, stream| match path {
         "/gone" => respond(stream, "404 Not Found", ""),
         "/failing" => respond(stream, "503 Unavailable", ""),
-        "/html" => respond(stream, "200 OK", "\n<!DOCTYPE html><p>error: are you a robot?"),
+        "/html" => respond(
+            stream,
+            "200 OK",
+            "\n<!DOCTYPE html><p>error: are you a robot?",
+        ),
         "/loop" => respond(stream, "302 Found\r\nLocation: /loop", ""),
-        "/cut" => write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n{IN_LOG}\n"),
+        "/cut" => write!(
+            stream,
+            "HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n{IN_LOG}\n"
+        ),
         "/silent" => stream.read_exact(&mut [0]),
         _ => {
             stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
@@ -54,7 +61,11 @@ fn when_the_log_cannot_be_had_the_mail_serves_and_the_digest_says_why() {
         assert_says(&text, &format!("The log {why}"));
         assert_says(&text, IN_MAIL);
     }
-    assert_eq!(fake.heard("/failing").len(), 1, "--send-now gives a log one try");
+    assert_eq!(
+        fake.heard("/failing").len(),
+        1,
+        "--send-now gives a log one try"
+    );
     assert!(fake.heard("/gone")[0].contains(concat!(
         "user-agent: fallout-digest/",
         env!("CARGO_PKG_VERSION"),
@@ -65,17 +76,24 @@ fn when_the_log_cannot_be_had_the_mail_serves_and_the_digest_says_why() {
 #[test]
 fn a_passing_fault_is_retried_and_a_long_retry_after_is_obeyed() {
     let asked = AtomicUsize::new(0);
-    let fake = Fake::http(move |path, stream| match (path, asked.fetch_add(1, SeqCst)) {
-        ("/busy", _) => respond(stream, "429 Too Many\r\nRetry-After: 3600", ""),
-        (_, 0) => respond(stream, "500 Oops", ""),
-        (_, 1) => respond(stream, "429 Too Many\r\nRetry-After: 1", ""),
-        _ => respond(stream, "200 OK", IN_LOG),
-    });
+    let fake = Fake::http(
+        move |path, stream| match (path, asked.fetch_add(1, SeqCst)) {
+            ("/busy", _) => respond(stream, "429 Too Many\r\nRetry-After: 3600", ""),
+            (_, 0) => respond(stream, "500 Oops", ""),
+            (_, 1) => respond(stream, "429 Too Many\r\nRetry-After: 1", ""),
+            _ => respond(stream, "200 OK", IN_LOG),
+        },
+    );
     let rig = Rig::simple(&host(&fake, ""));
     rig.receive(linking("misc/one", &format!("{}/flaky", fake.url())));
     rig.ok("run --once");
     assert_says(&rig.digests()[0].text, IN_LOG);
-    (0..20).for_each(|n| rig.receive(linking(&format!("misc/p{n}"), &format!("{}/busy", fake.url()))));
+    (0..20).for_each(|n| {
+        rig.receive(linking(
+            &format!("misc/p{n}"),
+            &format!("{}/busy", fake.url()),
+        ))
+    });
     rig.ok("run --once");
     assert!(fake.heard("/busy").len() <= 2 && rig.listed("").len() == 21);
 }
@@ -108,7 +126,12 @@ fn a_host_gets_two_requests_at_once_and_is_left_alone_when_it_keeps_failing() {
         respond(stream, "503 Unavailable", "")
     });
     let rig = Rig::simple(&host(&fake, ""));
-    (0..60).for_each(|n| rig.receive(linking(&format!("misc/p{n}"), &format!("{}/{n}", fake.url()))));
+    (0..60).for_each(|n| {
+        rig.receive(linking(
+            &format!("misc/p{n}"),
+            &format!("{}/{n}", fake.url()),
+        ))
+    });
     assert_says(&rig.one_digest(), "60 mails");
     assert_eq!(most.load(SeqCst), 2);
     assert!(fake.heard("GET").len() < 25);
@@ -122,7 +145,10 @@ fn the_proxy_variables_are_used() {
     );
     let rig = Rig::simple(&host(&origin, ""));
     rig.receive(linking("misc/one", &format!("{}/log", origin.url())));
-    assert_says(&finish(rig.command("preview").env("http_proxy", proxy.url()), b"").out, IN_LOG);
+    assert_says(
+        &finish(rig.command("preview").env("http_proxy", proxy.url()), b"").out,
+        IN_LOG,
+    );
     assert!(origin.heard("").is_empty());
 }
 
@@ -131,8 +157,20 @@ fn a_log_past_the_size_limit_is_diagnosed_from_its_end() {
     for locations in ["", "gzip on; gzip_types text/plain;"] {
         let rig = Rig::new();
         let web = rig.nginx(locations);
-        rig.configure(&["log_limit_mb = 1", FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.log_host()]);
-        rig.publish("huge.log", format!("{}{IN_LOG}\n*** Error code 1\n", "compiling\n".repeat(400_000)));
+        rig.configure(&[
+            "log_limit_mb = 1",
+            FROM_MAILDIR,
+            TO_MAILDIR,
+            WATCH_ALL,
+            &web.log_host(),
+        ]);
+        rig.publish(
+            "huge.log",
+            format!(
+                "{}{IN_LOG}\n*** Error code 1\n",
+                "compiling\n".repeat(400_000)
+            ),
+        );
         rig.receive(linking("misc/one", &format!("{}/huge.log", web.url())));
         let text = rig.one_digest();
         assert_says(&text, "only its end was read");
@@ -165,17 +203,28 @@ fn no_link_or_redirect_leaves_the_allow_list() {
         "..%2Fprivate/log",
         "x/..%5c..%5cprivate/log",
     ];
-    let mut links: Vec<_> = paths.iter().map(|path| format!("{}/logs/{path}", web.url())).collect();
+    let mut links: Vec<_> = paths
+        .iter()
+        .map(|path| format!("{}/logs/{path}", web.url()))
+        .collect();
     links.extend(
-        ["symlink/log", "..%2fprivate/log", &format!("/{}", rig.path("www/private/log").display()), "fine"]
-            .map(|path| format!("https://files.example/{path}")),
+        [
+            "symlink/log",
+            "..%2fprivate/log",
+            &format!("/{}", rig.path("www/private/log").display()),
+            "fine",
+        ]
+        .map(|path| format!("https://files.example/{path}")),
     );
     links.extend([
         format!("{}/logs/x", outside.url()),
         format!("{}@127.0.0.1:{}/logs/x", web.url(), outside.port),
         format!("file://{}", rig.path("www/private/log").display()),
     ]);
-    links.iter().enumerate().for_each(|(n, link)| rig.receive(linking(&format!("misc/p{n}"), link)));
+    links
+        .iter()
+        .enumerate()
+        .for_each(|(n, link)| rig.receive(linking(&format!("misc/p{n}"), link)));
     let text = rig.one_digest();
     assert!(
         !text.contains(IN_LOG) && text.contains("allowed") && rig.listed("").len() == links.len(),
@@ -190,7 +239,10 @@ fn a_direct_link_goes_through_the_proxy_and_a_mirrors_own_redirect_is_followed()
     let web = rig.nginx("location = /beefy9/data/a.log { return 302 /moved.log; }");
     rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.mirroring(CLUSTER)]);
     rig.publish("moved.log", IN_LOG);
-    rig.receive(linking("misc/one", "http://beefy9.nyi.freebsd.org/data/a.log"));
+    rig.receive(linking(
+        "misc/one",
+        "http://beefy9.nyi.freebsd.org/data/a.log",
+    ));
     assert_says(&rig.one_digest(), IN_LOG);
 }
 
@@ -209,22 +261,37 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
     };
     let failure = Fallout::new("misc/one", IN_MAIL);
     rig.receive(failure.mail());
-    rig.receive(Fallout::new("www/unwatched", IN_MAIL).on("144i386-default").mail());
-    let mut builds =
-        json!({ "latest": "running", "running": { "started": "4000000000", "status": "parallel_build:" } });
+    rig.receive(
+        Fallout::new("www/unwatched", IN_MAIL)
+            .on("144i386-default")
+            .mail(),
+    );
+    let mut builds = json!({ "latest": "running", "running": { "started": "4000000000", "status": "parallel_build:" } });
     let mut finish_build = |name: &str, list: &str| {
         // nginx tells two files of one second apart only by their size, which the stats change.
         let started = mail::next_time().as_second().to_string();
-        builds[name] = json!({ "started": started, "status": "stopped:done:", "stats": { list: "1" } });
-        rig.publish("beefy1/data/151amd64-default/.data.json", json!({ "builds": builds }).to_string());
+        builds[name] =
+            json!({ "started": started, "status": "stopped:done:", "stats": { list: "1" } });
+        rig.publish(
+            "beefy1/data/151amd64-default/.data.json",
+            json!({ "builds": builds }).to_string(),
+        );
         let data = json!({ "started": "1", "ports": { list: [{ "origin": "misc/one", "pkgname": "one-1.0", "elapsed": "5" }] } });
-        rig.publish(&format!("beefy1/data/151amd64-default/{name}/.data.json"), data.to_string());
+        rig.publish(
+            &format!("beefy1/data/151amd64-default/{name}/.data.json"),
+            data.to_string(),
+        );
     };
     let asked = || {
         rig.read("access.log")
             .lines()
             .filter(|line| line.contains(".data.json"))
-            .map(|line| line.split(" fallout").next().unwrap().replace("/beefy1/data/151amd64-default", ""))
+            .map(|line| {
+                line.split(" fallout")
+                    .next()
+                    .unwrap()
+                    .replace("/beefy1/data/151amd64-default", "")
+            })
             .collect::<Vec<_>>()
     };
     finish_build("second", "skipped");
@@ -257,11 +324,21 @@ fn a_fix_is_found_behind_many_builds_that_do_not_list_the_port() {
     rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.mirroring(CLUSTER)]);
     rig.receive(Fallout::new("misc/one", IN_MAIL).mail());
     rig.one_digest();
-    let summary =
-        |n| (format!("n{n}"), json!({ "started": mail::next_time().as_second(), "status": "done:" }));
+    let summary = |n| {
+        (
+            format!("n{n}"),
+            json!({ "started": mail::next_time().as_second(), "status": "done:" }),
+        )
+    };
     let builds: serde_json::Map<_, _> = (0..12).map(summary).collect();
-    rig.publish("beefy1/data/151amd64-default/.data.json", json!({ "builds": builds }).to_string());
+    rig.publish(
+        "beefy1/data/151amd64-default/.data.json",
+        json!({ "builds": builds }).to_string(),
+    );
     let data = json!({ "ports": { "built": [{ "origin": "misc/one", "pkgname": "one-1.0" }] } });
-    rig.publish("beefy1/data/151amd64-default/n1/.data.json", data.to_string());
+    rig.publish(
+        "beefy1/data/151amd64-default/n1/.data.json",
+        data.to_string(),
+    );
     assert_says(&rig.one_digest(), "FIXED misc/one");
 }

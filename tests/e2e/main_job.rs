@@ -10,25 +10,43 @@ const WATCH: &str = "[[watch]]\nnotify = 'me@example.org'\nports = ['misc/*']\n"
 /// One error on three jails, a duplicate, another port's error and an unwatched port. The errors
 /// are only in the logs.
 fn morning(rig: &Rig) -> Vec<String> {
-    let jails = ["151amd64-default", "144i386-quarterly", "main-arm64-default"];
+    let jails = [
+        "151amd64-default",
+        "144i386-quarterly",
+        "main-arm64-default",
+    ];
     let mut failures = jails
         .map(|jail| {
-            Fallout::new("misc/one", &format!("/{jail}/a.c:1:1: error: unknown type name 'u8'")).on(jail)
+            Fallout::new(
+                "misc/one",
+                &format!("/{jail}/a.c:1:1: error: unknown type name 'u8'"),
+            )
+            .on(jail)
         })
         .to_vec();
     failures.extend([
         Fallout::new("misc/two", "ld: error: undefined symbol: mesh_init"),
         Fallout::new("www/unwatched", "error: theirs"),
     ]);
-    failures.iter().for_each(|failure| rig.publish(&failure.log_path(), failure.log()));
-    let mut mails: Vec<_> = failures.iter().map(|failure| failure.mail_quoting("<snip>")).collect();
+    failures
+        .iter()
+        .for_each(|failure| rig.publish(&failure.log_path(), failure.log()));
+    let mut mails: Vec<_> = failures
+        .iter()
+        .map(|failure| failure.mail_quoting("<snip>"))
+        .collect();
     mails.push(format!("List-Id: <fallout.example.org>\n{}", mails[0]));
     mails
 }
 
 #[track_caller]
 fn assert_is_the_mornings(digest: &Digest) {
-    assert_eq!((digest.to.as_str(), digest.items()), ("me@example.org", 2), "{}", digest.text);
+    assert_eq!(
+        (digest.to.as_str(), digest.items()),
+        ("me@example.org", 2),
+        "{}",
+        digest.text
+    );
     assert_says(
         &digest.text,
         "1 NEW misc/one build unknown type name 'u8' 2 NEW misc/two build undefined symbol: mesh_init",
@@ -52,29 +70,48 @@ fn through_dovecot_nginx_and_smtp_over_tls() {
     for tls in ["implicit", "starttls"] {
         let rig = Rig::new();
         let (imap, web, smtp) = (rig.dovecot(), rig.nginx(""), rig.smtp());
-        rig.configure(&[&imap.source(tls), &web.mirroring(CLUSTER), &smtp.delivery(tls), WATCH]);
-        morning(&rig).iter().for_each(|mail| rig.receive_by_imap(mail));
+        rig.configure(&[
+            &imap.source(tls),
+            &web.mirroring(CLUSTER),
+            &smtp.delivery(tls),
+            WATCH,
+        ]);
+        morning(&rig)
+            .iter()
+            .for_each(|mail| rig.receive_by_imap(mail));
         let mailbox = || ["new", "cur"].map(|folder| files_in(&rig.path("mail/test").join(folder)));
         let before = mailbox();
 
-        assert_says(&rig.ok("check"), "5 recent reports, 4 watched, the newest from 20");
+        assert_says(
+            &rig.ok("check"),
+            "5 recent reports, 4 watched, the newest from 20",
+        );
         assert_says(&rig.ok("preview"), "4 mails = 4 above");
         assert!(rig.digests().is_empty());
         rig.ok("run --once");
-        let [digest] = &rig.digests()[..] else { panic!("not one digest") };
+        let [digest] = &rig.digests()[..] else {
+            panic!("not one digest")
+        };
         assert_is_the_mornings(digest);
         assert!(rig.send_now().is_empty());
         assert_eq!(mailbox(), before, "a flag or a move would rename a file");
         assert!(!rig.read("access.log").contains("unwatched"));
         assert_eq!(
             rig.json("list")[0]["targets"],
-            serde_json::json!(["144i386-quarterly", "151amd64-default", "main-arm64-default"])
+            serde_json::json!([
+                "144i386-quarterly",
+                "151amd64-default",
+                "main-arm64-default"
+            ])
         );
 
         rig.receive_by_imap(new_error(&rig));
         rig.ok("run --once");
         assert_eq!(rig.digests().len(), 1, "the daily digest is not due");
-        assert_says(&rig.one_digest(), "1 CHANGED misc/one build 'png.h' file not found");
+        assert_says(
+            &rig.one_digest(),
+            "1 CHANGED misc/one build 'png.h' file not found",
+        );
     }
 }
 
@@ -97,12 +134,21 @@ fn through_a_maildir_with_the_daemon_running() {
 
     // A mail reader files the mails as seen.
     for path in files_in(&rig.path("inbox/new")) {
-        fs::rename(&path, rig.path(&format!("inbox/cur/{}:2,S", path.file_name().unwrap().display())))
-            .unwrap();
+        fs::rename(
+            &path,
+            rig.path(&format!(
+                "inbox/cur/{}:2,S",
+                path.file_name().unwrap().display()
+            )),
+        )
+        .unwrap();
     }
     rig.receive(new_error(&rig));
     assert_says(&rig.wait_for_digest("CHANGED").text, "1 mail = 1 above");
-    assert_eq!((daemon.stop(), files_in(&rig.path("inbox/cur")).len()), (Some(0), 8));
+    assert_eq!(
+        (daemon.stop(), files_in(&rig.path("inbox/cur")).len()),
+        (Some(0), 8)
+    );
     assert!(rig.send_now().is_empty());
     assert_eq!(rig.digests().len(), 2);
 }
@@ -111,7 +157,11 @@ fn through_a_maildir_with_the_daemon_running() {
 fn since_limits_only_the_first_read() {
     let rig = Rig::simple("");
     let old = |port| {
-        Fallout { time: "2020-01-01T00:00:00Z".parse().unwrap(), ..Fallout::new(port, "error: old") }.mail()
+        Fallout {
+            time: "2020-01-01T00:00:00Z".parse().unwrap(),
+            ..Fallout::new(port, "error: old")
+        }
+        .mail()
     };
     rig.receive(old("misc/before"));
     assert!(rig.send_now().is_empty());
@@ -128,7 +178,10 @@ fn an_unreadable_mail_is_kept_and_a_digest_in_the_mailbox_is_ignored() {
     rig.receive("From: pkg-fallout@FreeBSD.org\nMessage-ID: <odd@x>\nSubject: [package - j][a/b] Failed for b-1 in build\n\ngarbled text");
     rig.receive(Fallout::new("misc/one", "error: boom").mail());
     let text = rig.one_digest();
-    assert!(text.contains("misc/one") && text.contains("COULD NOT READ"), "{text}");
+    assert!(
+        text.contains("misc/one") && text.contains("COULD NOT READ"),
+        "{text}"
+    );
     assert!(rig.ok("explain odd@x --mail").contains("garbled text"));
     rig.receive(&rig.digests()[0].raw);
     assert!(rig.send_now().is_empty());
@@ -141,9 +194,15 @@ fn the_demo_prints_its_digests_once() {
     let printed = rig.ok("run --once");
     insta::assert_snapshot!(printed);
     let readme = fs::read_to_string(project("README.md")).unwrap();
-    let sample = readme.split("```text\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let sample = readme
+        .split("```text\n")
+        .nth(1)
+        .and_then(|rest| rest.split("```").next())
+        .unwrap();
     assert!(
-        sample.split("[...]\n").all(|part| printed.contains(part.trim())),
+        sample
+            .split("[...]\n")
+            .all(|part| printed.contains(part.trim())),
         "the README's digest is not the demo's"
     );
     let again = rig.run("run --once");
@@ -161,10 +220,18 @@ fn a_config_mistake_names_the_file_and_line_and_no_secret_is_shown() {
     let (imap, smtp) = (rig.dovecot(), rig.smtp());
     rig.write("password", "hunter2-wrong\r\n");
     rig.receive(Fallout::new("misc/one", "error: boom").mail());
-    rig.configure(&[FROM_MAILDIR, &imap.source("implicit"), &smtp.delivery("starttls"), WATCH_ALL]);
+    rig.configure(&[
+        FROM_MAILDIR,
+        &imap.source("implicit"),
+        &smtp.delivery("starttls"),
+        WATCH_ALL,
+    ]);
     for command in ["check -vv", "run --once -vv", "status"] {
         let said = rig.fails(command, 1);
-        assert!(said.matches("refused the login").count() >= 2 && !said.contains("hunter2"), "{said}");
+        assert!(
+            said.matches("refused the login").count() >= 2 && !said.contains("hunter2"),
+            "{said}"
+        );
     }
     rig.write("password", "\u{feff}secret\r\n");
     assert_says(&rig.one_digest(), "misc/one");

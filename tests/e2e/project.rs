@@ -25,11 +25,17 @@ fn the_reference_has_every_command_and_flag() {
     let flag = Regex::new(r"--[a-z-]+").unwrap();
     for command in commands {
         assert!(
-            reference.lines().any(|line| line.starts_with("## ") && line.contains(&format!("`{command}"))),
+            reference
+                .lines()
+                .any(|line| line.starts_with("## ") && line.contains(&format!("`{command}"))),
             "{command}"
         );
         for flag in flag.find_iter(&rig.ok(&format!("{command} --help"))) {
-            assert!(reference.contains(flag.as_str()), "{command} {}", flag.as_str());
+            assert!(
+                reference.contains(flag.as_str()),
+                "{command} {}",
+                flag.as_str()
+            );
         }
     }
 }
@@ -37,38 +43,73 @@ fn the_reference_has_every_command_and_flag() {
 #[test]
 fn the_docs_list_every_category() {
     let said = Rig::simple("").fails("list --category none", 2);
-    for category in said.split("one of ").nth(1).unwrap().lines().next().unwrap().split(", ") {
-        assert!(doc("senders.md").contains(&format!("`{category}`")), "{category}");
+    for category in said
+        .split("one of ")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .next()
+        .unwrap()
+        .split(", ")
+    {
+        assert!(
+            doc("senders.md").contains(&format!("`{category}`")),
+            "{category}"
+        );
     }
 }
 
+/// The Rust code of a module, without its files of tests.
 fn source_of(path: &Path) -> String {
-    if path.is_dir() {
-        files_in(path).iter().map(|inner| source_of(inner)).collect()
+    if path.file_stem().unwrap() == "tests" {
+        String::new()
+    } else if path.is_dir() {
+        files_in(path)
+            .iter()
+            .map(|inner| source_of(inner))
+            .collect()
     } else {
         fs::read_to_string(path).unwrap()
     }
 }
 
-#[test]
-fn a_module_imports_only_those_above_it_in_the_map() {
+/// The modules in the order of the architecture's table, each with whether it is called pure there.
+fn module_map() -> Vec<(String, bool)> {
+    let row = Regex::new(r"(?m)^\| `(\w+)(?:/|\.rs)` \| (yes|no) \|").unwrap();
     let map = doc("architecture.md");
-    let order: Vec<_> = Regex::new(r"(?m)^\| `(\w+)(?:/|\.rs)` \|")
-        .unwrap()
-        .captures_iter(&map)
-        .map(|found| found[1].to_owned())
-        .collect();
+    row.captures_iter(&map)
+        .map(|found| (found[1].to_owned(), &found[2] == "yes"))
+        .collect()
+}
+
+#[test]
+fn a_module_imports_only_those_above_it_and_a_pure_one_does_no_io() {
+    let map = module_map();
     let import = Regex::new(r"crate::(?:\{([^}]*)\}|(\w+))").unwrap();
-    for path in files_in(&project("src")).iter().filter(|path| !path.ends_with("main.rs")) {
+    let io = Regex::new(r"std::(fs|net|env|process|thread)|tokio::|rusqlite|Time::now\(").unwrap();
+    for path in files_in(&project("src"))
+        .iter()
+        .filter(|path| !path.ends_with("main.rs"))
+    {
         let module = path.file_stem().unwrap().to_str().unwrap();
-        let place = order
+        let place = map
             .iter()
-            .position(|name| name == module)
-            .unwrap_or_else(|| panic!("{module} is not in the map"));
-        for found in import.captures_iter(&source_of(path)) {
+            .position(|(name, _)| name == module)
+            .expect(module);
+        let is_pure = map[place].1;
+        let source = source_of(path);
+        for found in import.captures_iter(&source) {
             for used in found.get(1).or(found.get(2)).unwrap().as_str().split(", ") {
-                assert!(order[..=place].iter().any(|name| name == used), "{module} imports {used}");
+                let allowed = |(name, pure): &(String, bool)| name == used && (*pure || !is_pure);
+                assert!(map[..=place].iter().any(allowed), "{module} imports {used}");
             }
+        }
+        if is_pure {
+            assert_eq!(
+                io.find(&source).map(|found| found.as_str()),
+                None,
+                "in {module}"
+            );
         }
     }
 }

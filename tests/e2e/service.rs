@@ -13,12 +13,16 @@ use crate::rig::*;
 fn systemd_is_told_of_readiness_status_life_and_the_stop() {
     let rig = Rig::simple("");
     let socket = UnixDatagram::bind(rig.path("notify")).unwrap();
-    socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    socket
+        .set_read_timeout(Some(Duration::from_secs(60)))
+        .unwrap();
     let hear = |words: &str| {
         let mut buffer = [0; 512];
-        while !socket.recv(&mut buffer).map(|length| buffer[..length].starts_with(words.as_bytes())).unwrap()
-        {
-        }
+        while !socket
+            .recv(&mut buffer)
+            .map(|length| buffer[..length].starts_with(words.as_bytes()))
+            .unwrap()
+        {}
     };
     let mut command = rig.program("sh");
     let daemon = rig.start(
@@ -27,9 +31,14 @@ fn systemd_is_told_of_readiness_status_life_and_the_stop() {
             .env("NOTIFY_SOCKET", rig.path("notify"))
             .env("WATCHDOG_USEC", "900000"),
     );
-    ["READY=1", "STATUS=1 source, 0 down; digests: 0 sent", "WATCHDOG=1", "WATCHDOG=1"]
-        .into_iter()
-        .for_each(hear);
+    [
+        "READY=1",
+        "STATUS=1 source, 0 down; digests: 0 sent",
+        "WATCHDOG=1",
+        "WATCHDOG=1",
+    ]
+    .into_iter()
+    .for_each(hear);
     rig.receive(Fallout::new("misc/one", "error: boom").mail());
     hear("STATUS=1 source, 0 down; digests: 1 sent");
     daemon.signal(Signal::TERM);
@@ -45,10 +54,17 @@ fn a_reload_takes_a_good_config_and_keeps_the_old_one_over_a_bad() {
     rig.wait_for_log("the old one stays");
     rig.receive(Fallout::new("misc/one", "error: boom").mail());
     rig.wait_for_digest("misc/one");
-    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &WATCH_ALL.replace("me@", "new@")]);
+    rig.configure(&[
+        FROM_MAILDIR,
+        TO_MAILDIR,
+        WATCH_ALL,
+        &WATCH_ALL.replace("me@", "new@"),
+    ]);
     daemon.signal(Signal::HUP);
     wait_until("the new recipient is told", || {
-        rig.digests().iter().any(|digest| digest.to == "new@example.org")
+        rig.digests()
+            .iter()
+            .any(|digest| digest.to == "new@example.org")
     });
     assert_eq!((daemon.stop(), rig.digests().len()), (Some(0), 2));
 }
@@ -63,7 +79,14 @@ fn a_second_instance_is_refused_and_other_commands_work_beside_the_daemon() {
     rig.ok("mute misc/*");
     rig.receive(Fallout::new("misc/one", "error: boom").mail());
     wait_until("the mail is read", || rig.listed("") == ["misc/one"]);
-    for command in ["preview", "check", "status", "show misc/one", "explain misc/one", "report --html site"] {
+    for command in [
+        "preview",
+        "check",
+        "status",
+        "show misc/one",
+        "explain misc/one",
+        "report --html site",
+    ] {
         rig.ok(command);
     }
     assert!(rig.digests().is_empty());
@@ -74,8 +97,15 @@ fn a_second_instance_is_refused_and_other_commands_work_beside_the_daemon() {
 #[test]
 fn a_stop_does_not_wait_for_a_hanging_log_host() {
     let fake = Fake::http(|_, stream| std::io::Read::read_exact(stream, &mut [0]));
-    let rig = Rig::simple(&format!("[[log_host]]\nurl = '{}'\ntimeout = '1h'", fake.url()));
-    rig.receive(Fallout::new("misc/one", "error: boom").linking(&format!("{}/log", fake.url())).mail());
+    let rig = Rig::simple(&format!(
+        "[[log_host]]\nurl = '{}'\ntimeout = '1h'",
+        fake.url()
+    ));
+    rig.receive(
+        Fallout::new("misc/one", "error: boom")
+            .linking(&format!("{}/log", fake.url()))
+            .mail(),
+    );
     let daemon = rig.daemon();
     wait_until("the log is asked for", || !fake.heard("GET").is_empty());
     assert_eq!(daemon.stop(), Some(0));
@@ -86,8 +116,13 @@ fn the_daemon_keeps_the_site_fresh() {
     let rig = Rig::simple("report_dir = 'site'\nreport_url = 'https://example.org/fallout'");
     rig.receive(Fallout::new("misc/one", "error: boom").mail());
     let _daemon = rig.daemon();
-    assert_says(&rig.wait_for_digest("misc/one").text, "All open failures: https://example.org/fallout/");
-    wait_until("the site has the failure", || rig.read("site/index.html").contains("boom"));
+    assert_says(
+        &rig.wait_for_digest("misc/one").text,
+        "All open failures: https://example.org/fallout/",
+    );
+    wait_until("the site has the failure", || {
+        rig.read("site/index.html").contains("boom")
+    });
 }
 
 #[test]
@@ -103,13 +138,21 @@ fn the_units_verify_and_the_system_one_is_well_confined() {
                 .replace("/bin/kill", BINARY),
         );
         let ran = finish(
-            Command::new("systemd-analyze").args(arguments).arg(rig.path("fallout-digest.service")),
+            Command::new("systemd-analyze")
+                .args(arguments)
+                .arg(rig.path("fallout-digest.service")),
             b"",
         );
         assert_eq!(ran.code, Some(0), "{}{}", ran.out, ran.err);
     };
-    for unit in ["systemd/fallout-digest.service", "systemd/user/fallout-digest.service"] {
+    for unit in [
+        "systemd/fallout-digest.service",
+        "systemd/user/fallout-digest.service",
+    ] {
         analyze(unit, &["verify", "--man=no", "--recursive-errors=no"]);
     }
-    analyze("systemd/fallout-digest.service", &["security", "--offline=true", "--threshold=15"]);
+    analyze(
+        "systemd/fallout-digest.service",
+        &["security", "--offline=true", "--threshold=15"],
+    );
 }

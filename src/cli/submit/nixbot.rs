@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow};
 
 use super::{Receipt, Submitter, try_later};
-use crate::diagnose::{Known, Verdict, page};
+use crate::diagnose::{Known, Verdict, saved_page};
 use crate::fetch::Fetcher;
 use crate::fetch::nixbot::{Build, Failure, Summary};
 use crate::report::submission::Submission;
@@ -11,11 +11,16 @@ use crate::report::submission::Submission;
 const SUCCEEDED: [&str; 2] = ["succeeded", "success"];
 
 impl Submitter<'_> {
+    /// Submits the attribute that the link names, or else the outcome of the whole build: its
+    /// success, its evaluation error, or each attribute that failed.
     pub(super) fn nixbot(&self, fetcher: &Fetcher, build: &Build) -> Result<Vec<Receipt>> {
         let summary = build.summary(fetcher);
         let succeeded = |summary: &Summary| {
             summary.failures.is_empty()
-                && summary.status.as_deref().is_some_and(|status| SUCCEEDED.contains(&status))
+                && summary
+                    .status
+                    .as_deref()
+                    .is_some_and(|status| SUCCEEDED.contains(&status))
         };
         let blank = Submission {
             build: Some(build.name().to_owned()),
@@ -26,13 +31,16 @@ impl Submitter<'_> {
         };
         if let Some(attribute) = build.attribute() {
             // A stored Nix log just stops, so the API's word goes before the log's.
-            let failure = summary
+            let failure = summary.as_ref().ok().and_then(|summary| {
+                summary
+                    .failures
+                    .iter()
+                    .find(|failure| failure.attr == attribute)
+            });
+            let verdict = failure.map(|_| Verdict::Failed).or(summary
                 .as_ref()
-                .ok()
-                .and_then(|summary| summary.failures.iter().find(|failure| failure.attr == attribute));
-            let verdict = failure
-                .map(|_| Verdict::Failed)
-                .or(summary.as_ref().is_ok_and(succeeded).then_some(Verdict::Succeeded));
+                .is_ok_and(succeeded)
+                .then_some(Verdict::Succeeded));
             return Ok(vec![self.attribute(
                 fetcher,
                 blank,
@@ -41,20 +49,42 @@ impl Submitter<'_> {
                 failure,
             )?]);
         }
-        let summary = summary.map_err(|why| anyhow!("the build's summary {why}")).context(try_later())?;
-        let whole =
-            Submission { port: build.project().to_owned(), target: "evaluation".into(), ..blank.clone() };
+        let summary = summary
+            .map_err(|why| anyhow!("the build's summary {why}"))
+            .context(try_later())?;
+        let whole = Submission {
+            port: Some(build.project().to_owned()),
+            target: Some("evaluation".into()),
+            ..blank.clone()
+        };
         if succeeded(&summary) {
-            let detail =
-                "The build succeeded, so no failure was opened; its project's open ones are now fixed."
-                    .into();
-            return Ok(vec![self.put(&Submission { whole_build: true, ..whole }, &[], detail)?]);
+            let detail = "The build succeeded, so no failure was opened; its project's open ones \
+                 are now fixed."
+                .into();
+            return Ok(vec![self.put(
+                &Submission {
+                    whole_build: true,
+                    ..whole
+                },
+                &[],
+                detail,
+            )?]);
         }
         if let (Some(error), []) = (&summary.error, &summary.failures[..]) {
-            let submission = Submission { phase: Some("evaluation".into()), has_log: true, ..whole };
+            let submission = Submission {
+                phase: Some("evaluation".into()),
+                has_log: true,
+                ..whole
+            };
             return Ok(vec![self.log(
                 submission,
-                self.diagnose(&mut error.as_bytes(), Known { verdict: Some(Verdict::Failed), phase: None })?,
+                self.diagnose(
+                    &mut error.as_bytes(),
+                    Known {
+                        verdict: Some(Verdict::Failed),
+                        phase: None,
+                    },
+                )?,
             )?]);
         }
         if summary.failures.is_empty() {
@@ -65,11 +95,17 @@ impl Submitter<'_> {
         }
         let submit = |failure: &Failure| {
             let submission = Submission {
-                port: String::new(),
+                port: None,
                 log_url: Some(build.page_of(&failure.attr).into()),
                 ..blank.clone()
             };
-            self.attribute(fetcher, submission, &failure.attr, Some(Verdict::Failed), Some(failure))
+            self.attribute(
+                fetcher,
+                submission,
+                &failure.attr,
+                Some(Verdict::Failed),
+                Some(failure),
+            )
         };
         summary.failures.iter().map(submit).collect()
     }
@@ -82,14 +118,13 @@ impl Submitter<'_> {
         verdict: Option<Verdict>,
         failure: Option<&Failure>,
     ) -> Result<Receipt> {
-        let facts = page::attribute_facts(attribute);
-        if self.args.port.is_none() || submission.port.is_empty() {
-            submission.target = facts.target.clone().unwrap_or(submission.target);
+        let facts = saved_page::attribute_facts(attribute);
+        // `--target` goes before the attribute's own system only together with `--port`.
+        if submission.port.is_none() {
+            submission.target = facts.target.clone().or(submission.target);
         }
         submission.learn(&facts);
-        if submission.target.is_empty() {
-            submission.target = "default".into();
-        }
+        submission.target.get_or_insert("default".into());
         submission.dependency = failure
             .and_then(|failure| failure.status.as_ref())
             .is_some_and(|status| status.contains("dependency"));
@@ -99,6 +134,14 @@ impl Submitter<'_> {
             .flatten()
             .map(String::as_str)
             .collect();
-        self.link(fetcher, submission, Known { verdict, phase: None }, &quoted.join("\n"))
+        self.link(
+            fetcher,
+            submission,
+            Known {
+                verdict,
+                phase: None,
+            },
+            &quoted.join("\n"),
+        )
     }
 }

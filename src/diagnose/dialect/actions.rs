@@ -3,10 +3,18 @@
 use super::Dialect;
 use crate::diagnose::outline::Outline;
 
-pub static DIALECT: Dialect =
-    Dialect::new("github-actions", &["##[group]"], &["##[", "Post job cleanup"], read).with_output(
-        |row, _, out| out(row.strip_prefix("##[error]").filter(|text| text.contains("rror")).unwrap_or(row)),
-    );
+pub static DIALECT: Dialect = Dialect::new(
+    "github-actions",
+    &["##[group]"],
+    &["##[", "Post job cleanup"],
+    read,
+)
+.with_output(|row, _, out| {
+    out(row
+        .strip_prefix("##[error]")
+        .filter(|text| text.contains("rror"))
+        .unwrap_or(row))
+});
 
 fn read(row: &str, outline: &mut Outline) {
     if let Some(step) = row.strip_prefix("##[group]Run ") {

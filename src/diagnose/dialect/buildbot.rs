@@ -6,7 +6,11 @@ use crate::diagnose::outline::Outline;
 
 pub static DIALECT: Dialect = Dialect::new(
     "buildbot",
-    &[" using PTY: ", "@@@BUILD_STEP ", "program finished with exit code"],
+    &[
+        " using PTY: ",
+        "@@@BUILD_STEP ",
+        "program finished with exit code",
+    ],
     &[" using PTY: ", "@@@", "program finished with"],
     read,
 );

@@ -5,7 +5,11 @@ use crate::diagnose::outline::Outline;
 
 pub static DIALECT: Dialect = Dialect::new(
     "jenkins",
-    &["\nFinished: FAILURE", "\nFinished: SUCCESS", "\nFinished: UNSTABLE"],
+    &[
+        "\nFinished: FAILURE",
+        "\nFinished: SUCCESS",
+        "\nFinished: UNSTABLE",
+    ],
     &["\nFinished: "],
     read,
 );

@@ -5,11 +5,17 @@ use serde_json::Value;
 
 use super::Dialect;
 use crate::diagnose::outline::{Lane, Outline, name};
-use crate::text::clean;
+use crate::sanitize::clean;
 
 pub static DIALECT: Dialect = Dialect::new(
     "nix",
-    &["Running phase: ", "@nix {", "/nix/store/", "unpacking sources", ".drv'"],
+    &[
+        "Running phase: ",
+        "@nix {",
+        "/nix/store/",
+        "unpacking sources",
+        ".drv'",
+    ],
     &[
         "Running phase: ",
         "Phase",
@@ -47,13 +53,17 @@ const PHASE_STARTS: u64 = 104;
 
 /// Splits `name> text`. Nix's own quote of a log's tail has the empty lane.
 fn split_lane(row: &str) -> (Option<&str>, &str) {
-    let Some((lane, text)) = row.split_once('>').filter(|(_, text)| text.is_empty() || text.starts_with(' '))
+    let Some((lane, text)) = row
+        .split_once('>')
+        .filter(|(_, text)| text.is_empty() || text.starts_with(' '))
     else {
         return (None, row);
     };
     let text = text.strip_prefix(' ').unwrap_or(text);
     let is_name = lane.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && lane.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-._=?".contains(&b));
+        && lane
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"+-._=?".contains(&b));
     match lane.trim_start() {
         "" if !lane.is_empty() => (Some(""), text),
         _ if is_name => (Some(lane), text),
@@ -68,7 +78,8 @@ fn event(row: &str) -> Option<Value> {
 fn phase_in(text: &str) -> Option<&str> {
     let is_bare = OLD_PHASES.contains(&text)
         || (text.ends_with("Phase") && text.bytes().all(|b| b.is_ascii_alphanumeric()));
-    text.strip_prefix("Running phase: ").or(is_bare.then_some(text))
+    text.strip_prefix("Running phase: ")
+        .or(is_bare.then_some(text))
 }
 
 fn read(row: &str, outline: &mut Outline) {
@@ -77,16 +88,20 @@ fn read(row: &str, outline: &mut Outline) {
         let id = event["id"].to_string();
         let field = event["fields"][0].as_str().unwrap_or_default();
         match (event["action"].as_str(), event["type"].as_u64()) {
-            (Some("setPhase"), _) => begin(lane, event["phase"].as_str().unwrap_or_default(), outline),
+            (Some("setPhase"), _) => {
+                begin(lane, event["phase"].as_str().unwrap_or_default(), outline)
+            }
             (Some("result"), Some(PHASE_STARTS)) => begin(Some(&id), field, outline),
             // A remote builder's phases arrive only as lines of its log.
-            (Some("result"), Some(LOG_LINE)) => {
-                phase_in(field).into_iter().for_each(|phase| begin(Some(&id), phase, outline))
-            }
+            (Some("result"), Some(LOG_LINE)) => phase_in(field)
+                .into_iter()
+                .for_each(|phase| begin(Some(&id), phase, outline)),
             (Some("start"), Some(BUILD_STARTS)) => {
                 open_lane(&id, derivation(field).unwrap_or_default(), outline)
             }
-            (Some("msg"), _) => read_failure(&clean(event["msg"].as_str().unwrap_or_default()), outline),
+            (Some("msg"), _) => {
+                read_failure(&clean(event["msg"].as_str().unwrap_or_default()), outline)
+            }
             _ => {}
         }
     } else if let Some(phase) = phase_in(text) {
@@ -98,9 +113,14 @@ fn read(row: &str, outline: &mut Outline) {
 
 fn open_lane(key: &str, title: &str, outline: &mut Outline) {
     if outline.lanes.len() < LANE_LIMIT && !outline.lanes.contains_key(key) {
-        outline
-            .lanes
-            .insert(key.to_owned(), Lane { title: title.to_owned(), phase: None, start: outline.here.start });
+        outline.lanes.insert(
+            key.to_owned(),
+            Lane {
+                title: title.to_owned(),
+                phase: None,
+                start: outline.here.start,
+            },
+        );
     }
 }
 
@@ -129,9 +149,15 @@ fn derivation(text: &str) -> Option<&str> {
 }
 
 fn read_failure(row: &str, outline: &mut Outline) {
-    let failed =
-        ["builder for '", "Cannot build '", "hash mismatch in", "' timed out after", "error: build of '"];
-    let Some(package) = derivation(row).filter(|_| failed.iter().any(|words| row.contains(words))) else {
+    let failed = [
+        "builder for '",
+        "Cannot build '",
+        "hash mismatch in",
+        "' timed out after",
+        "error: build of '",
+    ];
+    let Some(package) = derivation(row).filter(|_| failed.iter().any(|words| row.contains(words)))
+    else {
         return;
     };
     if outline.settled || row.contains("(ignored)") {
@@ -141,15 +167,20 @@ fn read_failure(row: &str, outline: &mut Outline) {
     outline.facts.package = name(package);
     // A `-L` prefix is the derivation's name without its version.
     let is_its = |title: &str| {
-        package.strip_prefix(title).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        package
+            .strip_prefix(title)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
     };
     let lanes = outline.lanes.iter().filter(|(_, lane)| is_its(&lane.title));
     match lanes.max_by_key(|(key, lane)| (lane.title.len(), *key)) {
         Some((key, lane)) => {
-            (outline.lane, outline.phase, outline.start) = (Some(key.clone()), lane.phase.clone(), lane.start)
+            (outline.lane, outline.phase, outline.start) =
+                (Some(key.clone()), lane.phase.clone(), lane.start)
         }
         // It has no phases, so the lanes that do are other derivations.
-        None if !outline.lanes.is_empty() => (outline.phase, outline.start) = (None, outline.here.start),
+        None if !outline.lanes.is_empty() => {
+            (outline.phase, outline.start) = (None, outline.here.start)
+        }
         None => {}
     }
 }
@@ -160,11 +191,17 @@ fn output(row: &str, wanted: Option<&str>, out: &mut dyn FnMut(&str)) {
     if !lane.is_none_or(is_wanted) {
         return;
     }
-    let Some(event) = event(text) else { return out(text) };
+    let Some(event) = event(text) else {
+        return out(text);
+    };
     if let Some(message) = event["msg"].as_str() {
-        message
-            .lines()
-            .for_each(|line| output(&clean(line.strip_prefix("@nix ").unwrap_or(line)), wanted, out));
+        message.lines().for_each(|line| {
+            output(
+                &clean(line.strip_prefix("@nix ").unwrap_or(line)),
+                wanted,
+                out,
+            )
+        });
     } else if event["type"].as_u64() == Some(LOG_LINE) && is_wanted(&event["id"].to_string()) {
         out(&clean(event["fields"][0].as_str().unwrap_or_default()));
     }

@@ -5,7 +5,12 @@ use crate::diagnose::outline::{Outline, name};
 
 pub static DIALECT: Dialect = Dialect::new(
     "portage",
-    &[">>> Unpacking source", ">>> Compiling source", ">>> Emerging ", " phase):"],
+    &[
+        ">>> Unpacking source",
+        ">>> Compiling source",
+        ">>> Emerging ",
+        " phase):",
+    ],
     &[
         ">>> ",
         "ERROR: ",
@@ -43,7 +48,9 @@ fn read(row: &str, outline: &mut Outline) {
         if let Some(package) = note.strip_prefix("Package:") {
             outline.facts.package = name(package);
         } else if note.starts_with("ERROR: ") && note.contains(" failed") && !outline.settled {
-            let phase = note.strip_suffix(" phase):").and_then(|rest| rest.rsplit('(').next());
+            let phase = note
+                .strip_suffix(" phase):")
+                .and_then(|rest| rest.rsplit('(').next());
             outline.phase = phase.and_then(name).or(outline.phase.take());
             outline.fail();
         } else if note.starts_with("ACCESS DENIED") {

@@ -36,13 +36,17 @@ const PHASES: [(&str, &str); 14] = [
 
 pub fn phase_of(row: &str) -> Option<&'static str> {
     let message = row.split_once("===> ")?.1.trim_start();
-    PHASES.iter().find(|(start, _)| message.starts_with(start)).map(|(_, phase)| *phase)
+    PHASES
+        .iter()
+        .find(|(start, _)| message.starts_with(start))
+        .map(|(_, phase)| *phase)
 }
 
 /// The checks after staging, which have no banner of their own.
 pub fn read_check(message: &str, outline: &mut Outline) {
-    if let Some(check) =
-        ["stage-qa", "check-plist"].iter().find(|check| message.ends_with(&format!("({check})")))
+    if let Some(check) = ["stage-qa", "check-plist"]
+        .iter()
+        .find(|check| message.ends_with(&format!("({check})")))
     {
         // `No pkg-plist issues found (check-plist)` ends a check; it does not start one.
         if !message.contains("No ") {

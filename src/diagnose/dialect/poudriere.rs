@@ -7,7 +7,11 @@ use crate::time::Time;
 
 pub static DIALECT: Dialect = Dialect::new(
     "poudriere",
-    &["=<phase: ", "port directory: /", "!!! build failure encountered"],
+    &[
+        "=<phase: ",
+        "port directory: /",
+        "!!! build failure encountered",
+    ],
     &[
         "=<phase: ",
         "=>> ",
@@ -37,7 +41,9 @@ fn read(row: &str, outline: &mut Outline) {
     if row.starts_with("make: stopped ") || row.starts_with("Stop in /") {
         outline.make_stopped = Some(outline.here.end);
     }
-    let message = row.strip_prefix('=').map(|rest| rest.trim_start_matches('='));
+    let message = row
+        .strip_prefix('=')
+        .map(|rest| rest.trim_start_matches('='));
     if let Some(banner) = message.and_then(|rest| rest.strip_prefix("<phase: ")) {
         outline.begin(banner.split('>').next().unwrap_or(banner));
     } else if let Some(message) = message.and_then(|rest| rest.strip_prefix(">> ")) {
@@ -52,7 +58,10 @@ fn read(row: &str, outline: &mut Outline) {
         }
     } else if row == "<snip>" {
         // The mail's head is worth keeping only if the failed phase began in it.
-        let known = outline.known_phase.as_deref().and_then(|phase| phase.split('/').next());
+        let known = outline
+            .known_phase
+            .as_deref()
+            .and_then(|phase| phase.split('/').next());
         if known.is_none() || known != outline.phase.as_deref() {
             outline.begin("");
         }
@@ -77,12 +86,21 @@ fn read(row: &str, outline: &mut Outline) {
 }
 
 fn read_message(message: &str, outline: &mut Outline) {
-    if let Some(origin) = message.strip_prefix("Building ").filter(|origin| !origin.contains(' ')) {
-        outline.facts.port = outline.facts.port.take().or(origin.split('@').next().and_then(name));
+    if let Some(origin) = message
+        .strip_prefix("Building ")
+        .filter(|origin| !origin.contains(' '))
+    {
+        outline.facts.port = outline
+            .facts
+            .port
+            .take()
+            .or(origin.split('@').next().and_then(name));
     } else if message.starts_with("Cleaning up") {
         outline.close();
         // The oldest versions end a failed build's log just as a good one's.
-        outline.make_stopped.take_if(|end| *end + ("\r\n".len() as u64) < outline.here.start);
+        outline
+            .make_stopped
+            .take_if(|end| *end + ("\r\n".len() as u64) < outline.here.start);
         if outline.make_stopped.is_some() {
             outline.fail();
         }
@@ -111,7 +129,11 @@ fn read_header(row: &str, outline: &mut Outline) {
     if let Some(date) = row.strip_prefix("build started at ") {
         // A log that holds several builds is judged by its last.
         let port = facts.port.take();
-        outline.facts = Facts { port, started: parse_date(date), ..Facts::default() };
+        outline.facts = Facts {
+            port,
+            started: parse_date(date),
+            ..Facts::default()
+        };
         (outline.settled, outline.verdict) = (false, None);
         outline.begin("");
     } else if let Some(flavor) = row.strip_prefix("FLAVOR=") {
@@ -129,7 +151,11 @@ fn read_header(row: &str, outline: &mut Outline) {
             "maintained by" => facts.maintainer = name(value),
             "Port dir last git commit" => facts.port_commit = name(value),
             "Jail OSVERSION" => {
-                facts.os_major = value.trim().parse::<u32>().ok().map(|version| version / 100_000)
+                facts.os_major = value
+                    .trim()
+                    .parse::<u32>()
+                    .ok()
+                    .map(|version| version / 100_000)
             }
             "building for" => {
                 let host = value.split(' ').nth(1).unwrap_or_default();
@@ -147,6 +173,7 @@ fn parse_date(text: &str) -> Option<Time> {
     let [_, month, day, time, zone, year] = words[..] else {
         return text.parse::<jiff::Timestamp>().ok().map(Time::from);
     };
-    let parse = |zone| jiff::fmt::rfc2822::parse(&format!("{day} {month} {year} {time} {zone}")).ok();
+    let parse =
+        |zone| jiff::fmt::rfc2822::parse(&format!("{day} {month} {year} {time} {zone}")).ok();
     Some(parse(zone).or_else(|| parse("+0000"))?.timestamp().into())
 }

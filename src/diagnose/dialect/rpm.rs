@@ -28,14 +28,21 @@ pub static DIALECT: Dialect = Dialect::new(
 
 /// Removes `DEBUG util.py:459:  `.
 fn without_mock_prefix(row: &str) -> &str {
-    let split =
-        row.strip_prefix("DEBUG ").or(row.strip_prefix("INFO ")).and_then(|rest| rest.split_once(":  "));
-    split.filter(|(place, _)| place.contains(".py:")).map_or(row, |(_, text)| text)
+    let split = row
+        .strip_prefix("DEBUG ")
+        .or(row.strip_prefix("INFO "))
+        .and_then(|rest| rest.split_once(":  "));
+    split
+        .filter(|(place, _)| place.contains(".py:"))
+        .map_or(row, |(_, text)| text)
 }
 
 fn read(row: &str, outline: &mut Outline) {
     let row = without_mock_prefix(row);
-    if let Some((section, _)) = row.strip_prefix("Executing(").and_then(|rest| rest.split_once(')')) {
+    if let Some((section, _)) = row
+        .strip_prefix("Executing(")
+        .and_then(|rest| rest.split_once(')'))
+    {
         // mock runs rpmbuild again after installing what the first run asked for.
         (outline.settled, outline.verdict) = (false, outline.verdict.filter(|_| !outline.settled));
         match section {

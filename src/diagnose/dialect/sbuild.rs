@@ -5,7 +5,11 @@ use crate::diagnose::outline::{Outline, name};
 
 pub static DIALECT: Dialect = Dialect::new(
     "sbuild",
-    &["sbuild (Debian sbuild)", "dpkg-buildpackage: ", "\nFail-Stage: "],
+    &[
+        "sbuild (Debian sbuild)",
+        "dpkg-buildpackage: ",
+        "\nFail-Stage: ",
+    ],
     &[
         "\n| ",
         "\n│ ",
@@ -23,8 +27,10 @@ pub static DIALECT: Dialect = Dialect::new(
 
 fn read(row: &str, outline: &mut Outline) {
     let frame = ['|', '│'];
-    if let Some(title) =
-        row.strip_prefix(frame).and_then(|rest| rest.strip_suffix(frame)).filter(|title| title.len() >= 70)
+    if let Some(title) = row
+        .strip_prefix(frame)
+        .and_then(|rest| rest.strip_suffix(frame))
+        .filter(|title| title.len() >= 70)
     {
         // Newer versions put the time at the right edge of the box.
         match title.trim().split("  ").next().unwrap_or_default() {
@@ -49,7 +55,10 @@ fn read(row: &str, outline: &mut Outline) {
         outline.fail();
     } else if let Some((key, value)) = row.split_once(": ") {
         match key {
-            "Status" if ["successful", "attempted", "failed", "given-back", "skipped"].contains(&value) => {
+            "Status"
+                if ["successful", "attempted", "failed", "given-back", "skipped"]
+                    .contains(&value) =>
+            {
                 outline.conclude(value == "successful")
             }
             "Fail-Stage" => outline.phase = name(value),

@@ -6,22 +6,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::{HTML_NAMES, Plan};
+use crate::counts::count;
 use crate::digest::wording::{self, ExcerptRow, WIDTH, brief, some_of};
 use crate::digest::{Entry, links};
-use crate::text::{clip, count};
+use crate::sanitize::clip;
 use crate::track::news::News;
-use crate::track::{Ending, Event, Failure, Id};
+use crate::track::{Ending, Failure, Id, StoredReport};
 
 /// What fits the grid at a phone's width, and a screen's height.
 const GRID_TARGETS: usize = 14;
 const GRID_PORTS: usize = 30;
 
-/// Never empty.
+/// The entries that one item shows: a failure, or those with one cause. There is at least one.
 pub struct Group<'a> {
     pub entries: Vec<&'a Entry>,
     /// The ports with the same cause that the recipient already knows of.
     known: usize,
-    pub lead: Option<Event>,
+    pub lead: Option<StoredReport>,
 }
 
 #[derive(Serialize)]
@@ -62,7 +63,10 @@ pub struct Grid {
 }
 
 fn distinct_ports<'e>(entries: impl Iterator<Item = &'e Entry>) -> usize {
-    entries.map(|entry| &entry.failure.port).collect::<BTreeSet<_>>().len()
+    entries
+        .map(|entry| &entry.failure.port)
+        .collect::<BTreeSet<_>>()
+        .len()
 }
 
 impl<'a> Group<'a> {
@@ -79,11 +83,18 @@ impl<'a> Group<'a> {
     }
 
     fn skipped(&self) -> usize {
-        self.entries.iter().map(|entry| entry.failure.skipped() as usize).sum()
+        self.entries
+            .iter()
+            .map(|entry| entry.failure.skipped() as usize)
+            .sum()
     }
 
     fn news(&self) -> News {
-        self.entries.iter().map(|entry| entry.news).min().unwrap_or(News::New)
+        self.entries
+            .iter()
+            .map(|entry| entry.news)
+            .min()
+            .unwrap_or(News::New)
     }
 
     pub fn targets(&self) -> Vec<&'a str> {
@@ -96,13 +107,18 @@ impl<'a> Group<'a> {
     }
 
     fn id(&self) -> Id {
-        self.first().cause.filter(|_| self.ports() > 1).unwrap_or(self.first().id)
+        match self.first().cause {
+            Some(cause) if self.ports() > 1 => cause.0,
+            _ => self.first().id.0,
+        }
     }
 }
 
 /// The items, those that do the most damage first; and the builder's faults, by their kind.
 pub fn group(entries: &[Entry]) -> (Vec<Group<'_>>, Vec<Group<'_>>) {
-    let (mut items, mut faults, mut known) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    let mut items = BTreeMap::new();
+    let mut faults = BTreeMap::new();
+    let mut known = BTreeMap::new();
     for entry in entries {
         let failure = &entry.failure;
         let list: &mut Vec<&Entry> = match entry.news {
@@ -111,15 +127,24 @@ pub fn group(entries: &[Entry]) -> (Vec<Group<'_>>, Vec<Group<'_>>) {
             }
             news if !news.gets_excerpt() => continue,
             _ if failure.blames_builder() => faults.entry(failure.category).or_default(),
-            _ => items.entry(failure.cause.unwrap_or(failure.id)).or_default(),
+            _ => items
+                .entry(failure.cause.map_or(failure.id.0, |cause| cause.0))
+                .or_default(),
         };
         list.push(entry);
     }
     let new = |mut entries: Vec<_>| {
-        entries.sort_by_key(|entry: &&Entry| (Reverse(entry.failure.skipped()), entry.failure.port.clone()));
-        let known =
-            known.get(&entries[0].failure.cause).map_or(0, |known| distinct_ports(known.iter().copied()));
-        Group { entries, known, lead: None }
+        entries.sort_by_key(|entry: &&Entry| {
+            (Reverse(entry.failure.skipped()), entry.failure.port.clone())
+        });
+        let known = known
+            .get(&entries[0].failure.cause)
+            .map_or(0, |known| distinct_ports(known.iter().copied()));
+        Group {
+            entries,
+            known,
+            lead: None,
+        }
     };
     let mut items: Vec<_> = items.into_values().map(new).collect();
     items.sort_by_cached_key(|group| {
@@ -152,19 +177,28 @@ impl Plan<'_> {
     }
 
     pub(super) fn item(&self, group: &Group, place: usize, names: usize) -> Option<Item> {
-        let (failure, lead) = (group.first(), group.lead.as_ref()?);
+        let failure = group.first();
+        let lead = group.lead.as_ref()?;
         let is_cause = group.ports() > 1;
         let heading = if is_cause {
             format!("Same error in {}", self.title(group))
         } else {
-            let version =
-                failure.newest().and_then(|spot| spot.version.as_ref()).map(|version| format!(" {version}"));
+            let version = failure
+                .newest()
+                .and_then(|spot| spot.version.as_ref())
+                .map(|version| format!(" {version}"));
             let phase = failure.phase.as_ref().map(|phase| format!(", {phase}"));
-            [Some(self.title(group)), version, phase].into_iter().flatten().collect()
+            [Some(self.title(group)), version, phase]
+                .into_iter()
+                .flatten()
+                .collect()
         };
         let start = format!("== {place}. {heading} ");
         let ports = self.names(group.entries.iter().copied());
-        let was = failure.replaced.last().filter(|_| !is_cause && group.news() == News::Changed);
+        let was = failure
+            .replaced
+            .last()
+            .filter(|_| !is_cause && group.news() == News::Changed);
         Some(Item {
             number: place,
             label: group.news().label(),
@@ -176,23 +210,39 @@ impl Plan<'_> {
             ),
             heading,
             facts: self.facts(group, lead).join(" "),
-            was: was.map(|(_, headline)| headline.clone().unwrap_or("a failure with no error found".into())),
-            excerpt: wording::excerpt(&lead.finding),
-            advice: failure.category.and_then(|category| category.advice(failure.poudriere)),
+            was: was.map(|(_, headline)| {
+                headline
+                    .clone()
+                    .unwrap_or("a failure with no error found".into())
+            }),
+            excerpt: wording::excerpt(&lead.diagnosis),
+            advice: failure
+                .category
+                .and_then(|category| category.advice(failure.poudriere)),
             ports: is_cause.then(|| some_of(&ports, names)),
             html_ports: is_cause.then(|| some_of(&ports, names.min(HTML_NAMES))),
             log: lead.report.log_url.clone(),
-            build: lead.report.build_url.clone().filter(|url| Some(url) != lead.report.log_url.as_ref()),
+            build: lead
+                .report
+                .build_url
+                .clone()
+                .filter(|url| Some(url) != lead.report.log_url.as_ref()),
             history: links::history(failure),
             bug: links::new_bug(failure, lead),
-            mute: (self.content.mute_link)(group.id()),
+            mute: (self.contents.mute_link)(group.id()),
         })
     }
 
-    fn facts(&self, group: &Group, lead: &Event) -> Vec<String> {
-        let mails =
-            if group.mails() > 1 { format!(" ({})", count(group.mails(), "mail")) } else { String::new() };
-        let mut facts = vec![format!("{}{mails}.", wording::reported_on(&group.targets()))];
+    fn facts(&self, group: &Group, lead: &StoredReport) -> Vec<String> {
+        let mails = if group.mails() > 1 {
+            format!(" ({})", count(group.mails(), "mail"))
+        } else {
+            String::new()
+        };
+        let mut facts = vec![format!(
+            "{}{mails}.",
+            wording::reported_on(&group.targets())
+        )];
         if group.known > 0 {
             facts.push(format!(
                 "{} joined this cause, which now has {}.",
@@ -201,13 +251,29 @@ impl Plan<'_> {
             ));
         }
         if group.skipped() > 0 {
-            facts.push(format!("At least {} skipped.", count(group.skipped(), "port")));
+            facts.push(format!(
+                "At least {} skipped.",
+                count(group.skipped(), "port")
+            ));
         }
         if group.ports() == 1 {
-            facts.extend(wording::history(group.first(), self.content.now, self.content.zone));
+            facts.extend(wording::history(
+                group.first(),
+                self.contents.now,
+                self.contents.zone,
+            ));
         } else {
-            let seen = group.entries.iter().map(|entry| entry.failure.last_seen()).max().unwrap_or_default();
-            facts.extend(wording::last_seen(seen, self.content.now, self.content.zone));
+            let seen = group
+                .entries
+                .iter()
+                .map(|entry| entry.failure.last_seen())
+                .max()
+                .unwrap_or_default();
+            facts.extend(wording::last_seen(
+                seen,
+                self.contents.now,
+                self.contents.zone,
+            ));
             facts.push(format!("The excerpt is from {}.", group.first().port));
         }
         facts.extend(wording::provenance(lead));
@@ -217,28 +283,45 @@ impl Plan<'_> {
     /// `None` where it would have only one cell.
     pub(super) fn grid(&self, groups: &[Group]) -> Option<Grid> {
         let mut cells: Vec<(String, BTreeMap<&str, &str>)> = Vec::new();
-        for entry in groups.iter().flat_map(|group| &group.entries).take(GRID_PORTS) {
+        for entry in groups
+            .iter()
+            .flat_map(|group| &group.entries)
+            .take(GRID_PORTS)
+        {
             let fixed = entry
                 .failure
                 .spots
                 .iter()
                 .filter(|spot| spot.end.is_some_and(|end| end.how == Ending::Built));
-            let spots = fixed
-                .map(|spot| (spot.target.as_str(), "fixed"))
-                .chain(entry.failure.failing().map(|spot| (spot.target.as_str(), "failing")));
+            let spots = fixed.map(|spot| (spot.target.as_str(), "fixed")).chain(
+                entry
+                    .failure
+                    .failing()
+                    .map(|spot| (spot.target.as_str(), "failing")),
+            );
             cells.push((self.name(entry), spots.collect()));
         }
-        let all: BTreeSet<_> = cells.iter().flat_map(|(_, row)| row.keys().copied()).collect();
+        let all: BTreeSet<_> = cells
+            .iter()
+            .flat_map(|(_, row)| row.keys().copied())
+            .collect();
         let targets: Vec<_> = all.iter().take(GRID_TARGETS).collect();
         (cells.len() > 1 || targets.len() > 1).then(|| Grid {
             partial: all.len() > GRID_TARGETS
-                || groups.iter().map(|group| group.entries.len()).sum::<usize>() > GRID_PORTS,
+                || groups
+                    .iter()
+                    .map(|group| group.entries.len())
+                    .sum::<usize>()
+                    > GRID_PORTS,
             rows: cells
                 .iter()
                 .map(|(port, row)| {
                     (
                         port.clone(),
-                        targets.iter().map(|target| row.get(**target).copied().unwrap_or_default()).collect(),
+                        targets
+                            .iter()
+                            .map(|target| row.get(**target).copied().unwrap_or_default())
+                            .collect(),
                     )
                 })
                 .collect(),

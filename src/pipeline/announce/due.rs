@@ -1,4 +1,4 @@
-//! Which of a recipient's watches are due.
+//! Decides when a digest becomes due: by its schedule, its daily cap and its wait.
 
 use std::time::Duration;
 
@@ -8,77 +8,116 @@ use super::Urgency;
 use super::gather::Gathered;
 use crate::config::{Schedule, Watch};
 use crate::pipeline::Audience;
-use crate::time::{DAY, Time};
+use crate::time::{DAY, HOUR, Time};
 
 /// Lets a weekly reminder on a daily schedule fall on its day despite jitter and a DST change.
-pub const SLACK: Duration = Duration::from_secs(2 * 3600);
+const REMINDER_SLACK: Duration = HOUR.saturating_mul(2);
 /// The daemon sends a first digest once mail has paused this long, so that a burst is one digest.
 const FIRST_WAIT: Duration = Duration::from_secs(3);
-/// For an operator who has no watch.
+/// The daily cap of an operator who has no watch.
 const NOTICE_CAP: u32 = 24;
 
+/// How a recipient's watches stand at one moment.
 #[derive(Default)]
 pub struct Due<'a> {
+    /// The watches whose news may go now.
     pub watches: Vec<&'a Watch>,
-    /// The schedules whose time has come.
+    /// The keys of the schedules whose time has come.
     pub served: Vec<String>,
+    /// When the next of the watches falls due.
     pub next: Option<Time>,
+    /// The operator's notices that are not urgent may go now.
     pub takes_notices: bool,
 }
 
 impl<'a> Due<'a> {
+    /// A watch is due when its schedule has had a time since it was last served, and the recipient
+    /// is under its daily cap. Before a recipient's first digest, every watch is due.
     pub fn find(audience: &Audience<'a>, urgency: Urgency) -> Result<Due<'a>> {
-        let (store, recipient, now) = (&audience.pipeline.store, audience.recipient, audience.now);
-        let recent = store.digests_between(recipient.id, now - DAY, now)?;
-        // When the cap will let the next digest through, if it does not now.
-        let capped = |cap: u32| {
-            recent
-                .len()
-                .checked_sub(cap as usize)
-                .filter(|_| urgency != Urgency::Now)
-                .map(|oldest| recent[oldest] + DAY)
+        let recipient = audience.recipient;
+        let now = audience.view.now;
+        let recent = audience
+            .view
+            .store
+            .digests_between(recipient.id, now - DAY, now)?;
+        let capped_until = |cap: u32| {
+            let oldest_counted = recent.len().checked_sub(cap as usize)?;
+            (urgency != Urgency::Now).then(|| recent[oldest_counted] + DAY)
         };
         let mut due = Due::default();
         for watch in &audience.watches {
-            let key = watch.schedule_key();
-            let last = store.last_due(recipient.id, &key)?.or(recipient.last_digest);
-            // A last time far ahead means that the clock was wrong then.
-            let time = last
-                .filter(|last| *last <= now + DAY)
-                .map_or(Some(Time::BEGINNING), |last| watch.schedule.next_after(last, &watch.zone));
-            let is_time = time.is_some_and(|time| time <= now);
-            let is_due = is_time || urgency == Urgency::Now || recipient.last_digest.is_none();
-            let next = match capped(watch.daily_cap) {
-                _ if !is_due => time,
-                Some(free) => Some(free),
-                None => {
-                    due.watches.push(watch);
-                    let is_cron = matches!(watch.schedule, Schedule::Cron(_));
-                    due.served.extend((is_cron && is_time).then_some(key));
-                    watch.schedule.next_after(now, &watch.zone).filter(|_| is_cron)
+            let scheduled = scheduled_time(audience, watch)?;
+            let is_time = scheduled.is_some_and(|time| time <= now);
+            if !is_time && urgency != Urgency::Now && recipient.last_digest.is_some() {
+                due.look_again_at(scheduled);
+            } else if let Some(free) = capped_until(watch.daily_cap) {
+                due.look_again_at(Some(free));
+            } else {
+                due.watches.push(watch);
+                if is_scheduled(watch) {
+                    due.look_again_at(watch.schedule.next_after(now, &watch.zone));
+                    if is_time {
+                        due.served.push(watch.schedule_key());
+                    }
                 }
-            };
-            due.next = due.next.into_iter().chain(next).min();
+            }
         }
-        due.takes_notices =
-            !due.watches.is_empty() || (audience.watches.is_empty() && capped(NOTICE_CAP).is_none());
+        due.takes_notices = if audience.watches.is_empty() {
+            capped_until(NOTICE_CAP).is_none()
+        } else {
+            !due.watches.is_empty()
+        };
         Ok(due)
     }
 
-    /// Drops the watches whose news should wait for more, and says until when.
-    pub fn hold(&mut self, gathered: &Gathered, audience: &Audience, urgency: Urgency) -> Option<Time> {
-        let (oldest, newest) = gathered.arrivals.filter(|(_, newest)| *newest <= audience.now)?;
+    fn look_again_at(&mut self, time: Option<Time>) {
+        self.next = self.next.into_iter().chain(time).min();
+    }
+
+    /// Until when the gathered news waits for other targets to join it, if it does.
+    pub fn held_until(
+        &self,
+        gathered: &Gathered,
+        audience: &Audience,
+        urgency: Urgency,
+    ) -> Option<Time> {
+        let now = audience.view.now;
+        let (oldest, newest) = gathered.arrivals.filter(|(_, newest)| *newest <= now)?;
         let wait = self.watches.iter().map(|watch| watch.wait).min()?;
         let ready = match (urgency, audience.recipient.last_digest) {
             (Urgency::Now, _) | (Urgency::Once, None) => return None,
             (Urgency::Daemon, None) => (newest + wait.min(FIRST_WAIT)).min(oldest + wait),
             // Immediate news goes along with a scheduled digest that is due anyway.
-            _ if self.watches.iter().any(|watch| matches!(watch.schedule, Schedule::Cron(_))) => return None,
+            _ if self.watches.iter().any(|watch| is_scheduled(watch)) => return None,
             _ => oldest + wait,
         };
-        (ready > audience.now).then(|| {
-            *self = Due { next: self.next, ..Due::default() };
-            ready
-        })
+        (ready > now).then_some(ready)
     }
+
+    /// Says whether a watch that is due wants a reminder after this long a silence.
+    pub fn reminds_after(&self, quiet: Duration) -> bool {
+        let mut intervals = self.watches.iter().filter_map(|watch| watch.remind);
+        intervals.any(|every| quiet + REMINDER_SLACK.min(every / 20) >= every)
+    }
+}
+
+fn is_scheduled(watch: &Watch) -> bool {
+    matches!(watch.schedule, Schedule::Cron(_))
+}
+
+/// The first time of the watch's schedule since it was last served, if it has another.
+fn scheduled_time(audience: &Audience, watch: &Watch) -> Result<Option<Time>> {
+    let recipient = audience.recipient;
+    let last = audience
+        .view
+        .store
+        .last_due(recipient.id, &watch.schedule_key())?
+        .or(recipient.last_digest);
+    Ok(match last {
+        // A last time far ahead means that the clock was wrong then.
+        Some(last) if last <= audience.view.now + DAY => {
+            watch.schedule.next_after(last, &watch.zone)
+        }
+        _ => Some(Time::BEGINNING),
+    })
 }

@@ -23,12 +23,17 @@ pub enum Meddle {
 impl Fake {
     fn serve(each: impl Fn(TcpStream, &dyn Fn(&str)) + Send + Sync + 'static) -> Fake {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let fake = Fake { port: listener.local_addr().unwrap().port(), heard: Arc::default() };
+        let fake = Fake {
+            port: listener.local_addr().unwrap().port(),
+            heard: Arc::default(),
+        };
         let (each, heard) = (Arc::new(each), fake.heard.clone());
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let (each, heard) = (each.clone(), heard.clone());
-                thread::spawn(move || each(stream, &|text| heard.lock().unwrap().push(text.to_owned())));
+                thread::spawn(move || {
+                    each(stream, &|text| heard.lock().unwrap().push(text.to_owned()))
+                });
             }
         });
         fake
@@ -46,16 +51,24 @@ impl Fake {
                 .collect();
             hear(&head.join("\n"));
             // The client hanging up is what many of these tests expect.
-            let _ =
-                answer(head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default(), &mut stream);
+            let _ = answer(
+                head.first()
+                    .and_then(|line| line.split(' ').nth(1))
+                    .unwrap_or_default(),
+                &mut stream,
+            );
         })
     }
 
     /// Stands between the client and a real IMAP server's plain port.
-    pub fn imap_proxy(server: u16, meddle: impl Fn(&str) -> Meddle + Send + Sync + 'static) -> Fake {
+    pub fn imap_proxy(
+        server: u16,
+        meddle: impl Fn(&str) -> Meddle + Send + Sync + 'static,
+    ) -> Fake {
         Fake::serve(move |client, hear| {
             let server = TcpStream::connect(("127.0.0.1", server)).unwrap();
-            let (mut from_server, mut to_client) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            let (mut from_server, mut to_client) =
+                (server.try_clone().unwrap(), client.try_clone().unwrap());
             thread::spawn(move || {
                 std::io::copy(&mut from_server, &mut to_client)
                     .and_then(|_| to_client.shutdown(Shutdown::Both))
@@ -63,10 +76,15 @@ impl Fake {
             let mut frozen = false;
             for line in BufReader::new(&client).lines().map_while(Result::ok) {
                 hear(&line);
-                let _ = match if frozen { Meddle::Freeze } else { meddle(&line) } {
+                let _ = match if frozen {
+                    Meddle::Freeze
+                } else {
+                    meddle(&line)
+                } {
                     Meddle::Pass => (&server).write_all(format!("{line}\r\n").as_bytes()),
                     Meddle::Answer(lines, status) => (&client).write_all(
-                        format!("{lines}{} {status}\r\n", line.split(' ').next().unwrap()).as_bytes(),
+                        format!("{lines}{} {status}\r\n", line.split(' ').next().unwrap())
+                            .as_bytes(),
                     ),
                     Meddle::Freeze => {
                         frozen = true;
@@ -90,7 +108,13 @@ impl Fake {
     }
 
     pub fn heard(&self, words: &str) -> Vec<String> {
-        self.heard.lock().unwrap().iter().filter(|text| text.contains(words)).cloned().collect()
+        self.heard
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|text| text.contains(words))
+            .cloned()
+            .collect()
     }
 }
 

@@ -39,11 +39,17 @@ impl Fallout {
     }
 
     pub fn on(self, jail: &str) -> Fallout {
-        Fallout { jail: jail.into(), ..self }
+        Fallout {
+            jail: jail.into(),
+            ..self
+        }
     }
 
     pub fn linking(self, link: &str) -> Fallout {
-        Fallout { link: Some(link.into()), ..self }
+        Fallout {
+            link: Some(link.into()),
+            ..self
+        }
     }
 
     pub fn package(&self) -> String {
@@ -56,7 +62,12 @@ impl Fallout {
 
     /// Under the log host.
     pub fn log_path(&self) -> String {
-        format!("beefy1/data/{}/{}/logs/{}.log", self.jail, self.build(), self.package())
+        format!(
+            "beefy1/data/{}/{}/logs/{}.log",
+            self.jail,
+            self.build(),
+            self.package()
+        )
     }
 
     fn frame(&self, output: &str) -> String {
@@ -78,7 +89,10 @@ impl Fallout {
     /// A mail whose part of the log has `output` in place of the error.
     pub fn mail_quoting(&self, output: &str) -> String {
         let Fallout { port, jail, .. } = self;
-        let link = self.link.clone().unwrap_or(format!("https://pkg-status.freebsd.org/{}", self.log_path()));
+        let link = self.link.clone().unwrap_or(format!(
+            "https://pkg-status.freebsd.org/{}",
+            self.log_path()
+        ));
         format!(
             "From: pkg-fallout@FreeBSD.org\n{}\nMessage-ID: <{}.{jail}@example.org>\nContent-Type: text/plain; charset=utf-8\n\
             Subject: [package - {jail}][{port}] Failed for {} in build\n\nMaintainer: me@FreeBSD.org\nLog URL: {link}\nLog:\n\n{}",
@@ -103,7 +117,14 @@ impl Digest {
     pub fn parse(raw: Vec<u8>) -> Digest {
         let mail = MessageParser::default().parse(&raw).unwrap();
         Digest {
-            to: mail.to().unwrap().first().unwrap().address().unwrap().to_owned(),
+            to: mail
+                .to()
+                .unwrap()
+                .first()
+                .unwrap()
+                .address()
+                .unwrap()
+                .to_owned(),
             message_id: mail.message_id().unwrap().to_owned(),
             subject: mail.subject().unwrap().to_owned(),
             text: mail.body_text(0).unwrap().replace("\r\n", "\n"),
@@ -114,6 +135,9 @@ impl Digest {
 
     /// How many numbered items it has.
     pub fn items(&self) -> usize {
-        self.text.lines().filter(|line| line.starts_with("== ")).count()
+        self.text
+            .lines()
+            .filter(|line| line.starts_with("== "))
+            .count()
     }
 }

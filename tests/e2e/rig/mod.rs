@@ -33,7 +33,10 @@ pub fn project(path: &str) -> PathBuf {
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(90),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(25));
     }
 }
@@ -42,15 +45,26 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
 #[track_caller]
 pub fn assert_says(text: &str, words: &str) {
     assert!(
-        text.split_whitespace().collect::<Vec<_>>().join(" ").contains(words),
+        text.split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .contains(words),
         "{words:?} is not in:\n{text}"
     );
 }
 
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
-    paths.sort_by_key(|path| (path.metadata().and_then(|data| data.modified()).ok(), path.clone()));
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.sort_by_key(|path| {
+        (
+            path.metadata().and_then(|data| data.modified()).ok(),
+            path.clone(),
+        )
+    });
     paths
 }
 
@@ -61,13 +75,22 @@ pub struct Ran {
 }
 
 pub fn finish(command: &mut Command, input: &[u8]) -> Ran {
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // A command that refuses its input need not read it.
     let _ = child.stdin.take().unwrap().write_all(input);
     let output = child.wait_with_output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ran { code: output.status.code(), out, err }
+    let [out, err] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran {
+        code: output.status.code(),
+        out,
+        err,
+    }
 }
 
 /// A process that is stopped when it is dropped.
@@ -106,7 +129,10 @@ impl Rig {
             .permissions(fs::Permissions::from_mode(0o755))
             .tempdir_in("/tmp")
             .unwrap();
-        let rig = Rig { folder, mails: AtomicU32::new(0) };
+        let rig = Rig {
+            folder,
+            mails: AtomicU32::new(0),
+        };
         rig.write("inbox/new/.keep", "");
         rig.write("inbox/cur/.keep", "");
         rig.write("password", "secret\n");
@@ -123,8 +149,9 @@ impl Rig {
     /// The demo, delivering to a maildir unless `delivery` says otherwise.
     pub fn demo(&self, top: &str, delivery: &str) {
         let text = fs::read_to_string(project("config/demo.toml")).unwrap();
-        let text =
-            text.replace("../fixtures", project("fixtures").to_str().unwrap()).replace("state_dir", "#");
+        let text = text
+            .replace("../fixtures", project("fixtures").to_str().unwrap())
+            .replace("state_dir", "#");
         let text = text.replace(
             "[delivery]\nkind = \"stdout\"\nfrom = \"Fallout digest <fallout@example.org>\"",
             delivery,
@@ -146,7 +173,9 @@ impl Rig {
     pub fn script(&self, name: &str, body: &str) {
         // Written by another process: a file that one of our threads has open cannot be run.
         let ran = finish(
-            Command::new("sh").args(["-c", "cat >\"$0\" && chmod +x \"$0\""]).arg(self.path(name)),
+            Command::new("sh")
+                .args(["-c", "cat >\"$0\" && chmod +x \"$0\""])
+                .arg(self.path(name)),
             format!("#!/bin/sh\n{body}\n").as_bytes(),
         );
         assert_eq!(ran.code, Some(0));
@@ -157,13 +186,19 @@ impl Rig {
     }
 
     pub fn configure(&self, parts: &[&str]) {
-        self.write("config.toml", format!("state_dir = 'state'\n{}", parts.join("\n")));
+        self.write(
+            "config.toml",
+            format!("state_dir = 'state'\n{}", parts.join("\n")),
+        );
     }
 
     /// Delivers a mail into a maildir of this folder.
     pub fn receive_in(&self, maildir: &str, mail: impl AsRef<[u8]>) {
         self.write(
-            &format!("{maildir}/new/{}.mail", 1_000_000 + self.mails.fetch_add(1, Ordering::Relaxed)),
+            &format!(
+                "{maildir}/new/{}.mail",
+                1_000_000 + self.mails.fetch_add(1, Ordering::Relaxed)
+            ),
             mail,
         );
     }
@@ -229,8 +264,12 @@ impl Rig {
 
     /// Starts the daemon, which logs to daemon.log, and waits until it runs.
     pub fn start(&self, command: &mut Command) -> Running {
-        let daemon =
-            Running(command.stderr(fs::File::create(self.path("daemon.log")).unwrap()).spawn().unwrap());
+        let daemon = Running(
+            command
+                .stderr(fs::File::create(self.path("daemon.log")).unwrap())
+                .spawn()
+                .unwrap(),
+        );
         self.wait_for_log("running with");
         daemon
     }
@@ -241,7 +280,9 @@ impl Rig {
 
     #[track_caller]
     pub fn wait_for_log(&self, words: &str) {
-        wait_until(&format!("the log says {words:?}"), || self.read("daemon.log").contains(words));
+        wait_until(&format!("the log says {words:?}"), || {
+            self.read("daemon.log").contains(words)
+        });
     }
 
     pub fn digests(&self) -> Vec<Digest> {
@@ -254,22 +295,41 @@ impl Rig {
     /// Runs one pass with everything due, and gives the digests that it delivered.
     #[track_caller]
     pub fn send_now(&self) -> Vec<Digest> {
-        let before: Vec<_> = self.digests().into_iter().map(|digest| digest.raw).collect();
+        let before: Vec<_> = self
+            .digests()
+            .into_iter()
+            .map(|digest| digest.raw)
+            .collect();
         self.ok("run --once --send-now");
-        self.digests().into_iter().filter(|digest| !before.contains(&digest.raw)).collect()
+        self.digests()
+            .into_iter()
+            .filter(|digest| !before.contains(&digest.raw))
+            .collect()
     }
 
     /// The text of the one digest that a pass delivers.
     #[track_caller]
     pub fn one_digest(&self) -> String {
         let mut digests = self.send_now();
-        assert_eq!(digests.len(), 1, "{:?}", digests.iter().map(|digest| &digest.text).collect::<Vec<_>>());
+        assert_eq!(
+            digests.len(),
+            1,
+            "{:?}",
+            digests
+                .iter()
+                .map(|digest| &digest.text)
+                .collect::<Vec<_>>()
+        );
         digests.remove(0).text
     }
 
     #[track_caller]
     pub fn wait_for_digest(&self, words: &str) -> Digest {
-        let find = || self.digests().into_iter().find(|digest| digest.text.contains(words));
+        let find = || {
+            self.digests()
+                .into_iter()
+                .find(|digest| digest.text.contains(words))
+        };
         wait_until(&format!("a digest says {words:?}"), || find().is_some());
         find().unwrap()
     }
@@ -278,7 +338,11 @@ impl Rig {
 impl Drop for Rig {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("daemon.log:\n{}\ndovecot.log:\n{}", self.read("daemon.log"), self.read("dovecot.log"));
+            eprintln!(
+                "daemon.log:\n{}\ndovecot.log:\n{}",
+                self.read("daemon.log"),
+                self.read("dovecot.log")
+            );
         }
     }
 }

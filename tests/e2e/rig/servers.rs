@@ -35,7 +35,12 @@ impl Server {
                     .success()
             );
         }
-        let mut server = Server { port: free_port(), tls_port: free_port(), name, process: None };
+        let mut server = Server {
+            port: free_port(),
+            tls_port: free_port(),
+            name,
+            process: None,
+        };
         server.start(rig);
         server
     }
@@ -55,7 +60,9 @@ impl Server {
                 "{} did not start; tests/run installs it",
                 self.name
             );
-            [self.port, self.tls_port].iter().all(|port| TcpStream::connect(("127.0.0.1", *port)).is_ok())
+            [self.port, self.tls_port]
+                .iter()
+                .all(|port| TcpStream::connect(("127.0.0.1", *port)).is_ok())
         });
         self.process = Some(process);
     }
@@ -66,7 +73,11 @@ impl Server {
 
     /// The keys of a config's table that lead to this server; `tls` is as in the config.
     pub fn keys(&self, tls: &str) -> String {
-        let port = if tls == "implicit" { self.tls_port } else { self.port };
+        let port = if tls == "implicit" {
+            self.tls_port
+        } else {
+            self.port
+        };
         format!(
             "host = 'localhost'\nport = {port}\ntls = '{tls}'\nca_file = 'ca.pem'\nuser = 'test'\npassword_file = 'password'\n"
         )
@@ -77,7 +88,10 @@ impl Server {
     }
 
     pub fn delivery(&self, tls: &str) -> String {
-        format!("[delivery]\nkind = 'smtp'\nfrom = 'Fallout <fallout@example.org>'\n{}", self.keys(tls))
+        format!(
+            "[delivery]\nkind = 'smtp'\nfrom = 'Fallout <fallout@example.org>'\n{}",
+            self.keys(tls)
+        )
     }
 
     pub fn url(&self) -> String {
@@ -101,19 +115,25 @@ pub const CLUSTER: &str = "https://pkg-status.freebsd.org/";
 
 impl Rig {
     pub fn dovecot(&self) -> Server {
-        ["new", "cur", "tmp"]
-            .iter()
-            .for_each(|folder| std::fs::create_dir_all(self.path("mail/test").join(folder)).unwrap());
+        ["new", "cur", "tmp"].iter().for_each(|folder| {
+            std::fs::create_dir_all(self.path("mail/test").join(folder)).unwrap()
+        });
         Server::new(self, "dovecot")
     }
 
     /// Delivers a mail into Dovecot's INBOX.
     pub fn receive_by_imap(&self, mail: impl AsRef<[u8]>) {
         self.receive_in("staging", mail);
-        let (file, owner) =
-            (super::files_in(&self.path("staging/new")).remove(0), self.path("mail").metadata().unwrap());
+        let (file, owner) = (
+            super::files_in(&self.path("staging/new")).remove(0),
+            self.path("mail").metadata().unwrap(),
+        );
         std::os::unix::fs::chown(&file, Some(owner.uid()), None).unwrap();
-        std::fs::rename(&file, self.path("mail/test/new").join(file.file_name().unwrap())).unwrap();
+        std::fs::rename(
+            &file,
+            self.path("mail/test/new").join(file.file_name().unwrap()),
+        )
+        .unwrap();
     }
 
     /// Serves the folder www, with these additions to nginx's `server`.

@@ -1,0 +1,162 @@
+//! The outside of a replay: mail arrives on its date, jobs take no time, and digests are printed.
+
+use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use crate::cli::output::{Output, Tone, digest_json};
+use crate::digest::Digest;
+use crate::driver::{Event, Inlet, Job, Outside, ParsedBatch};
+use crate::fetch::Fetcher;
+use crate::fetch::build_data::{Answer, Listed, Question};
+use crate::pipeline::{Arrival, Reader};
+use crate::time::{Time, days};
+
+/// After the last mail, the clock runs on this far at most, which is past a weekly schedule.
+const RUN_ON: Duration = days(8);
+
+pub struct Past<'a> {
+    now: Time,
+    end: Time,
+    /// The mail that has yet to arrive, oldest first.
+    mail: VecDeque<(Time, Arrival)>,
+    started: Vec<Job>,
+    /// Each jail's index is fetched once, and its builds appear as the clock passes their end.
+    indexes: HashMap<String, Vec<Listed>>,
+    reader: &'a Reader,
+    fetcher: &'a Fetcher,
+    out: &'a mut Output,
+    progress: &'a ProgressBar,
+    /// The digests so far, as `--json` prints them.
+    pub digests: Vec<serde_json::Value>,
+}
+
+impl<'a> Past<'a> {
+    pub fn new(
+        mail: Vec<(Time, Arrival)>,
+        reader: &'a Reader,
+        fetcher: &'a Fetcher,
+        out: &'a mut Output,
+        progress: &'a ProgressBar,
+    ) -> Past<'a> {
+        Past {
+            now: mail.first().map_or(Time::BEGINNING, |(date, _)| *date),
+            end: mail
+                .last()
+                .map_or(Time::BEGINNING, |(date, _)| *date + RUN_ON),
+            mail: mail.into(),
+            started: Vec::new(),
+            indexes: HashMap::new(),
+            reader,
+            fetcher,
+            out,
+            progress,
+            digests: Vec::new(),
+        }
+    }
+
+    /// Does a job, and gives its event if it has one.
+    fn finish(&mut self, job: Job) -> Result<Option<Event>> {
+        Ok(Some(match job {
+            Job::ReadSource { .. } | Job::ReadSpool | Job::RemoveSpooled(_) => return Ok(None),
+            Job::FetchLog {
+                due,
+                link,
+                attempts,
+            } => Event::Log(
+                due,
+                self.reader
+                    .fetch_log(self.fetcher, &link, attempts)
+                    .map(Box::new),
+            ),
+            Job::FetchBuilds { jail, question } => Event::Builds(jail, Ok(self.builds(&question))),
+            Job::Deliver { row, digest } => {
+                self.print(&digest)?;
+                Event::Delivered(row, Ok(()))
+            }
+        }))
+    }
+
+    fn builds(&mut self, question: &Question) -> Answer {
+        let fetch_index = || {
+            self.fetcher
+                .index(question)
+                .map(|(_, index)| index)
+                .unwrap_or_default()
+        };
+        let index = self
+            .indexes
+            .entry(question.url.clone())
+            .or_insert_with(fetch_index);
+        let finished = index
+            .iter()
+            .filter(|build| build.ended <= self.now)
+            .cloned()
+            .collect();
+        let (builds, _) = self.fetcher.builds(question, finished);
+        Answer {
+            builds,
+            ..Answer::default()
+        }
+    }
+
+    fn print(&mut self, digest: &Digest) -> Result<()> {
+        let mut json = digest_json(digest);
+        json["date"] = self.now.iso().into();
+        self.digests.push(json);
+        if self.out.json {
+            return Ok(());
+        }
+        self.progress.suspend(|| {
+            self.out
+                .parts(&[(Tone::Strong, &format!("Date: {}", self.now.iso()))])?;
+            self.out.lines(&digest.printed())?;
+            self.out.flush()
+        })
+    }
+
+    /// Hands over all mail that is dated now, as one read.
+    fn read(&mut self) -> Vec<Event> {
+        let mut batch = ParsedBatch::default();
+        while let Some((_, arrival)) = self.mail.pop_front_if(|(date, _)| *date <= self.now) {
+            batch.arrivals.push(arrival);
+            self.progress.inc(1);
+        }
+        vec![
+            Event::Mail(Inlet::Spool, batch),
+            Event::ReadEnded(Inlet::Spool, None),
+        ]
+    }
+}
+
+impl Outside for Past<'_> {
+    fn now(&self) -> Time {
+        self.now
+    }
+
+    fn start(&mut self, job: Job) {
+        self.started.push(job);
+    }
+
+    fn wait(&mut self, deadline: Option<Time>) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        for job in std::mem::take(&mut self.started) {
+            events.extend(self.finish(job)?);
+        }
+        if !events.is_empty() {
+            return Ok(events);
+        }
+        let next_mail = self.mail.front().map(|(date, _)| *date);
+        match (deadline, next_mail) {
+            (Some(deadline), _) if deadline <= next_mail.unwrap_or(self.end) => self.now = deadline,
+            (_, Some(date)) => {
+                self.now = date;
+                events = self.read();
+            }
+            (_, None) => events.push(Event::Stop),
+        }
+        Ok(events)
+    }
+}

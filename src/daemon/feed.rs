@@ -1,0 +1,349 @@
+//! A task for each source: it reads, waits for more, and backs off after an error.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, mpsc};
+use tokio::task::{JoinHandle, JoinSet, spawn_blocking};
+
+use crate::config::{Login, Server, Source, SourceKind};
+use crate::driver::{Event, Inlet, ParsedBatch};
+use crate::mail::trust::Trust;
+use crate::pipeline::Reader;
+use crate::sanitize::one_line;
+use crate::source::imap::{BadLogin, Mailbox};
+use crate::source::maildir::{self, Maildir};
+use crate::source::{Batch, FileKey, Position, spool};
+use crate::time::{HOUR, MINUTE, SECOND, backoff};
+
+/// How often a source is looked at when it also has IDLE or file notification, and when it has not.
+const POLL_WITH_PUSH: Duration = Duration::from_secs(120);
+const POLL_WITHOUT_PUSH: Duration = Duration::from_secs(30);
+/// Servers may drop an IDLE after 30 minutes.
+const LONGEST_IDLE: Duration = Duration::from_secs(25 * 60);
+/// Lets a burst of deliveries become one read.
+const BURST: Duration = Duration::from_millis(100);
+/// How many parsed batches may wait for the loop. Parsed mail is small.
+pub const BATCHES_AHEAD: usize = 16;
+/// How many batches of raw mail may be queued while another is parsed.
+const BATCHES_PARSING: usize = 1;
+const SPOOL_BATCH: usize = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reads {
+    Once,
+    Forever,
+}
+
+/// Reads one inlet. Its batches are parsed in parallel, and reach the loop in the order read.
+#[derive(Clone)]
+pub struct Feed {
+    inlet: Inlet,
+    reader: Arc<Reader>,
+    reads: Reads,
+    parsing: mpsc::Sender<JoinHandle<Result<Event>>>,
+}
+
+impl Feed {
+    /// Gives a feed of the spool, and the events of all the feeds made from it by [`Feed::of`].
+    /// The task that keeps those in order is added to `tasks`.
+    pub fn new(
+        reader: Arc<Reader>,
+        reads: Reads,
+        tasks: &mut JoinSet<Result<()>>,
+    ) -> (Feed, mpsc::Receiver<Event>) {
+        let (parsing, mut in_order) = mpsc::channel::<JoinHandle<Result<Event>>>(BATCHES_PARSING);
+        let (parsed, events) = mpsc::channel(BATCHES_AHEAD);
+        tasks.spawn(async move {
+            while let Some(task) = in_order.recv().await {
+                parsed
+                    .send(task.await??)
+                    .await
+                    .map_err(|_| anyhow!("stopped"))?;
+            }
+            Ok(())
+        });
+        (
+            Feed {
+                inlet: Inlet::Spool,
+                reader,
+                reads,
+                parsing,
+            },
+            events,
+        )
+    }
+
+    pub fn of(&self, inlet: Inlet) -> Feed {
+        Feed {
+            inlet,
+            ..self.clone()
+        }
+    }
+
+    /// Makes an event on another thread. This waits while too many others are being made.
+    async fn emit(
+        &self,
+        make: impl FnOnce(Inlet, &Reader) -> Result<Event> + Send + 'static,
+    ) -> Result<()> {
+        let slot = self
+            .parsing
+            .reserve()
+            .await
+            .map_err(|_| anyhow!("stopped"))?;
+        let inlet = self.inlet.clone();
+        let reader = self.reader.clone();
+        slot.send(spawn_blocking(move || make(inlet, &reader)));
+        Ok(())
+    }
+
+    async fn parse_batch(&self, batch: Batch, trust: &Trust) -> Result<()> {
+        let trust = trust.clone();
+        self.emit(move |inlet, reader| {
+            let mut parsed = ParsedBatch {
+                progress: batch.progress,
+                ..ParsedBatch::default()
+            };
+            for mail in batch.mails {
+                parsed
+                    .arrivals
+                    .extend(reader.read(&mail, &trust, batch.skip_before)?);
+            }
+            Ok(Event::Mail(inlet, parsed))
+        })
+        .await
+    }
+
+    /// Reports the end of a read, and says whether another is to follow.
+    async fn end_read(&self, result: &Result<()>) -> bool {
+        let trouble = result
+            .as_ref()
+            .err()
+            .map(|error| one_line(&format!("{error:#}"), 400));
+        let is_heard = self
+            .emit(|inlet, _| Ok(Event::ReadEnded(inlet, trouble)))
+            .await
+            .is_ok();
+        is_heard && self.reads == Reads::Forever
+    }
+
+    /// Reads the source from `position` on. Of a maildir, the files in `read` are passed over.
+    pub async fn follow(
+        self,
+        source: Source,
+        position: Position,
+        read: Vec<FileKey>,
+    ) -> Result<()> {
+        match &source.kind {
+            SourceKind::Maildir(path) => {
+                self.follow_maildir(&source, path, Maildir::new(path, position, read))
+                    .await
+            }
+            SourceKind::Imap {
+                server,
+                login,
+                mailbox,
+            } => {
+                self.follow_imap(&source, (server, login, mailbox), position)
+                    .await;
+                Ok(())
+            }
+        }
+    }
+
+    async fn follow_maildir(
+        &self,
+        source: &Source,
+        path: &Path,
+        mut maildir: Maildir,
+    ) -> Result<()> {
+        let mut changes = Changes::default();
+        loop {
+            if self.reads == Reads::Forever {
+                changes.watch(|| maildir::folders(path));
+            }
+            let feed = self.clone();
+            let trust = source.trust.clone();
+            let read = spawn_blocking(move || {
+                let result = maildir
+                    .read(|batch| Handle::current().block_on(feed.parse_batch(batch, &trust)));
+                (maildir, result)
+            });
+            let (returned, result) = read.await?;
+            maildir = returned;
+            if !self.end_read(&result).await {
+                return Ok(());
+            }
+            changes.wait(source.poll, result.is_ok()).await;
+        }
+    }
+
+    /// Connects again and again. This is where the wait after a failed connection is decided.
+    async fn follow_imap(
+        &self,
+        source: &Source,
+        account: (&Server, &Login, &str),
+        mut position: Position,
+    ) {
+        let mut failures = 0;
+        loop {
+            let result = self
+                .imap_connection(source, account, &mut position, &mut failures)
+                .await;
+            if !self.end_read(&result).await {
+                return;
+            }
+            failures += 1;
+            let wait = if !result.is_err_and(|error| error.is::<BadLogin>()) {
+                backoff(failures, SECOND, source.poll.unwrap_or(POLL_WITH_PUSH))
+            } else if account.1.is_token() {
+                // A token is fetched anew for each connection, so the next one may well pass.
+                backoff(failures, 5 * SECOND, HOUR / 2)
+            } else {
+                // Providers lock an account after a few wrong passwords.
+                backoff(failures, 5 * MINUTE, 2 * HOUR)
+            };
+            tokio::time::sleep(wait).await;
+        }
+    }
+
+    /// Reads and waits on one connection until it fails. It resets the count of `failures` once the
+    /// connection has proved to work.
+    async fn imap_connection(
+        &self,
+        source: &Source,
+        (server, login, name): (&Server, &Login, &str),
+        position: &mut Position,
+        failures: &mut u32,
+    ) -> Result<()> {
+        let mut mailbox =
+            Mailbox::open(server, login, name, &self.reader.config.senders.formats).await?;
+        loop {
+            mailbox
+                .read(position, |batch| self.parse_batch(batch, &source.trust))
+                .await?;
+            if self.reads == Reads::Once || !self.end_read(&Ok(())).await {
+                mailbox.close().await;
+                return Ok(());
+            }
+            let usual = if mailbox.can_idle() {
+                POLL_WITH_PUSH
+            } else {
+                POLL_WITHOUT_PUSH
+            };
+            mailbox
+                .wait(source.poll.unwrap_or(usual).min(LONGEST_IDLE))
+                .await?;
+            // The count is reset only now, so that a server that drops every IDLE is not hammered.
+            *failures = 0;
+        }
+    }
+
+    pub async fn follow_spool(self) -> Result<()> {
+        let folder = self.reader.config.spool_dir.clone();
+        let mut changes = Changes::default();
+        let mut handed = HashSet::new();
+        loop {
+            let made = crate::files::create_folder(&folder);
+            if self.reads == Reads::Forever {
+                changes.watch(|| Ok(vec![folder.clone()]));
+            }
+            let listed = made
+                .and_then(|()| spool::list(&folder))
+                .with_context(|| format!("cannot read the spool {}", folder.display()));
+            let result = match listed {
+                Ok(paths) => self.read_spool(paths, &mut handed).await,
+                Err(error) => Err(error),
+            };
+            if !self.end_read(&result).await {
+                return Ok(());
+            }
+            changes.wait(None, result.is_ok()).await;
+        }
+    }
+
+    /// `handed` has the files that were sent on before and may not have been removed yet.
+    async fn read_spool(
+        &self,
+        mut paths: Vec<PathBuf>,
+        handed: &mut HashSet<PathBuf>,
+    ) -> Result<()> {
+        handed.retain(|path| paths.binary_search(path).is_ok());
+        paths.retain(|path| !handed.contains(path));
+        let mut trouble = Ok(());
+        for paths in paths.chunks(SPOOL_BATCH) {
+            let mut files = Vec::new();
+            let mut spooled = Vec::new();
+            for path in paths {
+                match maildir::read_file(path) {
+                    Ok(file) => {
+                        files.push(file);
+                        spooled.push(path.clone());
+                    }
+                    Err(error) => {
+                        trouble =
+                            Err(error).with_context(|| format!("cannot read {}", path.display()))
+                    }
+                }
+            }
+            handed.extend(spooled.iter().cloned());
+            self.emit(move |inlet, reader| {
+                let mut parsed = ParsedBatch {
+                    spooled,
+                    ..ParsedBatch::default()
+                };
+                for file in &files {
+                    parsed.arrivals.extend(reader.read_spooled(file)?);
+                }
+                Ok(Event::Mail(inlet, parsed))
+            })
+            .await?;
+        }
+        trouble
+    }
+}
+
+/// File notification, with a poll behind it.
+#[derive(Default)]
+struct Changes {
+    watcher: Option<notify::RecommendedWatcher>,
+    changed: Arc<Notify>,
+}
+
+impl Changes {
+    fn watch(&mut self, folders: impl FnOnce() -> Result<Vec<PathBuf>>) {
+        if self.watcher.is_none() {
+            let changed = self.changed.clone();
+            let watcher = folders().and_then(|folders| {
+                maildir::notify_of_changes(&folders, move || changed.notify_one())
+            });
+            self.watcher = watcher
+                .inspect_err(|error| {
+                    tracing::debug!("polling, without file notification: {error:#}")
+                })
+                .ok();
+        }
+    }
+
+    async fn wait(&mut self, poll: Option<Duration>, last_read_was_good: bool) {
+        if !last_read_was_good {
+            // The folder may have been replaced.
+            self.watcher = None;
+        }
+        let usual = if self.watcher.is_some() {
+            POLL_WITH_PUSH
+        } else {
+            POLL_WITHOUT_PUSH
+        };
+        if tokio::time::timeout(poll.unwrap_or(usual), self.changed.notified())
+            .await
+            .is_ok()
+        {
+            tokio::time::sleep(BURST).await;
+        }
+    }
+}

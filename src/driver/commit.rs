@@ -1,0 +1,112 @@
+//! Commits what the outside brings back, and moves the loop to its next phase.
+
+use anyhow::Result;
+use tracing::warn;
+
+use super::{Driver, Event, Inlet, Job, ParsedBatch, Phase, STOP_GRACE};
+use crate::deliver::Undelivered;
+use crate::pipeline::Update;
+use crate::store::{Fate, OutboxRow};
+
+impl Driver<'_> {
+    /// Commits the events in one transaction, so a busy loop needs few commits.
+    pub(super) fn commit(&mut self, mut events: Vec<Event>) -> Result<()> {
+        if events.is_empty() {
+            return self.pipeline.rest();
+        }
+        let mut spooled = Vec::new();
+        for event in &mut events {
+            if let Event::Mail(_, batch) = event {
+                spooled.append(&mut batch.spooled);
+            }
+        }
+        let pipeline = self.pipeline;
+        pipeline.update(self.outside.now(), |update| {
+            events
+                .into_iter()
+                .try_for_each(|event| self.apply(update, event))
+        })?;
+        if !spooled.is_empty() {
+            self.outside.start(Job::RemoveSpooled(spooled));
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, update: &Update, event: Event) -> Result<()> {
+        let now = update.view().now;
+        match event {
+            Event::Mail(inlet, batch) => self.record_mail(update, inlet, batch)?,
+            Event::ReadEnded(inlet, trouble) => self.end_read(update, inlet, trouble)?,
+            Event::Log(due, result) => {
+                self.under_way.logs.remove(&due.report);
+                update.log_arrived(due, result.map(|log| *log))?;
+                self.note_change(now);
+            }
+            Event::Builds(jail, answer) => {
+                self.under_way.jails -= 1;
+                update.builds_arrived(&jail, answer)?;
+                self.note_change(now);
+            }
+            Event::Delivered(row, result) => self.end_delivery(update, row, result)?,
+            Event::Stop => {
+                self.phase = Phase::Stopping {
+                    until: now + STOP_GRACE,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The source's position moves in the same transaction as its mail is stored.
+    fn record_mail(&mut self, update: &Update, inlet: Inlet, batch: ParsedBatch) -> Result<()> {
+        if let Inlet::Source { id, .. } = inlet {
+            update.transaction().advance(id, &batch.progress)?;
+        }
+        for arrival in batch.arrivals {
+            let fate = update.record(inlet.name(), arrival)?;
+            if !matches!(fate, Fate::Ignored | Fate::Refused) {
+                self.note_change(update.view().now);
+            }
+        }
+        self.status.reading.insert(inlet);
+        Ok(())
+    }
+
+    fn end_read(&mut self, update: &Update, inlet: Inlet, trouble: Option<String>) -> Result<()> {
+        if let Inlet::Source { name, .. } = &inlet {
+            if update.source_read(name, trouble.as_deref())? {
+                self.note_change(update.view().now);
+            }
+        } else if let Some(trouble) = &trouble {
+            warn!("{trouble}");
+        }
+        self.status.reading.remove(&inlet);
+        if trouble.is_some() {
+            self.status.down.insert(inlet);
+        } else {
+            self.status.down.remove(&inlet);
+        }
+        Ok(())
+    }
+
+    fn end_delivery(
+        &mut self,
+        update: &Update,
+        row: OutboxRow,
+        result: Result<(), Undelivered>,
+    ) -> Result<()> {
+        self.under_way.digests.remove(&row.id);
+        if result.is_ok() {
+            self.status.sent += 1;
+        } else {
+            self.status.failed_deliveries += 1;
+        }
+        // News may have gathered behind this digest, and a refusal is itself news to the operator.
+        if let Phase::Resting { passed_over, .. } = self.phase
+            && (passed_over || result.is_err())
+        {
+            self.phase = Phase::Sending;
+        }
+        update.delivered(row, result)
+    }
+}

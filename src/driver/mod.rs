@@ -1,0 +1,427 @@
+//! The one loop behind the daemon, `run --once`, `preview`, `replay` and the timeline tests.
+//!
+//! Each turn starts the jobs that are due, waits for the [`Outside`], and commits what that brings.
+//! Nothing builds on a result before it is committed, so the process may die at any point.
+//!
+//! The loop is always in one [`Phase`]:
+//!
+//! | from | when | to |
+//! |---|---|---|
+//! | `Collecting` | nothing is on its way, or the hold is over; digests are then queued | `Resting` |
+//! | `Resting` | mail, a log or build data arrives; another command writes; its time is up | `Collecting` |
+//! | `Resting` | a delivery ends behind which news may have gathered | `Sending` |
+//! | `Sending` | no delivery is under way | `Collecting` |
+//! | any | it is told to stop | `Stopping` |
+//!
+//! A single pass ends when it is `Resting` with no job under way.
+
+mod commit;
+mod outside;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::time::Duration;
+
+use anyhow::Result;
+
+pub use outside::{Event, Inlet, Job, Outside, ParsedBatch};
+
+use crate::config::Transport;
+use crate::counts::count;
+use crate::fetch::Link;
+use crate::pipeline::{Jails, Pipeline, Urgency};
+use crate::report::ReportId;
+use crate::store::{DueLog, OutboxState};
+use crate::time::{MINUTE, Time};
+use crate::track::DigestId;
+
+/// Time alone makes news, since mutes end and targets retire.
+const REVIEW_EVERY: Duration = MINUTE.saturating_mul(15);
+/// Digests wait for reading and fetching to end, but no longer than this.
+const LONGEST_HOLD: Duration = MINUTE.saturating_mul(10);
+/// A send that is under way gets this long to finish, so that a stop seldom repeats it.
+const STOP_GRACE: Duration = Duration::from_secs(3);
+const LOGS_AT_ONCE: u32 = 256;
+/// How often in a row a log is asked for while its host answers with a passing fault.
+const LOG_ATTEMPTS: u32 = 3;
+/// One hanging recipient must not hold up the rest.
+const DELIVERIES_AT_ONCE: usize = 4;
+
+/// Who runs the loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Daemon,
+    /// A daemon on the clock of old mail. It keeps everything, and asks for each log once.
+    Replay,
+    /// One pass that sends what is due.
+    Once,
+    /// One pass in which everything is due, and nobody wants to wait.
+    SendNow,
+    /// One pass that reads and fetches as `SendNow` does, and sends nothing.
+    Preview,
+}
+
+impl Mode {
+    fn is_single_pass(self) -> bool {
+        matches!(self, Mode::Once | Mode::SendNow | Mode::Preview)
+    }
+
+    fn urgency(self) -> Option<Urgency> {
+        match self {
+            Mode::Daemon | Mode::Replay => Some(Urgency::Daemon),
+            Mode::Once => Some(Urgency::Once),
+            Mode::SendNow => Some(Urgency::Now),
+            Mode::Preview => None,
+        }
+    }
+
+    fn log_attempts(self) -> u32 {
+        if matches!(self, Mode::Daemon | Mode::Once) {
+            LOG_ATTEMPTS
+        } else {
+            1
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    /// Something has changed that digests have not been worked out for.
+    Collecting {
+        since: Time,
+    },
+    /// The digests were worked out at `since`, and none can fall due before `until`. If someone was
+    /// `passed_over`, their last digest was still in the outbox then.
+    Resting {
+        since: Time,
+        until: Option<Time>,
+        passed_over: bool,
+    },
+    /// The digests are worked out again once the deliveries under way have ended.
+    Sending,
+    Stopping {
+        until: Time,
+    },
+}
+
+/// How things stand, and at the end how they went.
+#[derive(Debug, Default)]
+pub struct Status {
+    /// These are being read now.
+    pub reading: BTreeSet<Inlet>,
+    /// The last read of these failed.
+    pub down: BTreeSet<Inlet>,
+    pub sent: usize,
+    pub failed_deliveries: usize,
+    pub queued: usize,
+    pub parked: usize,
+    /// How often the failures have been worked out.
+    pub reviews: u64,
+}
+
+impl Status {
+    /// What went wrong in a single pass.
+    pub fn troubles(&self) -> Vec<String> {
+        let mut troubles: Vec<_> = self
+            .down
+            .iter()
+            .map(|inlet| format!("{} could not be read", inlet.name()))
+            .collect();
+        if self.failed_deliveries > 0 {
+            let digests = count(self.failed_deliveries, "digest");
+            troubles.push(format!("{digests} could not be sent; see `status`"));
+        }
+        troubles
+    }
+}
+
+/// The jobs that have been started and have not reported back.
+#[derive(Default)]
+struct UnderWay {
+    logs: HashMap<ReportId, DueLog>,
+    jails: usize,
+    digests: HashSet<DigestId>,
+}
+
+struct Driver<'a> {
+    pipeline: &'a Pipeline,
+    outside: &'a mut dyn Outside,
+    mode: Mode,
+    phase: Phase,
+    under_way: UnderWay,
+    /// The jails to ask at the next review.
+    jails_to_ask: Jails,
+    /// A single pass tries each digest only once.
+    tried: HashSet<DigestId>,
+    /// The state's version as of the last turn. It changes when another command writes.
+    outside_version: i64,
+    /// When the next retry of a log or a digest is due.
+    next_retry: Option<Time>,
+    status: Status,
+}
+
+/// Runs the loop until its single pass is over, or until the outside says to stop.
+pub fn run(pipeline: &Pipeline, mode: Mode, outside: &mut dyn Outside) -> Result<Status> {
+    let mut driver = Driver::start(pipeline, mode, outside)?;
+    loop {
+        driver.start_what_is_due()?;
+        if driver.is_finished() {
+            return Ok(driver.status);
+        }
+        driver.outside.show(&driver.status);
+        let events = driver.outside.wait(driver.deadline())?;
+        driver.commit(events)?;
+    }
+}
+
+impl<'a> Driver<'a> {
+    fn start(
+        pipeline: &'a Pipeline,
+        mode: Mode,
+        outside: &'a mut dyn Outside,
+    ) -> Result<Driver<'a>> {
+        let now = outside.now();
+        pipeline.start(now)?;
+        if mode == Mode::SendNow {
+            pipeline.update(now, |update| update.transaction().make_logs_due())?;
+        }
+        let is_impatient = matches!(mode, Mode::SendNow | Mode::Preview);
+        let mut driver = Driver {
+            pipeline,
+            outside,
+            mode,
+            phase: Phase::Collecting { since: now },
+            under_way: UnderWay::default(),
+            jails_to_ask: if is_impatient { Jails::All } else { Jails::Due },
+            tried: HashSet::new(),
+            outside_version: pipeline.view(now, |view| view.store.outside_version())?,
+            next_retry: None,
+            status: Status::default(),
+        };
+        driver.start_reading(now)?;
+        Ok(driver)
+    }
+
+    fn start_reading(&mut self, now: Time) -> Result<()> {
+        let config = self.pipeline.config();
+        for source in &config.sources {
+            let (row, files_read) = self.pipeline.update(now, |update| {
+                let store = update.transaction();
+                let row = store.open_source(
+                    &source.name,
+                    source.since.floor(now),
+                    config.reading_key(source),
+                )?;
+                let files_read = store.files_read(row.id)?;
+                Ok((row, files_read))
+            })?;
+            let inlet = Inlet::Source {
+                id: row.id,
+                name: source.name.clone(),
+            };
+            self.status.reading.insert(inlet.clone());
+            let source = Box::new(source.clone());
+            self.outside.start(Job::ReadSource {
+                inlet,
+                source,
+                position: row.position,
+                files_read,
+            });
+        }
+        self.status.reading.insert(Inlet::Spool);
+        self.outside.start(Job::ReadSpool);
+        Ok(())
+    }
+
+    fn is_finished(&self) -> bool {
+        let UnderWay {
+            logs,
+            jails,
+            digests,
+        } = &self.under_way;
+        match self.phase {
+            Phase::Stopping { until } => digests.is_empty() || self.outside.now() >= until,
+            Phase::Resting { .. } if self.mode.is_single_pass() => {
+                self.status.reading.is_empty()
+                    && logs.is_empty()
+                    && *jails == 0
+                    && digests.is_empty()
+            }
+            _ => false,
+        }
+    }
+
+    /// The time by which the loop has something to do, even if nothing happens.
+    fn deadline(&self) -> Option<Time> {
+        let of_phase = match self.phase {
+            Phase::Stopping { until } => return Some(until),
+            _ if self.mode.is_single_pass() => return None,
+            Phase::Collecting { since } => Some(since + LONGEST_HOLD),
+            Phase::Resting { until, .. } => until,
+            Phase::Sending => None,
+        };
+        of_phase.into_iter().chain(self.next_retry).min()
+    }
+
+    fn note_change(&mut self, now: Time) {
+        if matches!(self.phase, Phase::Resting { .. } | Phase::Sending) {
+            self.phase = Phase::Collecting { since: now };
+        }
+    }
+
+    fn retry_at(&mut self, time: Option<Time>) {
+        self.next_retry = self.next_retry.into_iter().chain(time).min();
+    }
+
+    fn start_what_is_due(&mut self) -> Result<()> {
+        if matches!(self.phase, Phase::Stopping { .. }) {
+            return Ok(());
+        }
+        let now = self.outside.now();
+        self.next_retry = None;
+        self.start_deliveries(now)?;
+        self.start_logs(now)?;
+        if self.has_cause_to_review(now)? {
+            self.note_change(now);
+        }
+        if let Phase::Collecting { since } = self.phase {
+            // A clock that was set back must not lengthen the hold.
+            let is_overdue =
+                !self.mode.is_single_pass() && (now >= since + LONGEST_HOLD || now < since);
+            if self.is_quiet() || is_overdue {
+                self.review(is_overdue, now)?;
+                self.start_deliveries(now)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether the digests may have changed by anything other than an event.
+    fn has_cause_to_review(&mut self, now: Time) -> Result<bool> {
+        let version = self
+            .pipeline
+            .view(now, |view| view.store.outside_version())?;
+        if std::mem::replace(&mut self.outside_version, version) != version {
+            return Ok(true);
+        }
+        Ok(match self.phase {
+            Phase::Resting { since, until, .. } if !self.mode.is_single_pass() => {
+                now < since || until.is_some_and(|until| now >= until)
+            }
+            Phase::Sending => self.under_way.digests.is_empty(),
+            _ => false,
+        })
+    }
+
+    /// Says that nothing is on its way that would change the digests. A log's retry may change
+    /// them, but the daemon does not wait for it.
+    fn is_quiet(&self) -> bool {
+        let is_awaited = |due: &DueLog| due.tries == 0 || self.mode.is_single_pass();
+        self.status.reading.is_empty()
+            && self.under_way.jails == 0
+            && !self.under_way.logs.values().any(is_awaited)
+    }
+
+    fn start_logs(&mut self, now: Time) -> Result<()> {
+        if self.under_way.logs.len() > LOGS_AT_ONCE as usize / 2 {
+            return Ok(());
+        }
+        // A real host will not answer differently because a replay's clock has moved on.
+        let retries = self.mode != Mode::Replay;
+        let pipeline = self.pipeline;
+        pipeline.view(now, |view| {
+            for due in view
+                .store
+                .logs_due(if retries { now } else { Time::BEGINNING }, LOGS_AT_ONCE)?
+            {
+                if self.under_way.logs.insert(due.report, due).is_none() {
+                    let link = Link::of(&view.store.report(due.report)?.report).unwrap_or_default();
+                    self.outside.start(Job::FetchLog {
+                        due,
+                        link,
+                        attempts: self.mode.log_attempts(),
+                    });
+                }
+            }
+            if retries {
+                self.retry_at(view.store.next_log_due(now)?);
+            }
+            Ok(())
+        })
+    }
+
+    /// Works out the failures, and asks for the build data that they call for. Unless that has to
+    /// be waited for, it then queues the digests that are due, and the loop rests.
+    fn review(&mut self, is_overdue: bool, now: Time) -> Result<()> {
+        let questions = self.pipeline.update(now, |update| {
+            update.track()?;
+            if self.mode != Mode::Replay {
+                update.tidy()?;
+            }
+            if self.under_way.jails > 0 {
+                return Ok(Vec::new());
+            }
+            update.questions(std::mem::replace(&mut self.jails_to_ask, Jails::Due))
+        })?;
+        for (jail, question) in questions {
+            self.under_way.jails += 1;
+            self.outside.start(Job::FetchBuilds { jail, question });
+        }
+        if !self.is_quiet() && !is_overdue {
+            return Ok(());
+        }
+        let round = match self.mode.urgency() {
+            Some(urgency) => self
+                .pipeline
+                .update(now, |update| update.announce(urgency))?,
+            None => Default::default(),
+        };
+        let routine = (self.mode == Mode::Daemon).then(|| now + REVIEW_EVERY);
+        let until = round.next.into_iter().chain(routine).min();
+        self.phase = Phase::Resting {
+            since: now,
+            until,
+            passed_over: round.passed_over,
+        };
+        self.status.reviews += 1;
+        Ok(())
+    }
+
+    fn start_deliveries(&mut self, now: Time) -> Result<()> {
+        let mut unsent = self.pipeline.view(now, |view| view.store.unsent())?;
+        self.status.parked = unsent
+            .extract_if(.., |row| row.state == OutboxState::Parked)
+            .count();
+        self.status.queued = unsent.len();
+        if self.mode == Mode::Preview {
+            return Ok(());
+        }
+        let at_once = match self
+            .pipeline
+            .config()
+            .delivery
+            .as_ref()
+            .map(|delivery| &delivery.transport)
+        {
+            Some(Transport::Smtp { .. } | Transport::Maildir(_)) => DELIVERIES_AT_ONCE,
+            _ => 1,
+        };
+        for row in unsent {
+            if self.under_way.digests.contains(&row.id) || self.tried.contains(&row.id) {
+                continue;
+            }
+            if let Some(time) = row.waits_until(now).filter(|_| !self.mode.is_single_pass()) {
+                self.retry_at(Some(time));
+            } else if self.under_way.digests.len() < at_once {
+                if self.mode.is_single_pass() {
+                    self.tried.insert(row.id);
+                }
+                self.under_way.digests.insert(row.id);
+                let digest = self.pipeline.view(now, |view| view.store.digest(&row))?;
+                self.outside.start(Job::Deliver { row, digest });
+            }
+        }
+        Ok(())
+    }
+}

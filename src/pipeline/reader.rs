@@ -1,0 +1,282 @@
+//! The work on a mail or a log that needs no state: parsing, diagnosing and packing.
+//!
+//! It runs on any thread. A panic here costs only the one mail or log.
+
+use anyhow::Result;
+
+use crate::config::Config;
+use crate::diagnose::{Analysis, Diagnoser, Evidence};
+use crate::fault;
+use crate::fetch::{self, Fetcher, Link, Unavailable, log::Log};
+use crate::hash::stable_hash;
+use crate::mail::trust::Trust;
+use crate::mail::{self, Mail, RawMail};
+use crate::report::recognise::{self, Content};
+use crate::report::submission::Submission;
+use crate::report::{MailedReport, Report};
+use crate::store::{MailKey, Packed};
+use crate::time::Time;
+use crate::track::{Basis, DiagnosedReport, Via};
+
+/// This much of an unreadable mail is kept.
+const KEPT_LIMIT: usize = 1 << 20;
+
+pub struct Reader {
+    pub config: Config,
+    pub diagnoser: Diagnoser,
+    /// This changes whenever the same log could get another diagnosis.
+    pub revision: String,
+    /// A replay asks no host unless it is told to.
+    pub fetches: bool,
+}
+
+/// One thing found in a mail, ready to be stored.
+pub struct Arrival {
+    pub key: MailKey,
+    pub message_id: Option<String>,
+    pub subject: String,
+    pub date: Option<Time>,
+    pub content: Content<DiagnosedReport>,
+    /// The text that is stored with it: a failed build's log, or a mail that cannot be read.
+    pub kept: Option<Packed>,
+    pub reach: Reach,
+}
+
+/// Which ports an arriving report is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// It is about its own port, on the farm that it names.
+    Port,
+    /// It names no farm, so it is about the port of that name on the farm that has one.
+    PortOnAnyFarm,
+    /// It is the success of a whole build, and so of every port that failed in an earlier one.
+    WholeBuild,
+}
+
+/// A fetched log, diagnosed and packed for the state.
+pub struct FetchedLog {
+    pub(super) analysis: Analysis,
+    pub(super) text: Packed,
+    pub(super) basis: Basis,
+}
+
+/// What an [`Arrival`] holds, and the text to keep with it.
+type Prepared = (Content<DiagnosedReport>, Option<Packed>);
+
+impl Reader {
+    pub fn new(config: Config) -> Reader {
+        let diagnoser = Diagnoser::new(&config.rules);
+        Reader {
+            revision: diagnoser.revision(),
+            diagnoser,
+            config,
+            fetches: true,
+        }
+    }
+
+    /// Gives an arrival for each thing in the mail, and none if it is dated before `skip_before`.
+    pub fn read(
+        &self,
+        raw: &RawMail,
+        trust: &Trust,
+        skip_before: Option<Time>,
+    ) -> Result<Vec<Arrival>> {
+        if let Some(floor) = skip_before
+            && mail::parse_header(&raw.bytes)
+                .date
+                .is_some_and(|date| date < floor)
+        {
+            return Ok(Vec::new());
+        }
+        fault::contain(|| self.read_mail(raw, trust)).unwrap_or_else(|bug| set_aside(raw, &bug))
+    }
+
+    /// Reads a file from the spool, which is a submission or a mail.
+    pub fn read_spooled(&self, raw: &RawMail) -> Result<Vec<Arrival>> {
+        let read = || match Submission::decode(&raw.bytes) {
+            Some(decoded) => Ok(vec![self.read_submission(raw, decoded)?]),
+            None => self.read_mail(raw, &Trust::default()),
+        };
+        fault::contain(read).unwrap_or_else(|bug| set_aside(raw, &bug))
+    }
+
+    fn read_mail(&self, raw: &RawMail, trust: &Trust) -> Result<Vec<Arrival>> {
+        fault::panic_point(&raw.bytes);
+        let (mail, contents) = recognise::read(raw, trust, &self.config.senders);
+        let mut arrivals = Vec::new();
+        for content in contents {
+            let prepared = match content {
+                Content::Report(mailed) => self.diagnose_quote(*mailed)?,
+                Content::Unreadable(reason) => unreadable(reason, raw)?,
+                Content::Refused(reason) => (Content::Refused(reason), None),
+                Content::Mute(token) => (Content::Mute(token), None),
+                Content::Ignored(reason) => (Content::Ignored(reason), None),
+            };
+            arrivals.push(arrival(raw, &mail, prepared));
+        }
+        Ok(arrivals)
+    }
+
+    fn read_submission(
+        &self,
+        raw: &RawMail,
+        decoded: Result<(Submission, &[u8]), String>,
+    ) -> Result<Arrival> {
+        let mut reach = Reach::Port;
+        let decoded =
+            decoded.and_then(|(submission, log)| Ok((submission.report()?, submission, log)));
+        let (content, kept) = match decoded {
+            Err(reason) => unreadable(reason, raw)?,
+            Ok((mut report, submission, log)) => {
+                if submission.farm.is_none() {
+                    report.rename_farm(&self.config.senders.farm_names);
+                }
+                if submission.whole_build {
+                    reach = Reach::WholeBuild;
+                } else if submission.stated_farm().is_none() {
+                    reach = Reach::PortOnAnyFarm;
+                }
+                let basis = if submission.has_log {
+                    Basis::Log
+                } else {
+                    self.pending(&report)
+                };
+                let is_whole = submission.has_log || report.log_url.is_none();
+                self.diagnose(report, log, basis, is_whole)?
+            }
+        };
+        Ok(Arrival {
+            key: MailKey(stable_hash(&[&raw.bytes])),
+            message_id: None,
+            subject: "a submission".into(),
+            date: None,
+            content,
+            kept,
+            reach,
+        })
+    }
+
+    fn diagnose_quote(&self, MailedReport { report, quote, .. }: MailedReport) -> Result<Prepared> {
+        let format = report.sender.format.as_ref();
+        let is_whole = report.log_url.is_none()
+            || format.is_some_and(|format| (format.quotes_whole_log)(&quote));
+        let basis = self.pending(&report);
+        self.diagnose(report, quote.as_bytes(), basis, is_whole)
+    }
+
+    /// Diagnoses the text that came with a report. `is_whole` says that none of the log is missing.
+    fn diagnose(
+        &self,
+        mut report: Report,
+        text: &[u8],
+        basis: Basis,
+        is_whole: bool,
+    ) -> Result<Prepared> {
+        let Analysis {
+            facts,
+            mut diagnosis,
+            ..
+        } = self.diagnoser.diagnose(text, report.known());
+        report.learn(&facts);
+        if diagnosis.guess && !is_whole {
+            // The real error may lie in what the mail left out, so this must not pass for another.
+            diagnosis.evidence = Evidence::Unknown;
+        }
+        let keeps_text = report.outcome.is_failure() && !text.is_empty();
+        let kept = keeps_text.then(|| Packed::new(text)).transpose()?;
+        let diagnosed = DiagnosedReport {
+            report,
+            diagnosis,
+            basis,
+            echoes: Vec::new(),
+            via: Via::Mail,
+        };
+        Ok((Content::Report(Box::new(diagnosed)), kept))
+    }
+
+    /// Fetches, diagnoses and packs a log, in up to `attempts` attempts. This blocks.
+    pub fn fetch_log(
+        &self,
+        fetcher: &Fetcher,
+        link: &Link,
+        attempts: u32,
+    ) -> Result<FetchedLog, Unavailable> {
+        let fetch = || FetchedLog::new(fetcher.log(link, &self.diagnoser, attempts)?);
+        fault::contain(fetch).map_err(Unavailable::Bug)?
+    }
+
+    /// Says whether the report has a log that may be asked for.
+    pub(super) fn can_fetch(&self, report: &Report) -> bool {
+        let is_listed = |link: &String| fetch::host_of(&self.config.log_hosts, link).is_some();
+        self.fetches
+            && report.outcome.is_failure()
+            && report.log_url.as_ref().is_some_and(is_listed)
+    }
+
+    /// Why a report that has just arrived has no log yet.
+    pub(super) fn pending(&self, report: &Report) -> Basis {
+        match &report.log_url {
+            None => Basis::default(),
+            Some(_) if !self.fetches => Basis::Mail("was not fetched".into()),
+            Some(_) if self.can_fetch(report) => Basis::Mail("has not been fetched yet".into()),
+            Some(_) => Basis::Mail(Unavailable::Unlisted.to_string()),
+        }
+    }
+}
+
+impl FetchedLog {
+    pub fn new(log: Log) -> Result<FetchedLog, Unavailable> {
+        fault::panic_point(&log.text);
+        Ok(FetchedLog {
+            text: Packed::new(&log.text)?,
+            basis: if log.only_end {
+                Basis::LogEnd
+            } else {
+                Basis::Log
+            },
+            analysis: log.analysis,
+        })
+    }
+}
+
+fn arrival(raw: &RawMail, mail: &Mail, (content, kept): Prepared) -> Arrival {
+    // Senders reuse and omit Message-IDs, so the key has the rest of what is known.
+    let name = mail
+        .message_id
+        .clone()
+        .unwrap_or_else(|| stable_hash(&[&raw.bytes]).to_string());
+    let subject = mail::name(&mail.subject);
+    let detail = match &content {
+        Content::Report(diagnosed) => diagnosed.report.identity().to_string(),
+        Content::Unreadable(reason) | Content::Refused(reason) => reason.clone(),
+        Content::Mute(_) | Content::Ignored(_) => String::new(),
+    };
+    let key = format!(
+        "{name}\n{subject}\n{:?}\n{detail}",
+        mail.date.map(|date| date.0)
+    );
+    Arrival {
+        key: MailKey(stable_hash(&[key.as_bytes()])),
+        message_id: mail.message_id.clone(),
+        subject,
+        date: mail.date,
+        content,
+        kept,
+        reach: Reach::Port,
+    }
+}
+
+fn unreadable(reason: String, raw: &RawMail) -> Result<Prepared> {
+    let start = &raw.bytes[..raw.bytes.len().min(KEPT_LIMIT)];
+    Ok((Content::Unreadable(reason), Some(Packed::new(start)?)))
+}
+
+/// Treats a mail whose reading panicked as unreadable, so that it is kept and the operator is told.
+fn set_aside(raw: &RawMail, bug: &fault::Bug) -> Result<Vec<Arrival>> {
+    let prepared = unreadable(format!("it {bug}"), raw)?;
+    Ok(vec![arrival(
+        raw,
+        &mail::parse_header(&raw.bytes),
+        prepared,
+    )])
+}

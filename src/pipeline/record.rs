@@ -1,0 +1,274 @@
+//! Stores what a mail holds, and queues each report for those who watch it.
+
+use anyhow::Result;
+use tracing::{debug, info, warn};
+
+use super::reader::Reach;
+use super::{Arrival, Update};
+use crate::address::Address;
+use crate::counts::count;
+use crate::digest::Topic;
+use crate::report::recognise::Content;
+use crate::report::sender::{Addressees, Fixes, Framework, poudriere};
+use crate::report::{Report, ReportId};
+use crate::store::{Fate, MailRow, Packed, Tracking};
+use crate::track::{DiagnosedReport, StoredReport, Via};
+
+/// What became of a report that was offered to the state.
+#[derive(Clone, Copy)]
+pub(super) enum Added {
+    New(ReportId),
+    CopyOf(ReportId),
+    /// It is so old that it may have been told and forgotten.
+    TooOld,
+}
+
+impl Added {
+    pub fn id(self) -> Option<ReportId> {
+        match self {
+            Added::New(id) | Added::CopyOf(id) => Some(id),
+            Added::TooOld => None,
+        }
+    }
+}
+
+impl Update<'_> {
+    /// Stores an arrival from the source of this name, and gives its fate. Storing one twice
+    /// changes nothing.
+    pub fn record(&self, source: &str, arrival: Arrival) -> Result<Fate> {
+        let Arrival {
+            key,
+            message_id,
+            subject,
+            content,
+            kept,
+            reach,
+            ..
+        } = arrival;
+        let row = |fate, reason: Option<String>| MailRow {
+            message_id: message_id.clone(),
+            source: source.to_owned(),
+            received: self.now,
+            fate,
+            reason,
+            report: None,
+            raw: None,
+        };
+        let row = match content {
+            Content::Report(diagnosed) => match self.add_arrived(*diagnosed, kept, reach)? {
+                Added::New(id) => MailRow {
+                    report: Some(id),
+                    ..row(Fate::Report, None)
+                },
+                Added::CopyOf(id) => MailRow {
+                    report: Some(id),
+                    ..row(Fate::Duplicate, None)
+                },
+                Added::TooOld => row(Fate::Ignored, Some("it is older than the retention".into())),
+            },
+            Content::Unreadable(reason) => MailRow {
+                raw: kept,
+                ..row(Fate::Unreadable, Some(reason))
+            },
+            Content::Refused(reason) => row(Fate::Refused, Some(reason)),
+            Content::Mute(token) => match self.mute_by_mail(&token)? {
+                Ok(done) => row(Fate::Mute, Some(done)),
+                Err(why_not) => row(
+                    Fate::Ignored,
+                    Some(format!("it asks for a mute, but {why_not}")),
+                ),
+            },
+            Content::Ignored(reason) => row(Fate::Ignored, Some(reason.into())),
+        };
+        if self.store.add_mail(key, &row)? {
+            self.note_trouble(&row, &subject)?;
+        }
+        Ok(row.fate)
+    }
+
+    /// Logs a new mail that gave no report, and tells the operator if it should have given one.
+    fn note_trouble(&self, row: &MailRow, subject: &str) -> Result<()> {
+        let id = row.message_id.as_deref().unwrap_or("no Message-ID");
+        let reason = row.reason.as_deref().unwrap_or_default();
+        match row.fate {
+            Fate::Unreadable => {
+                warn!("could not read the mail {subject:?} <{id}>: {reason}");
+                self.store.add_notice(
+                    Topic::Unreadable,
+                    &format!("\"{subject}\" <{id}>: {reason}"),
+                )?;
+            }
+            Fate::Refused => warn!("refused the mail {subject:?} <{id}>: {reason}"),
+            Fate::Ignored => debug!("ignored the mail <{id}>: {reason}"),
+            Fate::Report | Fate::Duplicate | Fate::Mute => {}
+        }
+        Ok(())
+    }
+
+    fn add_arrived(
+        &self,
+        mut diagnosed: DiagnosedReport,
+        log: Option<Packed>,
+        reach: Reach,
+    ) -> Result<Added> {
+        match reach {
+            Reach::Port => {}
+            Reach::PortOnAnyFarm => self.find_farm(&mut diagnosed.report)?,
+            Reach::WholeBuild => return self.close_series(diagnosed),
+        }
+        self.add_in_series(diagnosed, log)
+    }
+
+    /// Moves a report that names no farm to the one that knows its port, if only one does.
+    fn find_farm(&self, report: &mut Report) -> Result<()> {
+        let places = self.store.places_of(&report.port, &report.target)?;
+        let Some(((farm, flavor), others)) = places.split_first() else {
+            return Ok(());
+        };
+        if others.iter().all(|(other, _)| other == farm) {
+            report.farm.clone_from(farm);
+        }
+        // A port's log names its flavor, but a Nix log names no Hydra jobset or nixbot project.
+        if others.is_empty()
+            && report.flavor.is_none()
+            && report.sender.framework != Framework::Ports
+        {
+            report.flavor.clone_from(flavor);
+        }
+        Ok(())
+    }
+
+    /// Stores a report with the text that it was diagnosed from, unless it is a copy of one that
+    /// is stored. A new one is queued for everyone who watches it.
+    pub(super) fn add_report(
+        &self,
+        mut diagnosed: DiagnosedReport,
+        log: Option<Packed>,
+    ) -> Result<Added> {
+        diagnosed.report.distrust_future(self.now);
+        self.inherit_maintainers(&mut diagnosed.report)?;
+        if let Some(stored) = self.store.report_like(&diagnosed.report)? {
+            return match (stored.via, diagnosed.via) {
+                (_, Via::BuildData) => Ok(Added::CopyOf(stored.id)),
+                (Via::BuildData, Via::Mail) => self.add_late_mail(stored, diagnosed, log),
+                (Via::Mail, Via::Mail) => self.add_copy(stored, &diagnosed.report),
+            };
+        }
+        let report = &diagnosed.report;
+        if report.dated <= self.store.horizon()? {
+            return Ok(Added::TooOld);
+        }
+        let recipients = self.config.recipients(&report.watch_key());
+        // A success is always tracked, since it may arrive before the failure that it ends.
+        let tracking = if recipients.is_empty() && report.outcome.is_failure() {
+            Tracking::Unwatched
+        } else {
+            self.tracking(&diagnosed)
+        };
+        let id = self.store.add_report(&diagnosed, tracking, self.now)?;
+        if let Some(log) = log {
+            self.store
+                .save_log(id, &log, &self.reader.revision, self.now)?;
+        }
+        self.route(id, &recipients)?;
+        self.locate_jail(report)?;
+        let outcome = if report.outcome.is_failure() {
+            "failed"
+        } else {
+            "did not fail"
+        };
+        let recipients = count(recipients.len(), "recipient");
+        info!(
+            report = id.0,
+            "{} {outcome} on {}; for {recipients}", report.port, report.target
+        );
+        Ok(Added::New(id))
+    }
+
+    /// Notes where the data of the report's builder lies, if its fix can be learned only there.
+    fn locate_jail(&self, report: &Report) -> Result<()> {
+        if report.sender.fixes == Fixes::InBuildData
+            && let Some(link) = &report.log_url
+            && let Some((url, _)) = poudriere::split_log_url(link, &report.target)
+        {
+            self.store
+                .locate_jail(&report.farm, &report.target, url, report.time())?;
+        }
+        Ok(())
+    }
+
+    /// Addresses a report to those who still wait for news of its port.
+    fn inherit_maintainers(&self, report: &mut Report) -> Result<()> {
+        if !report.outcome.is_failure() {
+            // A fix must reach whoever heard of the failure.
+            if let Some(known) = self.store.known_maintainers(report)? {
+                report.maintainers = known;
+            }
+        } else if report.sender.addressees == Addressees::Committers
+            && let Some(previous) = self.store.report_before(report)?
+            && previous.report.outcome.is_failure()
+        {
+            report.add_maintainers(&previous.report.maintainers);
+        }
+        Ok(())
+    }
+
+    /// Takes in the mail of a failure that build data found first. The mail knows more, except
+    /// where the whole log has been fetched meanwhile.
+    fn add_late_mail(
+        &self,
+        mut stored: StoredReport,
+        mailed: DiagnosedReport,
+        log: Option<Packed>,
+    ) -> Result<Added> {
+        stored.report = Report {
+            flavor: stored.report.flavor.clone(),
+            ..mailed.report
+        };
+        stored.via = Via::Mail;
+        if let Some(log) = log.filter(|_| !stored.basis.is_log()) {
+            stored.diagnosis = mailed.diagnosis;
+            self.store
+                .save_log(stored.id, &log, &self.reader.revision, self.now)?;
+        }
+        self.store.count_late_mail(stored.id)?;
+        self.store.update_report(&stored)?;
+        self.offer(&stored)?;
+        Ok(Added::New(stored.id))
+    }
+
+    /// Hydra mails each of a job's maintainers a copy of their own, so a copy may add recipients.
+    fn add_copy(&self, mut stored: StoredReport, copy: &Report) -> Result<Added> {
+        if stored.report.add_maintainers(&copy.maintainers) {
+            self.store.update_report(&stored)?;
+            self.offer(&stored)?;
+        }
+        Ok(Added::CopyOf(stored.id))
+    }
+
+    /// Queues a stored report for those who watch it now.
+    pub(super) fn offer(&self, stored: &StoredReport) -> Result<()> {
+        let recipients = self.config.recipients(&stored.report.watch_key());
+        if !recipients.is_empty() {
+            self.store.track(stored.id, self.tracking(stored))?;
+        }
+        self.route(stored.id, &recipients)
+    }
+
+    fn route(&self, report: ReportId, recipients: &[Address]) -> Result<()> {
+        for address in recipients {
+            self.store
+                .route(report, self.store.add_recipient(address, self.now)?)?;
+        }
+        Ok(())
+    }
+
+    /// How a report is tracked once somebody watches it.
+    fn tracking(&self, diagnosed: &DiagnosedReport) -> Tracking {
+        if !diagnosed.basis.is_log() && self.reader.can_fetch(&diagnosed.report) {
+            Tracking::TrackedWithLog
+        } else {
+            Tracking::Tracked
+        }
+    }
+}

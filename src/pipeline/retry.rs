@@ -1,0 +1,73 @@
+//! Decides whether and when a digest that could not be sent is tried again.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use tracing::{error, info, warn};
+
+use super::Update;
+use crate::deliver::Undelivered;
+use crate::digest::Topic;
+use crate::store::{OutboxRow, OutboxState};
+use crate::time::{HOUR, Time, backoff, days};
+
+const FIRST_RETRY: Duration = Duration::from_secs(15);
+const LONGEST_RETRY: Duration = HOUR;
+/// Mail servers give up after about as long.
+const PARK_AFTER: Duration = days(5);
+/// A machine that was off for days must not give up at its first try.
+const PARK_AFTER_TRIES: u32 = 10;
+
+impl OutboxRow {
+    /// The time of its next try, if that is still to come. A time further ahead than any retry
+    /// was set by a wrong clock, and does not count.
+    pub fn waits_until(&self, now: Time) -> Option<Time> {
+        (now < self.next_try && self.next_try <= now + LONGEST_RETRY).then_some(self.next_try)
+    }
+}
+
+impl Update<'_> {
+    /// Records the result of one try: the digest is then sent, queued for a retry, or parked.
+    pub fn delivered(&self, mut row: OutboxRow, result: Result<(), Undelivered>) -> Result<()> {
+        row.tries += 1;
+        let is_worth_retry =
+            self.now.since(row.created) < PARK_AFTER || row.tries < PARK_AFTER_TRIES;
+        match result {
+            Ok(()) => {
+                info!(digest = row.id.0, "sent to {}: {}", row.to, row.subject);
+                row.state = OutboxState::Sent;
+                row.error = None;
+            }
+            Err(Undelivered::ForNow(reason)) if is_worth_retry => {
+                let to = &row.to;
+                warn!(
+                    digest = row.id.0,
+                    "the digest to {to} is not sent yet, and will be tried again: {reason}"
+                );
+                row.next_try = self.now + backoff(row.tries, FIRST_RETRY, LONGEST_RETRY);
+                row.error = Some(reason);
+            }
+            Err(Undelivered::ForNow(reason) | Undelivered::Refused(reason)) => {
+                self.tell_of_parking(&row, &reason)?;
+                row.state = OutboxState::Parked;
+                row.error = Some(reason);
+            }
+        }
+        self.store.save_delivery(&row)
+    }
+
+    fn tell_of_parking(&self, row: &OutboxRow, reason: &str) -> Result<()> {
+        let OutboxRow { id, to, .. } = row;
+        let notice = format!(
+            "The digest to {to} is parked: {reason}. Send it again with \
+             `fallout-digest resend {id}`."
+        );
+        error!(digest = id.0, "{notice}");
+        // If the operator's own mail is refused, notices of that must not chase each other.
+        let is_parked = |other: &OutboxRow| other.to == *to && other.state == OutboxState::Parked;
+        if Some(to) == self.config.operator.as_ref() && self.store.unsent()?.iter().any(is_parked) {
+            return Ok(());
+        }
+        self.store.add_notice(Topic::Parked, &notice)
+    }
+}

@@ -1,0 +1,87 @@
+//! The single values that the state keeps about itself.
+
+use anyhow::{Context, Result};
+use rusqlite::ToSql;
+use rusqlite::types::FromSql;
+
+use super::{Store, Transaction};
+use crate::time::Time;
+use crate::track::Id;
+use crate::track::mute::Signer;
+
+/// For which config, and from when on, the stored reports have been offered to their recipients.
+pub struct Routing {
+    pub config_hash: u64,
+    pub since: Time,
+}
+
+impl Store {
+    fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {
+        self.value("SELECT value FROM meta WHERE key = ?", [key])
+    }
+
+    /// Signs with this installation's own key.
+    pub fn signer(&self) -> Result<Signer> {
+        Ok(Signer::new(
+            &self.meta("key")?.context("the state has no signing key")?,
+        ))
+    }
+
+    /// The first id that no failure or cause has had.
+    pub fn next_id(&self) -> Result<Id> {
+        Ok(self.meta("next_id")?.unwrap_or(Id(1)))
+    }
+
+    /// The revision of the rules by which all stored logs have been diagnosed.
+    pub fn revision(&self) -> Result<Option<String>> {
+        self.meta("revision")
+    }
+
+    pub fn routing(&self) -> Result<Option<Routing>> {
+        let stored = self.meta::<i64>("routing")?.zip(self.meta("routed_since")?);
+        Ok(stored.map(|(hash, since)| Routing {
+            config_hash: hash.cast_unsigned(),
+            since,
+        }))
+    }
+
+    /// When the retention was last applied.
+    pub fn tidied(&self) -> Result<Option<Time>> {
+        self.meta("tidied")
+    }
+
+    /// Reports dated up to this time may have been forgotten, so they are not taken in again.
+    pub fn horizon(&self) -> Result<Time> {
+        Ok(self.meta("horizon")?.unwrap_or(Time::BEGINNING))
+    }
+}
+
+impl Transaction<'_> {
+    fn set_meta(&self, key: &str, value: impl ToSql) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)",
+            (key, value),
+        )
+    }
+
+    pub(super) fn set_next_id(&self, id: Id) -> Result<()> {
+        self.set_meta("next_id", id)
+    }
+
+    pub fn set_revision(&self, revision: &str) -> Result<()> {
+        self.set_meta("revision", revision)
+    }
+
+    pub fn set_routing(&self, routing: &Routing) -> Result<()> {
+        self.set_meta("routing", routing.config_hash.cast_signed())?;
+        self.set_meta("routed_since", routing.since)
+    }
+
+    pub fn set_tidied(&self, time: Time) -> Result<()> {
+        self.set_meta("tidied", time)
+    }
+
+    pub(super) fn set_horizon(&self, time: Time) -> Result<()> {
+        self.set_meta("horizon", time)
+    }
+}

@@ -1,0 +1,74 @@
+//! A report with its diagnosis, before and after it is stored.
+
+use std::ops::{Deref, DerefMut};
+
+use super::FailureId;
+use crate::diagnose::{Diagnosis, Fingerprint};
+use crate::report::{Report, ReportId};
+
+/// A report with the diagnosis of its log, or of as much of that as its mail quotes.
+#[derive(Clone, Debug)]
+pub struct DiagnosedReport {
+    pub report: Report,
+    pub diagnosis: Diagnosis,
+    pub basis: Basis,
+    /// The errors that the mail's text showed and the whole log's diagnosis does not have.
+    pub echoes: Vec<Fingerprint>,
+    pub via: Via,
+}
+
+/// A diagnosed report that has a row in the state.
+#[derive(Clone, Debug)]
+pub struct StoredReport {
+    pub id: ReportId,
+    /// A success belongs to no failure, and nor does a report that has not been tracked yet.
+    pub failure: Option<FailureId>,
+    /// How many ports this build is known to have kept from building.
+    pub skipped: u32,
+    pub diagnosed: DiagnosedReport,
+}
+
+impl Deref for StoredReport {
+    type Target = DiagnosedReport;
+
+    fn deref(&self) -> &DiagnosedReport {
+        &self.diagnosed
+    }
+}
+
+impl DerefMut for StoredReport {
+    fn deref_mut(&mut self) -> &mut DiagnosedReport {
+        &mut self.diagnosed
+    }
+}
+
+/// How a report became known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    /// It came by mail or by `submit`, and so counts in a digest's totals.
+    Mail,
+    /// It was worked out from what the builder says about a whole build.
+    BuildData,
+}
+
+/// What a diagnosis was made from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Log,
+    /// The end of a log past the size limit.
+    LogEnd,
+    /// The mail's text, with the reason in words that complete "The log ...".
+    Mail(String),
+}
+
+impl Default for Basis {
+    fn default() -> Basis {
+        Basis::Mail("was not linked".into())
+    }
+}
+
+impl Basis {
+    pub fn is_log(&self) -> bool {
+        !matches!(self, Basis::Mail(_))
+    }
+}
