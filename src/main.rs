@@ -25,6 +25,7 @@ mod source;
 mod store;
 mod time;
 mod track;
+mod unpack;
 
 fn main() -> std::process::ExitCode {
     cli::main()

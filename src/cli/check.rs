@@ -1,36 +1,48 @@
-//! `check`: tries the config against the real sources and relay, and changes nothing.
+//! `check`: tries the config against the real sources, log hosts and relay, and changes nothing.
 
-use std::collections::HashSet;
+mod survey;
+
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::Serialize;
 
 use super::Context;
-use super::output::Tone;
-use crate::config::{Config, Mirror, Source};
-use crate::counts::count;
-use crate::daemon::feed::{Feed, Reads};
-use crate::driver::Event;
-use crate::pipeline::{Arrival, Reader};
-use crate::report::recognise::Content;
-use crate::source::Position;
+use super::output::{Output, Tone};
+use crate::config::{LogHost, Mirror, Watch};
+use crate::fetch::build_data::Question;
+use crate::fetch::{Fetcher, Link, Unavailable, host_of};
+use crate::pipeline::Reader;
+use crate::report::Report;
+use crate::report::sender::{Fixes, poudriere};
 use crate::store::Store;
-use crate::time::Time;
 use crate::{daemon, deliver};
+use survey::Survey;
 
 #[derive(Serialize)]
 struct Check {
     name: String,
     ok: bool,
+    /// It works, but may not do what was meant.
+    warning: bool,
     detail: String,
 }
 
-fn check(name: impl ToString, result: Result<String>) -> Check {
+/// What a check that did not fail has to say.
+enum Found {
+    Good(String),
+    Doubtful(String),
+}
+
+fn check(name: impl ToString, result: Result<Found>) -> Check {
     Check {
         name: name.to_string(),
         ok: result.is_ok(),
-        detail: result.unwrap_or_else(|error| format!("{error:#}")),
+        warning: matches!(result, Ok(Found::Doubtful(_))),
+        detail: match result {
+            Ok(Found::Good(detail) | Found::Doubtful(detail)) => detail,
+            Err(error) => format!("{error:#}"),
+        },
     }
 }
 
@@ -38,57 +50,40 @@ pub fn run(context: &mut Context) -> Result<()> {
     let reader = Arc::new(Reader::new(context.config()?));
     let config = &reader.config;
     let delivery = config.sending()?;
-    let state = Store::visit(&config.state_dir).and_then(|store| {
-        store.map_or(Ok("not made yet"), |store| store.verify().map(|()| "sound"))
-    });
+    let mut survey = Survey::new(config);
     let mut checks = vec![
-        check(config.name(), Ok("the config is valid".into())),
-        check(
-            config.state_dir.display(),
-            state.map(|state| format!("the state is {state}")),
-        ),
+        check(config.name(), Ok(Found::Good("the config is valid".into()))),
+        check(config.state_dir.display(), check_state(&mut survey)),
     ];
-    for host in &config.log_hosts {
-        let result = host.roots.load().and_then(|_| match &host.mirror {
-            Some(Mirror::Folder(folder)) if !folder.is_dir() => {
-                Err(anyhow!("its mirror {} is not a folder", folder.display()))
-            }
-            _ => Ok("logs are fetched from here".into()),
-        });
-        checks.push(check(&host.url, result));
-    }
     daemon::with_runtime(|runtime| {
         for source in &config.sources {
             checks.push(check(
                 &source.name,
-                runtime.block_on(count_reports(source, &reader)),
+                runtime.block_on(survey.read_source(source, &reader)),
+            ));
+        }
+        let fetcher = Fetcher::new(config, runtime.handle().clone());
+        for host in &config.log_hosts {
+            checks.push(check(
+                &host.url,
+                check_host(host, &survey, &fetcher, &reader),
             ));
         }
         checks.push(check(
             "delivery",
-            runtime.block_on(deliver::check(delivery)),
+            runtime.block_on(deliver::check(delivery)).map(Found::Good),
         ));
         Ok(())
     })?;
-    if context.out.json {
-        context.out.value(&checks)?;
-    } else {
-        for Check { name, ok, detail } in &checks {
-            let verdict = if *ok {
-                (Tone::Good, "ok      ")
-            } else {
-                (Tone::Bad, "FAILED  ")
-            };
-            context.out.parts(&[
-                verdict,
-                (Tone::Strong, name),
-                (Tone::Plain, &format!(": {detail}")),
-            ])?;
-        }
+    for (watch, number) in survey.idle_watches() {
+        checks.push(check(
+            format!("watch {number}"),
+            Ok(idle_watch(watch, &survey)),
+        ));
     }
-    let failed: Vec<_> = checks
-        .iter()
-        .filter(|check| !check.ok)
+    print(&checks, &mut context.out)?;
+    let failed = checks.iter().filter(|check| !check.ok);
+    let failed: Vec<_> = failed
         .map(|check| format!("{}: {}", check.name, check.detail))
         .collect();
     ensure!(
@@ -99,66 +94,99 @@ pub fn run(context: &mut Context) -> Result<()> {
     Ok(())
 }
 
-/// Reads the source as a first run would, and says what it holds.
-async fn count_reports(source: &Source, reader: &Arc<Reader>) -> Result<String> {
-    let mut tasks = tokio::task::JoinSet::new();
-    let (feed, mut events) = Feed::new(reader.clone(), Reads::Once, &mut tasks);
-    tasks.spawn(feed.follow(
-        source.clone(),
-        Position::start(source.since.floor(Time::now())),
-        Vec::new(),
-    ));
-    let mut tally = Tally::default();
-    loop {
-        match events.recv().await {
-            Some(Event::Mail(_, batch)) => batch
-                .arrivals
-                .iter()
-                .for_each(|arrival| tally.add(arrival, &reader.config)),
-            Some(Event::ReadEnded(_, None)) => return Ok(tally.words()),
-            Some(Event::ReadEnded(_, Some(trouble))) => return Err(anyhow!(trouble)),
-            _ => return Err(anyhow!("its read ended without a result")),
-        }
+fn print(checks: &[Check], out: &mut Output) -> Result<()> {
+    if out.json {
+        return out.value(&checks);
+    }
+    for check in checks {
+        let verdict = if !check.ok {
+            (Tone::Bad, "FAILED  ")
+        } else if check.warning {
+            (Tone::Bad, "warning ")
+        } else {
+            (Tone::Good, "ok      ")
+        };
+        out.parts(&[
+            verdict,
+            (Tone::Strong, &check.name),
+            (Tone::Plain, &format!(": {}", check.detail)),
+        ])?;
+    }
+    Ok(())
+}
+
+fn check_state(survey: &mut Survey) -> Result<Found> {
+    let Some(store) = Store::visit(&survey.config.state_dir)? else {
+        return Ok(Found::Good("the state is not made yet".into()));
+    };
+    store.verify()?;
+    store.read(|store| survey.read_state(store))?;
+    Ok(Found::Good("the state is sound".into()))
+}
+
+/// Asks a host for the newest log that a report links to there, and for its jail's build data.
+fn check_host(
+    host: &LogHost,
+    survey: &Survey,
+    fetcher: &Fetcher,
+    reader: &Reader,
+) -> Result<Found> {
+    host.roots.load()?;
+    if let Some(Mirror::Folder(folder)) = &host.mirror
+        && !folder.is_dir()
+    {
+        bail!("its mirror {} is not a folder", folder.display());
+    }
+    let Some((report, link)) = survey
+        .newest_under(host)
+        .and_then(|report| Some((report, Link::of(report)?)))
+    else {
+        // A host is free to have no front page, so any answer will do.
+        return Ok(match fetcher.small(&host.url, 1) {
+            Err(why) if why.may_pass() => Found::Doubtful(format!(
+                "no recent watched report links here, and its {why}"
+            )),
+            _ => Found::Good("it answers, but no recent watched report links here".into()),
+        });
+    };
+    match reader.fetch_log(fetcher, &link, 1) {
+        Ok(_) => check_build_data(report, fetcher, &reader.config.log_hosts),
+        Err(why) if why.is_hosts_fault() => Err(anyhow!("the log {why}: {}", link.url)),
+        Err(why) => Ok(Found::Doubtful(format!(
+            "the newest log {why}: {}",
+            link.url
+        ))),
     }
 }
 
-/// What was found in one source.
-#[derive(Default)]
-struct Tally {
-    reports: HashSet<u64>,
-    watched: usize,
-    newest: Option<Time>,
-    unreadable: usize,
-    refused: usize,
+fn check_build_data(report: &Report, fetcher: &Fetcher, hosts: &[LogHost]) -> Result<Found> {
+    let fetched = format!("the log of {} was fetched", report.port);
+    let link = report.log_url.as_deref().unwrap_or_default();
+    let is_needed = report.sender.fixes == Fixes::InBuildData
+        && host_of(hosts, link).is_some_and(|host| host.build_data);
+    let Some((jail, _)) = poudriere::split_log_url(link, &report.target).filter(|_| is_needed)
+    else {
+        return Ok(Found::Good(fetched));
+    };
+    let unnoticed = "so fixes would go unnoticed";
+    match fetcher.index(&Question {
+        url: jail.to_owned(),
+        ..Question::default()
+    }) {
+        Ok(_) => Ok(Found::Good(format!(
+            "{fetched}, and so was the build data of its jail"
+        ))),
+        Err(Unavailable::Gone(_)) => Ok(Found::Doubtful(format!(
+            "{fetched}, but {jail} has no build data, {unnoticed}"
+        ))),
+        Err(why) => Err(anyhow!("the build data under {jail} {why}, {unnoticed}")),
+    }
 }
 
-impl Tally {
-    fn add(&mut self, arrival: &Arrival, config: &Config) {
-        match &arrival.content {
-            Content::Report(diagnosed) if self.reports.insert(diagnosed.report.identity()) => {
-                self.watched += usize::from(config.watches(&diagnosed.report.watch_key()));
-                self.newest = self.newest.max(arrival.date);
-            }
-            Content::Unreadable(_) => self.unreadable += 1,
-            Content::Refused(_) => self.refused += 1,
-            _ => {}
-        }
-    }
-
-    fn words(&self) -> String {
-        let mut parts = vec![count(self.reports.len(), "recent report")];
-        if !self.reports.is_empty() {
-            parts.push(format!("{} watched", self.watched));
-        }
-        if let Some(date) = self.newest {
-            parts.push(format!("the newest from {}", date.date()));
-        }
-        if self.unreadable > 0 {
-            parts.push(format!("{} unreadable", self.unreadable));
-        }
-        if self.refused > 0 {
-            parts.push(format!("{} refused for their sender", self.refused));
-        }
-        parts.join(", ")
-    }
+fn idle_watch(watch: &Watch, survey: &Survey) -> Found {
+    Found::Doubtful(format!(
+        "no recent report matches it ({}). The maintainers seen are: {}",
+        watch.description(),
+        survey.maintainers_like(&watch.description())
+    ))
 }

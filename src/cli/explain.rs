@@ -7,11 +7,13 @@ use super::Context;
 use super::output::Tone;
 use crate::digest::wording;
 use crate::pipeline::{Audience, View};
+use crate::report::ReportId;
 use crate::sanitize::clean_lines;
 use crate::store::{Fate, MailRow, OutboxRow, OutboxState};
 use crate::time::Time;
-use crate::track::news::{Mark, News};
-use crate::track::{Failure, StoredReport};
+use crate::track::news::News;
+use crate::track::same::Sameness;
+use crate::track::{Failure, StoredReport, comparison_of};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -114,15 +116,17 @@ fn explain(view: View, name: &str, message_id: &str) -> Result<Vec<Explanation>>
     for failure in &failures {
         all.push(Explanation {
             about: format!("{} ({})", failure.port, failure.id),
-            steps: vec![standing(failure, view.now)],
+            steps: vec![standing(failure, view.now)]
+                .into_iter()
+                .chain(groupings(view, failure)?)
+                .collect(),
             recipients: tellings(view, failure, None)?,
         });
     }
-    for port in store
-        .ports_named(name.trim())?
-        .into_iter()
-        .filter(|_| failures.is_empty())
-    {
+    if !failures.is_empty() {
+        return Ok(all);
+    }
+    for port in store.ports_named(name.trim())? {
         if let Some(stored) = store.newest_report(port)? {
             all.push(of_report(
                 view,
@@ -217,12 +221,42 @@ fn of_report(
     if report.outcome.is_failure() {
         steps.extend(wording::provenance(stored));
     }
+    steps.extend(grouping(view, &failure, stored.id)?);
     steps.push(standing(&failure, view.now));
     Ok(Explanation {
         about,
         steps,
         recipients: tellings(view, &failure, Some(stored))?,
     })
+}
+
+/// Says why the failure's first report opened it, and why its newest belongs to it.
+fn groupings(view: View, failure: &Failure) -> Result<Vec<String>> {
+    let mut reports = vec![failure.opened_by];
+    reports.extend(failure.newest().map(|spot| spot.last));
+    reports.dedup();
+    let mut sentences = Vec::new();
+    for report in reports {
+        sentences.extend(grouping(view, failure, report)?);
+    }
+    Ok(sentences)
+}
+
+/// Says with which other report one of the port's was compared, and what came of it.
+fn grouping(view: View, failure: &Failure, report: ReportId) -> Result<Option<String>> {
+    let reports = view.store.tracked_reports_around(failure.id)?;
+    let Some((other, sameness)) = comparison_of(reports, report) else {
+        return Ok(None);
+    };
+    let (verdict, reason) = match sameness {
+        Sameness::Same(likeness) => ("the same failure as", likeness.to_string()),
+        Sameness::Different(difference) => ("another failure than", difference.to_string()),
+    };
+    let place = format!("{}, {}", other.report.target, other.report.time().date());
+    Ok(Some(format!(
+        "Report {} is {verdict} report {} ({place}), because {reason}.",
+        report.0, other.id.0
+    )))
 }
 
 fn standing(failure: &Failure, now: Time) -> String {
@@ -257,52 +291,64 @@ fn tellings(view: View, failure: &Failure, stored: Option<&StoredReport>) -> Res
     let mut tellings = Vec::new();
     for recipient in store.recipients()? {
         let audience = Audience::new(view, &recipient, &mutes);
-        let first = store.first_told(failure, recipient.id)?;
-        let digest = first.map_or(Ok(None), |id| store.outbox_row(id))?;
+        let shown_in = store
+            .telling(failure.id, recipient.id)?
+            .map(|told| told.digest);
+        let digest = shown_in
+            .map(|id| store.outbox_row(id))
+            .transpose()?
+            .flatten();
         let mut reasons: Vec<_> = digest
             .iter()
             .map(|row| format!("it is in {}", describe(row)))
             .collect();
-        match audience.standing(failure)? {
-            Some(standing) if standing.news.sends_digest() => reasons.push(format!(
-                "their next digest will show it as {}, because {}",
-                standing.news.label(),
-                standing.reason
-            )),
-            Some(standing) if standing.news == News::StillFailing => reasons.push(format!(
-                "further reports only count as STILL FAILING, because {}",
-                standing.reason
-            )),
-            Some(standing) => reasons.push(format!(
-                "it sends no digest now, because {}",
-                standing.reason
-            )),
-            // Only those named in the config are worth a line; a site may have thousands of
-            // maintainers.
-            None if first.is_none()
-                && !audience
-                    .watches
-                    .iter()
-                    .any(|watch| watch.addresses().contains(&recipient.address)) =>
+        let is_named = audience
+            .watches
+            .iter()
+            .any(|watch| watch.addresses().contains(&recipient.address));
+        let mut is_untold = false;
+        if let Some(standing) = audience.standing(failure)? {
+            let (news, reason) = standing.news();
+            let sends = audience
+                .covering(&audience.watches, failure)
+                .iter()
+                .any(|watch| watch.sends_on(news));
+            is_untold = news.shows_error();
+            reasons.push(if sends {
+                format!(
+                    "their next digest will show it as {}, because {reason}",
+                    news.label()
+                )
+            } else if news == News::StillFailing {
+                format!("further reports only count as STILL FAILING, because {reason}")
+            } else if News::SENT_BY_DEFAULT.contains(&news) {
+                format!(
+                    "it is {}, because {reason}, but `send_on` leaves that out",
+                    news.label()
+                )
+            } else {
+                format!("it sends no digest now, because {reason}")
+            });
+        } else if is_named || shown_in.is_some() {
+            reasons.push("no watch of theirs matches its port, maintainer, target and farm".into());
+        } else {
+            // A site may have thousands of maintainers, so only those named in the config get a
+            // line.
+            continue;
+        }
+        if let Some(stored) = stored {
+            if store.is_waiting(stored.id, recipient.id)? {
+                reasons.push("this mail will be counted in their next digest".into());
+            } else if let Some(counted) = store.counted_in(stored.id, recipient.id)?
+                && Some(counted) != shown_in
             {
-                continue;
+                reasons.push(format!("this mail was counted in digest {counted}"));
             }
-            None => reasons
-                .push("no watch of theirs matches its port, maintainer, target and farm".into()),
         }
-        match stored.map_or(Ok(None), |stored| store.mark_of(stored.id, recipient.id))? {
-            Some((Mark::Waiting, _)) => {
-                reasons.push("this mail will be counted in their next digest".into())
-            }
-            Some((_, Some(counted))) if Some(counted) != first => {
-                reasons.push(format!("this mail was counted in digest {counted}"))
-            }
-            _ => {}
-        }
-        let told = first.is_some() && digest.is_none_or(|row| row.state == OutboxState::Sent);
+        let is_sent = shown_in.is_some() && digest.is_none_or(|row| row.state == OutboxState::Sent);
         tellings.push(Telling {
             address: recipient.address.to_string(),
-            told,
+            told: is_sent && !is_untold,
             reason: reasons.join("; "),
         });
     }

@@ -9,6 +9,7 @@ use crate::diagnose::saved_page::{self, NixbotPage};
 use crate::fetch::log;
 use crate::mail::{self, Mail, html};
 use crate::report::sender::poudriere;
+use crate::unpack::{peek, unpack};
 
 /// Enough for a mail's header, however many servers it passed.
 pub const START: u64 = 64 << 10;
@@ -34,9 +35,9 @@ pub fn is_url(name: &str) -> bool {
 pub fn open(name: &str) -> Result<Input> {
     let read = || {
         classify(if name == "-" {
-            log::unpack(std::io::stdin())?
+            unpack(std::io::stdin())?
         } else {
-            log::unpack(File::open(name)?)?
+            unpack(File::open(name)?)?
         })
     };
     read().with_context(|| format!("cannot read {name}"))
@@ -44,7 +45,7 @@ pub fn open(name: &str) -> Result<Input> {
 
 /// Tells what a file is from its start. Only a saved page is read whole.
 pub fn classify(input: Box<dyn Read>) -> Result<Input> {
-    let (start, input) = log::peek(input, START)?;
+    let (start, input) = peek(input, START)?;
     if mail::is_mail(&start) {
         return Ok(Input::Mail(Box::new(input)));
     }

@@ -28,6 +28,9 @@ pub struct MuteArgs {
     /// Until the port fails in another version
     #[arg(long, requires = "name")]
     until_next_version: bool,
+    /// Until it is fixed, so that its return is told
+    #[arg(long, requires = "name")]
+    until_fixed: bool,
     /// Only for this recipient [default: for everyone]
     #[arg(long, value_name = "ADDRESS", requires = "name")]
     recipient: Option<Address>,
@@ -56,6 +59,7 @@ struct MuteJson<'a> {
     recipient: Option<String>,
     until: Option<String>,
     until_next_version: bool,
+    until_fixed: bool,
     note: Option<&'a str>,
     created: String,
 }
@@ -67,6 +71,7 @@ impl<'a> MuteJson<'a> {
             recipient: mute.recipient.as_ref().map(ToString::to_string),
             until: mute.until.map(Time::iso),
             until_next_version: mute.versions.is_some(),
+            until_fixed: mute.until_fixed,
             note: mute.note.as_deref(),
             created: mute.created.iso(),
         }
@@ -78,6 +83,7 @@ impl<'a> MuteJson<'a> {
             .as_deref()
             .into_iter()
             .chain(self.until_next_version.then_some("its next version"))
+            .chain(self.until_fixed.then_some("it is fixed"))
             .collect();
         let end = if ends.is_empty() {
             "it is unmuted".into()
@@ -143,12 +149,12 @@ pub fn mute(args: &MuteArgs, context: &mut Context) -> Result<()> {
                 .extend(failure.failing().filter_map(|spot| spot.version.clone()));
         }
         let mute = Mute {
-            scope,
+            until_fixed: args.until_fixed,
             recipient: args.recipient.clone(),
             until: args.until.or(args.length.map(|length| now + length)),
             versions: args.until_next_version.then_some(versions),
             note: args.note.as_ref().map(|note| one_line(note, 200)),
-            created: now,
+            ..Mute::new(scope, now, store.newest_report_id()?)
         };
         store.add_mute(&mute, None)?;
         Ok((mute, failures.len()))
@@ -188,8 +194,19 @@ pub fn unmute(args: &UnmuteArgs, context: &mut Context) -> Result<()> {
 }
 
 pub fn list(context: &mut Context) -> Result<()> {
-    let mut mutes = context.visit()?.store.mutes()?;
-    mutes.retain(|mute| mute.is_current(Time::now()));
+    let mutes = context.visit()?.view(|view| {
+        let mut current = Vec::new();
+        for mute in view.store.mutes()? {
+            let about = match mute.scope {
+                Scope::Id(id) => view.store.failures_by_id(id)?,
+                Scope::Ports(..) => Vec::new(),
+            };
+            if !mute.is_spent(&about, view.now) {
+                current.push(mute);
+            }
+        }
+        Ok(current)
+    })?;
     let rows: Vec<_> = mutes.iter().map(MuteJson::new).collect();
     if context.out.json {
         return context.out.value(&rows);

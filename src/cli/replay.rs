@@ -15,7 +15,8 @@ use super::{Context, input};
 use crate::config::Config;
 use crate::counts::count;
 use crate::driver::{self, Mode};
-use crate::fetch::log;
+use crate::unpack::{peek, unpack};
+
 use crate::globs::Globs;
 use crate::mail::trust::Trust;
 use crate::mail::{self, RawMail};
@@ -108,7 +109,7 @@ fn each_mail(path: &Path, mut take: impl FnMut(&RawMail) -> Result<()>) -> Resul
         let mut maildir = Maildir::new(path, Position::default(), Vec::new());
         return maildir.read(|batch| batch.mails.iter().try_for_each(&mut take));
     }
-    let (start, text) = log::peek(log::unpack(File::open(path)?)?, input::START)?;
+    let (start, text) = peek(unpack(File::open(path)?)?, input::START)?;
     anyhow::ensure!(
         start.is_empty() || mail::is_mail(&start),
         "it is neither a maildir nor an mbox"

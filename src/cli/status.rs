@@ -10,7 +10,7 @@ use super::output::{Output, Tone};
 use crate::counts::count;
 use crate::pipeline::View;
 use crate::source::spool;
-use crate::store::{Fate, OutboxState, Store};
+use crate::store::{BlindSpot, Fate, OutboxState, Store};
 use crate::time::{Time, days};
 
 #[derive(Serialize)]
@@ -64,7 +64,8 @@ pub fn run(context: &mut Context) -> Result<ExitCode> {
     })
 }
 
-fn gather(View { store, config, now }: View) -> Result<Status> {
+fn gather(view: View) -> Result<Status> {
+    let View { store, config, now } = view;
     let mut problems = Vec::new();
     let mut sources = Vec::new();
     for name in config.sources.iter().map(|source| &source.name) {
@@ -86,6 +87,7 @@ fn gather(View { store, config, now }: View) -> Result<Status> {
             error,
         });
     }
+    problems.extend(view.blind_spots()?.iter().map(BlindSpot::problem));
     let spooled = spool::list(&config.spool_dir).unwrap_or_default();
     let oldest = spooled
         .first()

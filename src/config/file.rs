@@ -158,6 +158,7 @@ pub struct Watch {
     pub timezone: Option<Text>,
     pub wait: Option<Text>,
     pub remind: Option<Text>,
+    pub send_on: Option<List>,
     pub heartbeat: Option<bool>,
     pub daily_cap: Option<NonZeroU32>,
 }

@@ -11,12 +11,36 @@ use super::{file, value};
 use crate::address::Address;
 use crate::globs::{Globs, lower};
 use crate::report::WatchKey;
+use crate::track::news::News;
 
 /// The ports tree's word for "unmaintained", and a public list.
 const NOBODY: &str = "ports@freebsd.org";
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 /// Lets an hourly schedule through.
 const DEFAULT_DAILY_CAP: u32 = 24;
+
+/// The labels that `send_on` can name.
+const LABELS: [(&str, News); 10] = [
+    ("new", News::New),
+    ("changed", News::Changed),
+    ("back", News::Back),
+    ("builder", News::Builder),
+    ("not-fixed", News::NotFixed),
+    ("worse", News::Worse),
+    ("fixed", News::Fixed),
+    ("flaky", News::Flip),
+    ("no-longer-built", News::NoLongerBuilt),
+    ("not-seen", News::NotSeen),
+];
+
+/// A label may also be written as a digest prints it, such as `NOT FIXED`.
+fn labels(list: &file::List) -> Result<Vec<News>, ConfigError> {
+    let label = |text: &String| {
+        let word = Spanned::new(list.span(), text.trim().replace([' ', '_'], "-"));
+        value::choice(&word, &LABELS)
+    };
+    list.get_ref().items().iter().map(label).collect()
+}
 
 #[derive(Clone, Debug)]
 enum Notify {
@@ -37,6 +61,8 @@ pub struct Watch {
     /// How long immediate news waits for other targets to join it.
     pub wait: Duration,
     pub remind: Option<Duration>,
+    /// The news that sends a digest. The rest goes along with the next one.
+    send_on: Vec<News>,
     pub heartbeat: bool,
     pub daily_cap: u32,
 }
@@ -96,9 +122,37 @@ impl Watch {
             zone,
             wait: value::duration(&keys.wait)?.unwrap_or(DEFAULT_WAIT),
             remind: value::interval(&keys.remind)?,
+            send_on: keys
+                .send_on
+                .as_ref()
+                .map_or(Ok(News::SENT_BY_DEFAULT.to_vec()), labels)?,
             heartbeat: keys.heartbeat.unwrap_or(true),
             daily_cap: keys.daily_cap.map_or(DEFAULT_DAILY_CAP, u32::from),
         })
+    }
+
+    pub fn sends_on(&self, news: News) -> bool {
+        self.send_on.contains(&news)
+    }
+
+    /// What the watch looks for, as the config has it.
+    pub fn description(&self) -> String {
+        let lists = [
+            ("ports", Some(&self.ports)),
+            ("maintainers", Some(&self.maintainers)),
+            ("targets", self.targets.as_ref()),
+            ("farms", self.farms.as_ref()),
+        ];
+        let mut parts = Vec::new();
+        for (name, globs) in lists {
+            if let Some(globs) = globs.filter(|globs| !globs.is_empty()) {
+                parts.push(format!(
+                    "{name} {}",
+                    crate::sanitize::one_line(&globs.key(), 200)
+                ));
+            }
+        }
+        parts.join("; ")
     }
 
     /// The addresses that the watch names.

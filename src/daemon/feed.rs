@@ -17,7 +17,7 @@ use crate::pipeline::Reader;
 use crate::sanitize::one_line;
 use crate::source::imap::{BadLogin, Mailbox};
 use crate::source::maildir::{self, Maildir};
-use crate::source::{Batch, FileKey, Position, spool};
+use crate::source::{Batch, FileKey, Position, mail_file, spool};
 use crate::time::{HOUR, MINUTE, SECOND, backoff};
 
 /// How often a source is looked at when it also has IDLE or file notification, and when it has not.
@@ -28,7 +28,7 @@ const LONGEST_IDLE: Duration = Duration::from_secs(25 * 60);
 /// Lets a burst of deliveries become one read.
 const BURST: Duration = Duration::from_millis(100);
 /// How many parsed batches may wait for the loop. Parsed mail is small.
-pub const BATCHES_AHEAD: usize = 16;
+const BATCHES_AHEAD: usize = 64;
 /// How many batches of raw mail may be queued while another is parsed.
 const BATCHES_PARSING: usize = 1;
 const SPOOL_BATCH: usize = 20;
@@ -106,12 +106,13 @@ impl Feed {
         self.emit(move |inlet, reader| {
             let mut parsed = ParsedBatch {
                 progress: batch.progress,
+                too_old: batch.too_old,
                 ..ParsedBatch::default()
             };
             for mail in batch.mails {
-                parsed
-                    .arrivals
-                    .extend(reader.read(&mail, &trust, batch.skip_before)?);
+                let arrivals = reader.read(&mail, &trust, batch.skip_before)?;
+                parsed.too_old += usize::from(arrivals.is_empty());
+                parsed.arrivals.extend(arrivals);
             }
             Ok(Event::Mail(inlet, parsed))
         })
@@ -279,8 +280,8 @@ impl Feed {
             let mut files = Vec::new();
             let mut spooled = Vec::new();
             for path in paths {
-                match maildir::read_file(path) {
-                    Ok(file) => {
+                match mail_file::read_plain(path) {
+                    Ok((file, _)) => {
                         files.push(file);
                         spooled.push(path.clone());
                     }

@@ -1,5 +1,6 @@
 //! Does the loop's jobs as tasks, and collects their events. Dropping [`Jobs`] ends the tasks.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,28 +10,34 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio::task::{JoinSet, spawn_blocking};
 use tracing::warn;
 
-use super::feed::{self, Feed, Reads};
+use super::feed::{Feed, Reads};
 use crate::driver::{Event, Inlet, Job, Status};
-use crate::fetch::{Fetcher, Unavailable};
+use crate::fetch::{Fetcher, HostIndex, Unavailable, host_index};
 use crate::pipeline::Reader;
 use crate::time::HOUR;
 use crate::{deliver, fault};
 
-/// The number of threads that fetch. Each host has a lower limit of its own.
-const FETCHERS: usize = 6;
+/// Each log host has its own threads, so a slow one holds up no other. It gets two requests at
+/// once, and the third thread packs a log meanwhile.
+const THREADS_PER_HOST: usize = 3;
+/// A commit rewrites a page of each index for nearly every mail, so a few large ones write far less
+/// than many small ones. A backlog's batches are therefore handed over this many at a time.
+const BATCHES_PER_COMMIT: usize = 64;
 /// This is longer than any job's own deadlines add up to.
 const STUCK_AFTER: Duration = HOUR;
 
 pub struct Jobs {
     reader: Arc<Reader>,
     fetcher: Arc<Fetcher>,
-    fetchers: Arc<Semaphore>,
+    threads: HashMap<Option<HostIndex>, Arc<Semaphore>>,
     /// The tasks that give one event each.
     running: JoinSet<Result<Event>>,
     /// The tasks that read mail, which comes by way of `mail`.
     feeds: JoinSet<Result<()>>,
     feed: Feed,
     mail: mpsc::Receiver<Event>,
+    /// The mail that has come and has not been handed over.
+    read: Vec<Event>,
     last_result: Instant,
     last_mail: Instant,
 }
@@ -42,11 +49,12 @@ impl Jobs {
         Jobs {
             fetcher: Arc::new(Fetcher::new(&reader.config, Handle::current())),
             reader,
-            fetchers: Arc::new(Semaphore::new(FETCHERS)),
+            threads: HashMap::new(),
             running: JoinSet::new(),
             feeds,
             feed,
             mail,
+            read: Vec::new(),
             last_result: Instant::now(),
             last_mail: Instant::now(),
         }
@@ -77,16 +85,18 @@ impl Jobs {
                 due,
                 link,
                 attempts,
-            } => self.fetch(move |fetcher, reader| {
+            } => self.fetch(&link.url.clone(), move |fetcher, reader| {
                 Event::Log(
                     due,
                     reader.fetch_log(fetcher, &link, attempts).map(Box::new),
                 )
             }),
-            Job::FetchBuilds { jail, question } => self.fetch(move |fetcher, _| {
-                let answer = fault::contain(|| fetcher.build_data(&question));
-                Event::Builds(jail, answer.map_err(Unavailable::Bug).flatten())
-            }),
+            Job::FetchBuilds { jail, question } => {
+                self.fetch(&jail.url.clone(), move |fetcher, _| {
+                    let answer = fault::contain(|| fetcher.build_data(&question));
+                    Event::Builds(jail, answer.map_err(Unavailable::Bug).flatten())
+                })
+            }
             Job::Deliver { row, digest } => {
                 let reader = self.reader.clone();
                 self.spawn(async move {
@@ -112,40 +122,64 @@ impl Jobs {
         self.running.spawn(job);
     }
 
-    /// Runs a job that blocks, once one of the fetching threads is free.
-    fn fetch(&mut self, job: impl FnOnce(&Fetcher, &Reader) -> Event + Send + 'static) {
-        let fetchers = self.fetchers.clone();
+    /// Runs a job that blocks, once a thread of the host behind `link` is free.
+    fn fetch(&mut self, link: &str, job: impl FnOnce(&Fetcher, &Reader) -> Event + Send + 'static) {
+        let host = host_index(&self.reader.config.log_hosts, link);
+        let threads = self
+            .threads
+            .entry(host)
+            .or_insert_with(|| Arc::new(Semaphore::new(THREADS_PER_HOST)))
+            .clone();
         let fetcher = self.fetcher.clone();
         let reader = self.reader.clone();
         self.spawn(async move {
-            let _slot = fetchers.acquire().await?;
+            let _slot = threads.acquire().await?;
             Ok(spawn_blocking(move || job(&fetcher, &reader)).await?)
         });
     }
 
-    /// Waits up to `longest` for an event, and gives it with the others of its kind that are ready.
-    /// The wait can be cancelled without losing any.
+    /// Waits up to `longest` for the result of a job or the end of a read, and gives it with
+    /// whatever else is ready. The wait can be cancelled without losing anything.
     pub async fn next(&mut self, longest: Duration) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
-        tokio::select! {
-            1.. = self.mail.recv_many(&mut events, feed::BATCHES_AHEAD) => self.last_mail = Instant::now(),
-            Some(first) = self.running.join_next() => {
-                events.push(first??);
-                while let Some(done) = self.running.try_join_next() {
-                    events.push(done??);
+        let deadline = tokio::time::Instant::now() + longest;
+        let mut results = Vec::new();
+        while self.read.len() < BATCHES_PER_COMMIT {
+            tokio::select! {
+                Some(event) = self.mail.recv() => {
+                    self.last_mail = Instant::now();
+                    let is_end = matches!(event, Event::ReadEnded(..));
+                    self.read.push(event);
+                    if is_end {
+                        break;
+                    }
                 }
-                self.last_result = Instant::now();
+                Some(first) = self.running.join_next() => {
+                    results.push(first??);
+                    while let Some(done) = self.running.try_join_next() {
+                        results.push(done??);
+                    }
+                    self.last_result = Instant::now();
+                    break;
+                }
+                // A feed fails only by a bug, and then the process must not carry on deaf.
+                Some(ended) = self.feeds.join_next() => ended??,
+                () = tokio::time::sleep_until(deadline) => break,
             }
-            // A feed fails only by a bug, and then the process must not carry on deaf.
-            Some(ended) = self.feeds.join_next() => ended??,
-            () = tokio::time::sleep(longest) => {}
         }
-        Ok(events)
+        results.append(&mut self.read);
+        Ok(results)
     }
 
     /// Says that a job or a read has been silent for longer than its own deadlines allow.
     pub fn is_stuck(&self, status: &Status) -> bool {
         (!self.running.is_empty() && self.last_result.elapsed() > STUCK_AFTER)
             || (!status.reading.is_empty() && self.last_mail.elapsed() > STUCK_AFTER)
+    }
+}
+
+impl Drop for Jobs {
+    /// The tasks end with their sets, but a thread that blocks has to be told.
+    fn drop(&mut self) {
+        self.fetcher.cancel();
     }
 }

@@ -25,6 +25,8 @@ const ENDING: usize = 40;
 const LONG_ENDING: usize = 400;
 /// Later errors are not compared: they follow from the first ones.
 const PEERS: usize = 40;
+/// A step's very last row is often the same for all of a tool's failures, so this many count.
+const LAST_WORDS: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Hit<'a> {
@@ -81,6 +83,51 @@ impl<'a> Hits<'a> {
         self.ranked(best.rule.rank)
             .filter(move |hit| hit.index > index && hit.confirmed >= confirmed)
             .take(PEERS)
+    }
+
+    /// The rows in which a failed step said its last, the latest first. They come just before the
+    /// first tool gave up, or for ninja just after. Commands, warnings and Ruby's stack frames are
+    /// passed over, since they vary from one build to the next.
+    pub fn last_words(&self, rows: &[Row]) -> Vec<usize> {
+        let gives_up = |hit: &&Hit| matches!(hit.rule.rank, Rank::Unwind | Rank::Summary);
+        let mut endings = self.all.iter().filter(gives_up);
+        // A tool that gave up long before the end was survived.
+        let recent = endings
+            .clone()
+            .find(|hit| hit.index + LONG_ENDING >= rows.len());
+        let gave_up = recent.or(endings.next_back()).map(|hit| hit.index);
+        let near: Vec<usize> = match gave_up {
+            Some(at) if rows[at].text.starts_with("FAILED: ") => {
+                let is_output =
+                    |at: &usize| !rows[*at].is_progress() && !rows[*at].text.starts_with("ninja: ");
+                let end = (at + 1..rows.len())
+                    .find(|at| !is_output(at))
+                    .unwrap_or(rows.len());
+                (at + 1..end).rev().take(ENDING).collect()
+            }
+            _ => (0..gave_up.unwrap_or(rows.len()))
+                .rev()
+                .take(ENDING)
+                .collect(),
+        };
+        let is_speech = |at: &usize| {
+            let row = &rows[*at];
+            let marks = ["warning: ", "note: ", "===> ", ":in `"];
+            let is_aside = is_work(row)
+                || is_quoted_source(row)
+                || row.text.starts_with("$ ")
+                || marks.iter().any(|mark| row.text.contains(mark));
+            !is_aside && row.text.chars().any(char::is_alphabetic)
+        };
+        let mut words: Vec<_> = near
+            .into_iter()
+            .filter(is_speech)
+            .take(LAST_WORDS)
+            .collect();
+        if words.is_empty() {
+            words.extend(gave_up);
+        }
+        words
     }
 
     /// For a log that carries no verdict: a cut-off log full of survived errors is no failure.
@@ -174,6 +221,13 @@ fn is_elaboration(row: &Row) -> bool {
     row.is_blank()
         || (row.indent() > 0 && !row.is_progress())
         || words.iter().any(|word| row.text.contains(word))
+}
+
+/// A row of source code below a diagnostic, as in `12 | int x;`.
+fn is_quoted_source(row: &Row) -> bool {
+    row.text
+        .trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ')
+        .starts_with('|')
 }
 
 /// A build going about its business: a step, a probe or a compiler's command.

@@ -172,6 +172,7 @@ pub(super) fn unexplained(rows: &[Row], hits: &Hits) -> Vec<Line> {
             .filter(|at| !rows[*at].is_blank())
             .take(ENDING_ROWS),
     );
+    picked.add(hits.last_words(rows));
     add_last_words(&mut picked, hits);
     picked.add(
         hits.all
@@ -235,13 +236,16 @@ pub(super) fn around(rows: &[Row], best: &Hit, others: &[&Hit], hits: &Hits) -> 
         best.index.max(span.end - 1),
         hits,
     ));
-    picked.add(others.iter().take(3).map(|hit| message(rows, hit).1.start));
+    picked.add(others.iter().map(|hit| message(rows, hit).1.start));
     // A step may run several builds, of which only the last is sure to have stopped it.
     let last = hits
         .all
         .iter()
         .rfind(|hit| hit.rule.rank == Rank::Cause && hit.confirmed && hit.index > best.index + FAR);
     picked.add(last.map(|hit| message(rows, hit).1.start));
+    if best.rule.rank < Rank::Cause || !best.confirmed {
+        picked.add(hits.last_words(rows));
+    }
     if !is_certain(best, hits) {
         add_alternatives(&mut picked, best, hits);
     }

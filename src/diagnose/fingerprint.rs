@@ -1,16 +1,17 @@
 //! Reduces an error to what stays the same from one build to the next.
 //!
 //! Paths, positions, versions, architectures, times, temporary names and quote styles go.
-//! Symbols, headers and module names stay.
+//! Symbols, headers, modules and tests stay as they are written. An error that names nothing is
+//! told apart by its file or its test.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Category;
-use super::choose::Hit;
-use super::excerpt;
+use super::choose::{Hit, Hits};
 use super::rows::Row;
 use super::rule::{Rank, Shape};
+use super::{excerpt, subject};
 use crate::hash::stable_hash;
 
 #[derive(
@@ -24,7 +25,7 @@ impl fmt::Display for Fingerprint {
     }
 }
 
-const QUOTES: [char; 9] = ['\'', '"', '`', '‘', '’', '“', '”', '«', '»'];
+pub(super) const QUOTES: [char; 9] = ['\'', '"', '`', '‘', '’', '“', '”', '«', '»'];
 const ARCHITECTURES: [&str; 18] = [
     "x86_64",
     "amd64",
@@ -51,7 +52,7 @@ const VERSIONED: [&str; 12] = [
     "py", "python", "cp", "php", "ruby", "perl", "lua", "llvm", "clang", "gcc", "go", "v",
 ];
 /// Unrelated programs use these names, so sharing one says nothing.
-const COMMON_NAMES: &[&str] = &[
+pub(super) const COMMON_NAMES: &[&str] = &[
     "min",
     "max",
     "abs",
@@ -127,7 +128,12 @@ impl Essence {
             true => is_distinctive(hit, text, &words, !key.is_empty() || is_list),
             false => hit.rule.rank == Rank::Cause && words.iter().any(|word| is_name(word)),
         };
+        let mut own_names = subject::names(hit, text, &key);
+        if subject::is_generic(hit, text, &key) {
+            own_names.extend(subject::place(rows, hit));
+        }
         words.extend(names);
+        words.extend(own_names);
         words.extend(
             details(rows, hit, span.end - 1)
                 .into_iter()
@@ -138,6 +144,28 @@ impl Essence {
             distinctive,
         }
     }
+}
+
+/// The fingerprint of a step's last words, together with that of a doubtful `headline`. It is
+/// `None` for a step that printed nothing.
+pub(super) fn of_last_words(
+    rows: &[Row],
+    hits: &Hits,
+    headline: Option<Fingerprint>,
+) -> Option<Fingerprint> {
+    let said = hits.last_words(rows);
+    if said.is_empty() {
+        return None;
+    }
+    let words: Vec<_> = said
+        .into_iter()
+        .flat_map(|at| stable_words(rows[at].text))
+        .collect();
+    let headline = headline.map_or(0, |headline| headline.0).to_be_bytes();
+    Some(Fingerprint(stable_hash(&[
+        &headline,
+        words.join(" ").as_bytes(),
+    ])))
 }
 
 /// Text from other rows, for the kinds of message that are the same for different errors.

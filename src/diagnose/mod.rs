@@ -14,6 +14,7 @@ mod rule;
 mod rules;
 pub mod saved_page;
 mod scan;
+mod subject;
 #[cfg(test)]
 mod tests;
 
@@ -28,9 +29,11 @@ use outline::Outline;
 use rows::Row;
 use rule::Rank;
 
-/// Raise this when a change alters headlines or fingerprints: stored logs are then diagnosed
-/// again.
-pub const VERSION: u32 = 1;
+/// For each version of the rules, a hash of this module's code. A test fails until a change here
+/// has appended its hash, which makes the daemon diagnose its stored reports again. The first
+/// version had no hash.
+const VERSIONS: &[u64] = &[0, 0x8516_d469_6b86_cc2c];
+pub const VERSION: u32 = VERSIONS.len() as u32;
 
 /// A parallel build prints its errors in any order; this many are compared.
 const FIRST_ERRORS: usize = 5;
@@ -69,34 +72,36 @@ pub struct Diagnosis {
     pub evidence: Evidence,
     /// The headline's fingerprint is specific enough to join different ports.
     pub distinctive: bool,
-    /// The headline is only the likeliest line, in no error format that a rule knows.
+    /// No tool is seen to have stopped at the headline, or there is none. If part of the log is
+    /// missing, the real error may lie there.
     pub guess: bool,
 }
 
 /// What there is to compare one failed build with another.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Evidence {
-    /// The first few different errors, the headline's first. There is at least one.
+    /// The first few different errors, the headline's first. There is at least one, and the
+    /// excerpt shows them all.
     Errors(Vec<Fingerprint>),
-    /// The text shows nothing that could be compared.
+    /// No error was found in a whole log, so it is known by what it said before it gave up.
+    LastWords(Fingerprint),
+    /// Only part of the log was read, and that shows nothing.
     #[default]
     Unknown,
 }
 
 impl Evidence {
-    pub fn of_errors(errors: Vec<Fingerprint>) -> Evidence {
-        if errors.is_empty() {
-            Evidence::Unknown
-        } else {
-            Evidence::Errors(errors)
-        }
-    }
-
     pub fn fingerprints(&self) -> &[Fingerprint] {
         match self {
             Evidence::Errors(errors) => errors,
+            Evidence::LastWords(words) => std::slice::from_ref(words),
             Evidence::Unknown => &[],
         }
+    }
+
+    /// The fingerprint of the headline, or of the last words.
+    pub fn first(&self) -> Option<Fingerprint> {
+        self.fingerprints().first().copied()
     }
 
     pub fn is_known(&self) -> bool {
@@ -148,6 +153,9 @@ fn describe(rows: &[Row], hits: &Hits) -> Diagnosis {
     let Some(best) = hits.best() else {
         return Diagnosis {
             excerpt: excerpt::unexplained(rows, hits),
+            evidence: fingerprint::of_last_words(rows, hits, None)
+                .map_or(Evidence::Unknown, Evidence::LastWords),
+            guess: true,
             ..Diagnosis::default()
         };
     };
@@ -164,8 +172,14 @@ fn describe(rows: &[Row], hits: &Hits) -> Diagnosis {
             break;
         }
     }
-    if best.rule.rank != Rank::Cause {
-        // Loosely matched lines recur in unrelated failures, so they must not join reports.
+    let stopped_it = best.confirmed || hits.last_words(rows).first() == Some(&best.index);
+    let is_sure = best.rule.rank == Rank::Kill || (best.rule.rank == Rank::Cause && stopped_it);
+    if !is_sure {
+        // Such a line may be harmless, and recur in failures whose real errors no rule knows. What
+        // tells those apart is how they end.
+        let with_ending = fingerprint::of_last_words(rows, hits, Some(lead.fingerprint));
+        fingerprints = vec![with_ending.unwrap_or(lead.fingerprint)];
+    } else if best.rule.rank == Rank::Kill {
         fingerprints.truncate(1);
     }
     // rustc gives a denied lint no code, only a place.
@@ -184,7 +198,7 @@ fn describe(rows: &[Row], hits: &Hits) -> Diagnosis {
         headline: Some(headline),
         excerpt,
         evidence: Evidence::Errors(fingerprints),
-        distinctive: lead.distinctive,
-        guess: best.rule.rank < Rank::Error,
+        distinctive: lead.distinctive && is_sure,
+        guess: !is_sure && (best.rule.rank < Rank::Error || !stopped_it),
     }
 }

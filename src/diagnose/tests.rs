@@ -794,3 +794,102 @@ fn portages_own_failures_are_read() {
     let log = ">>> Emerging a/b-1\n>>> Install a/b-1\n>>> Completed installing a/b-1\n * Detected file collision(s): <--\n * \t/usr/bin/b";
     check(log, Some("install"), Category::Plist);
 }
+
+/// The code of a file or folder, without its tests, comments and white space.
+fn code_of(path: &std::path::Path) -> String {
+    if path.is_dir() {
+        let mut paths: Vec<_> = path
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect();
+        paths.retain(|path| {
+            !path.ends_with("tests.rs")
+                && (path.is_dir() || path.extension() == Some("rs".as_ref()))
+        });
+        paths.sort();
+        return paths.iter().map(|path| code_of(path)).collect();
+    }
+    let text = std::fs::read_to_string(path).unwrap();
+    let text = match text.split_once("const VERSIONS") {
+        Some((before, rest)) => [before, rest.split_once(';').unwrap().1].concat(),
+        None => text,
+    };
+    let lines = text
+        .lines()
+        .map(str::trim)
+        .take_while(|line| *line != "mod tests {");
+    lines.filter(|line| !line.starts_with("//")).collect()
+}
+
+#[test]
+fn a_change_of_the_code_is_a_new_version() {
+    let code = code_of(concat!(env!("CARGO_MANIFEST_DIR"), "/src/diagnose").as_ref());
+    let hash = crate::hash::stable_hash(&[code.as_bytes()]);
+    assert!(
+        VERSIONS.last() == Some(&hash),
+        "append {hash:#018x} to VERSIONS in src/diagnose/mod.rs"
+    );
+}
+
+#[test]
+fn names_stay_as_written_and_a_generic_error_has_its_place() {
+    let fingerprint = |text: &str| {
+        diagnose(&format!("{text}\n*** Error code 1"))
+            .diagnosis
+            .evidence
+            .first()
+            .unwrap()
+    };
+    let traceback = "Traceback (most recent call last):\n  File \"setup.py\", line 9, in X\nIndexError: list index out of range";
+    for (text, one, other) in [
+        (
+            "ld: error: undefined symbol: X",
+            "tmp_buffer_new",
+            "tmpfile_create",
+        ),
+        ("ld: error: undefined symbol: X", "amd64_init", "i386_init"),
+        (
+            "a.c:1:1: error: use of undeclared identifier 'X'",
+            "decade1",
+            "facade2",
+        ),
+        (
+            "a.c:1:1: fatal error: 'X' file not found",
+            "lua53/lua.h",
+            "lua54/lua.h",
+        ),
+        ("ModuleNotFoundError: No module named 'X'", "py3", "py2"),
+        ("--- FAIL: X (0.01s)", "TestRead/1", "TestRead/2"),
+        (
+            "FAILED tests/test_io.py::X - boom",
+            "test_read[1]",
+            "test_read[2]",
+        ),
+        ("X:1:1: error: expected expression", "lib/a.c", "src/a.c"),
+        (
+            "error[E0308]: mismatched types\n --> X:1:1",
+            "src/a.rs",
+            "src/b.rs",
+        ),
+        ("____ X ____\nE   assert 3 == 4", "test_read", "test_bind"),
+        (
+            "1 out of 2 hunks failed--saving rejects to X",
+            "src/Makefile.rej",
+            "doc/Makefile.rej",
+        ),
+        (traceback, "read_version", "find_flags"),
+    ] {
+        assert_ne!(
+            fingerprint(&text.replace('X', one)),
+            fingerprint(&text.replace('X', other)),
+            "{one}"
+        );
+    }
+    let generic = |path| fingerprint(&format!("{path}: error: expected expression"));
+    assert_eq!(
+        generic("/w/foo-1.0/src/a.c:3:1"),
+        generic("../foo-2.0/src/a.c:90:7")
+    );
+    assert_eq!(generic("/w/foo-1.0/a.c:3:1"), generic("a.c:4:1"));
+}

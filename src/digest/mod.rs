@@ -5,6 +5,7 @@ mod message;
 mod view;
 pub mod wording;
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use jiff::tz::TimeZone;
@@ -17,7 +18,7 @@ use crate::address::Address;
 use crate::report::ReportId;
 use crate::time::Time;
 use crate::track::news::News;
-use crate::track::{Failure, Id, StoredReport};
+use crate::track::{Failure, FailureId, Id, PortChange, StoredReport};
 use view::Budget;
 
 /// Gmail clips a mail near 102 KB, and relays add headers.
@@ -27,9 +28,47 @@ pub const SIZE_LIMIT: usize = 88_000;
 pub struct Entry {
     pub failure: Failure,
     pub news: News,
-    /// The mails about it since the last digest.
+    /// How many mails about it came since the last digest.
     pub mails: usize,
     pub notes: Vec<String>,
+    /// For CHANGED, the headline that they knew. That failure may have had none.
+    pub was: Option<Option<String>>,
+    /// The errors of the targets that do not have the failure's headline.
+    pub other_errors: Vec<OtherError>,
+    /// For NOT FIXED, the change of the port that did not help.
+    pub unhelpful: Option<PortChange>,
+    /// It is WORSE, which it can be as well as NOT FIXED.
+    pub is_worse: bool,
+    /// It still fails, and is named to remind them of that.
+    pub is_reminder: bool,
+    pub under_mute: Option<UnderMute>,
+}
+
+pub struct OtherError {
+    pub target: String,
+    pub headline: String,
+}
+
+/// What a muted failure has done since the last digest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnderMute {
+    CameBack,
+    JoinedCause,
+}
+
+/// The excerpts that a digest had room for.
+#[derive(Default)]
+pub struct Excerpts {
+    reports: Vec<StoredReport>,
+    /// For each failure that was shown, the index of its item's report.
+    items: HashMap<FailureId, usize>,
+}
+
+impl Excerpts {
+    /// The report whose excerpt stands for the failure. For a cause, it may be another port's.
+    pub fn of(&self, failure: FailureId) -> Option<&StoredReport> {
+        self.reports.get(*self.items.get(&failure)?)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +83,12 @@ pub enum Occasion {
 #[strum(serialize_all = "kebab-case")]
 pub enum Topic {
     Unreadable,
+    /// A further mail could not be read, for a reason that the operator knows of.
+    UnreadableAgain,
+    CannotSee,
+    SeesAgain,
+    /// Something that the operator may want to know, and that is worth no mail of its own.
+    Remark,
     SourceDown,
     SourceBack,
     Parked,
@@ -136,7 +181,7 @@ static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::ne
 });
 
 /// Renders the digest, with less and less detail until it fits [`SIZE_LIMIT`].
-pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<Digest> {
+pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<(Digest, Excerpts)> {
     let templates = TEMPLATES
         .as_ref()
         .map_err(|error| anyhow::anyhow!("a built-in template is broken: {error}"))?;
@@ -155,13 +200,14 @@ pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<Diges
         if fits(text.len() + html.len()) {
             let bytes = message::build(envelope, contents.now, &view.subject, &text, &html)?;
             if fits(bytes.len()) {
-                return Ok(Digest {
+                let digest = Digest {
                     to: envelope.to.clone(),
                     message_id: envelope.message_id.clone(),
                     subject: view.subject,
                     text,
                     bytes,
-                });
+                };
+                return Ok((digest, plan.into_excerpts(budget)));
             }
         }
         budget = smaller.unwrap_or(budget);

@@ -1,19 +1,20 @@
 //! Sorts a recipient's news into what the templates show, within a budget.
 
 mod item;
+mod section;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::wording::{brief, some_of};
-use super::{Contents, Entry, Occasion, Topic};
+use super::{Contents, Entry, Excerpts, Occasion, Topic};
 use crate::counts::{count, number};
 use crate::sanitize::{clip, one_line};
-use crate::time::DAY;
-use crate::track::UNSEEN_AFTER;
+
 use crate::track::news::News;
-use item::{Grid, Group, Item, Row};
+use item::{Grid, Group, Groups, Item, Row};
+use section::Section;
 
 const SUBJECT_LIMIT: usize = 140;
 /// Long lists are complete in the plain text; the HTML leaves their room to excerpts.
@@ -77,36 +78,6 @@ pub struct View {
     totals: Option<String>,
 }
 
-/// A labelled paragraph below the items.
-#[derive(Serialize)]
-struct Section {
-    label: String,
-    text: String,
-    html_text: String,
-    quote: Option<String>,
-    link: Option<String>,
-}
-
-impl Section {
-    fn new(label: &str, text: String) -> Section {
-        Section {
-            label: label.to_owned(),
-            html_text: text.clone(),
-            text,
-            quote: None,
-            link: None,
-        }
-    }
-
-    fn listing(label: &str, before: &str, names: &[String], after: &str, limit: usize) -> Section {
-        let text = |limit| format!("{before}{}{after}", some_of(names, limit));
-        Section {
-            html_text: text(limit.min(HTML_NAMES)),
-            ..Section::new(label, text(limit))
-        }
-    }
-}
-
 pub struct Plan<'a> {
     contents: &'a Contents<'a>,
     groups: Vec<Group<'a>>,
@@ -117,27 +88,38 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(contents: &'a Contents<'a>) -> anyhow::Result<Plan<'a>> {
-        let (mut groups, mut faults) = item::group(contents.entries);
-        for group in groups
-            .iter_mut()
-            .take(Budget::FULL.excerpts)
-            .chain(&mut faults)
-        {
+        let Groups {
+            items: mut groups,
+            builder_faults: mut faults,
+        } = item::group(contents.entries);
+        let detailed = groups.iter_mut().take(Budget::FULL.excerpts);
+        for group in detailed.chain(faults.iter_mut().take(Budget::FULL.rows)) {
             group.lead = Some((contents.lead)(group.first().lead)?);
         }
-        let mut farms = BTreeMap::new();
-        let name_farms = contents.entries.iter().any(|entry| {
-            *farms
-                .entry(&entry.failure.port)
-                .or_insert(&entry.failure.farm)
-                != &entry.failure.farm
-        });
         Ok(Plan {
             contents,
             groups,
             faults,
-            name_farms,
+            name_farms: has_port_on_two_farms(contents.entries),
         })
+    }
+
+    /// The excerpts that the view with this budget has.
+    pub fn into_excerpts(self, budget: Budget) -> Excerpts {
+        let mut excerpts = Excerpts::default();
+        for group in self.groups.into_iter().take(budget.excerpts) {
+            let Some(lead) = group.lead else { continue };
+            let index = excerpts.reports.len();
+            excerpts
+                .items
+                .extend(group.entries.iter().map(|entry| (entry.failure.id, index)));
+            excerpts.reports.push(lead);
+        }
+        excerpts
+    }
+
+    fn worse(&self) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        self.contents.entries.iter().filter(|entry| entry.is_worse)
     }
 
     fn with(&self, news: News) -> impl Iterator<Item = &'a Entry> + use<'a> {
@@ -222,7 +204,7 @@ impl<'a> Plan<'a> {
                 .collect(),
             items: numbered()
                 .take(detailed)
-                .filter_map(|(group, place)| self.item(group, place, budget.names))
+                .filter_map(|(group, place)| self.item(group, place, budget))
                 .collect(),
             grid: self.grid(&self.groups[..detailed]),
             sections,
@@ -268,7 +250,10 @@ impl<'a> Plan<'a> {
             News::NoLongerBuilt,
         ]) + self.contents.late_mails;
         let parts = [
-            (of(&self.groups) + with(&[News::Fixed]), "above"),
+            (
+                of(&self.groups) + with(&[News::Fixed, News::NotFixed, News::Worse]),
+                "above",
+            ),
             (repeats, if repeats == 1 { "repeat" } else { "repeats" }),
             (with(&[News::Muted]), "muted"),
             (of(&self.faults), "builder"),
@@ -318,8 +303,8 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// The subject is about the most pressing kind of news that the digest has.
     fn subject(&self) -> String {
-        let fixed = self.fixed_names();
         let headline = |group: &Group| {
             format!(
                 "{} ({})",
@@ -327,158 +312,79 @@ impl<'a> Plan<'a> {
                 clip(&self.title(group), 40)
             )
         };
-        match (
-            &self.groups[..],
-            self.faults.first(),
-            self.contents.notices.first(),
-        ) {
-            ([only], ..) => format!("1 to look at: {}", headline(only)),
-            ([first, rest @ ..], ..) => format!(
-                "{} to look at: {}, +{}",
-                number(self.groups.len()),
-                headline(first),
-                number(rest.len())
-            ),
-            ([], Some(fault), _) => format!("Probably the builder: {}", headline(fault)),
-            _ if !fixed.is_empty() => format!("Fixed: {}", some_of(&fixed, 3)),
-            ([], None, Some(notice)) => match notice.topic {
-                Topic::Unreadable => "A mail could not be read",
-                Topic::SourceDown => "A source is down",
-                Topic::SourceBack => "A source has recovered",
-                Topic::Parked => "A digest could not be delivered",
-            }
-            .into(),
-            _ if self.contents.occasion == Occasion::Reminder => format!(
-                "Reminder: {} still failing",
-                count(self.names(self.with(News::StillFailing)).len(), "port")
-            ),
-            _ => "No news, and still running".into(),
-        }
-    }
-
-    fn fault_sections(&self, budget: Budget) -> impl Iterator<Item = Section> {
-        self.faults.iter().map(move |group| {
-            let names = self.names(group.entries.iter().copied());
-            let before = format!(
-                "{}, on {}: ",
-                count(names.len(), "port"),
-                some_of(&group.targets(), 4)
-            );
-            let link = group
-                .lead
-                .as_ref()
-                .and_then(|lead| lead.report.log_url.clone());
-            Section {
-                quote: Some(brief(group.first())),
-                link,
-                ..Section::listing("PROBABLY THE BUILDER", &before, &names, "", budget.names)
-            }
-        })
-    }
-
-    fn state_sections(&self, budget: Budget) -> Vec<Section> {
-        let mut sections = Vec::new();
-        let still = self.names(self.with(News::StillFailing));
-        if let Some(oldest) = self
-            .with(News::StillFailing)
-            .map(|entry| entry.failure.since)
-            .min()
-        {
-            let days = (self.contents.now.since(oldest).as_secs() / DAY.as_secs()) as usize;
-            let age = if days == 0 {
-                "less than a day".into()
-            } else {
-                count(days, "day")
-            };
-            let text = format!(
-                "{}, same errors, the oldest for {age}",
-                count(still.len(), "port")
-            );
-            sections.push(match self.contents.occasion {
-                Occasion::Reminder => Section::listing(
-                    News::StillFailing.label(),
-                    &format!("{text}: "),
-                    &still,
-                    "",
-                    budget.names,
-                ),
-                _ => Section::new(News::StillFailing.label(), text),
-            });
-        }
-        let notes = self.contents.entries.iter().flat_map(|entry| {
-            entry
-                .notes
-                .iter()
-                .map(move |note| format!("{} {note}", self.name(entry)))
-        });
-        sections.extend(lines("NOTE", notes.collect(), budget));
-        let unseen = format!(
-            "NOT SEEN FOR {} DAYS",
-            UNSEEN_AFTER.as_secs() / DAY.as_secs()
-        );
-        for (news, label, after) in [
-            (News::Fixed, News::Fixed.label(), ""),
-            (News::Flip, News::Flip.label(), " (comes and goes)"),
-            (
-                News::NoLongerBuilt,
-                News::NoLongerBuilt.label(),
-                " (ignored by the builder)",
-            ),
-            (News::NotSeen, &unseen, " (not known to be fixed)"),
-        ] {
-            let names = if news == News::Fixed {
-                self.fixed_names()
-            } else {
-                self.names(self.with(news))
-            };
-            if !names.is_empty() {
-                sections.push(Section::listing(label, "", &names, after, budget.names));
+        match &self.groups[..] {
+            [] => {}
+            [only] => return format!("1 to look at: {}", headline(only)),
+            [first, rest @ ..] => {
+                return format!(
+                    "{} to look at: {}, +{}",
+                    number(self.groups.len()),
+                    headline(first),
+                    number(rest.len())
+                );
             }
         }
-        sections
+        if let Some(worst) = self.worse().max_by_key(|entry| entry.failure.skipped()) {
+            return format!("Worse: {} {}", self.name(worst), section::blocks(worst));
+        }
+        let listed = |words: &str, names: Vec<String>| {
+            (!names.is_empty()).then(|| format!("{words}: {}", some_of(&names, 3)))
+        };
+        let of_news = |words, news| listed(words, self.names(self.with(news)));
+        of_news("Not fixed", News::NotFixed)
+            .or_else(|| {
+                Some(format!(
+                    "Probably the builder: {}",
+                    headline(self.faults.first()?)
+                ))
+            })
+            .or_else(|| listed("Fixed", self.fixed_names()))
+            .or_else(|| self.subject_of_notices().map(String::from))
+            .or_else(|| self.subject_of_routine())
+            .or_else(|| of_news("No longer built", News::NoLongerBuilt))
+            .or_else(|| of_news("Not seen", News::NotSeen))
+            .or_else(|| of_news("Flaky", News::Flip))
+            .unwrap_or("News".into())
     }
 
-    fn message_sections(&self, budget: Budget) -> Vec<Section> {
-        let mut sections = lines(
-            News::Muted.label(),
+    fn subject_of_notices(&self) -> Option<&'static str> {
+        let subjects = [
+            (Topic::CannotSee, "Failures may go unnoticed"),
+            (Topic::SourceDown, "A source is down"),
+            (Topic::Parked, "A digest could not be delivered"),
+            (Topic::Unreadable, "A mail could not be read"),
+            (Topic::SourceBack, "A source has recovered"),
+            (Topic::SeesAgain, "Failures are noticed again"),
+        ];
+        let is_there = |topic| {
             self.contents
-                .muted
-                .iter()
-                .map(|what| format!("{what}, as you asked"))
-                .collect(),
-            budget,
-        );
-        for (topic, label) in [
-            (Topic::Unreadable, "COULD NOT READ"),
-            (Topic::SourceDown, "SOURCE DOWN"),
-            (Topic::SourceBack, "SOURCE RECOVERED"),
-            (Topic::Parked, "NOT DELIVERED"),
-        ] {
-            let notices = self
-                .contents
                 .notices
                 .iter()
-                .filter(|notice| notice.topic == topic);
-            sections.extend(lines(
-                label,
-                notices.map(|notice| notice.text.clone()).collect(),
-                budget,
-            ));
+                .any(|notice| notice.topic == topic)
+        };
+        subjects
+            .into_iter()
+            .find(|(topic, _)| is_there(*topic))
+            .map(|(_, subject)| subject)
+    }
+
+    fn subject_of_routine(&self) -> Option<String> {
+        match self.contents.occasion {
+            Occasion::News => None,
+            Occasion::Reminder => {
+                let ports = self.names(self.with(News::StillFailing)).len();
+                Some(format!("Reminder: {} still failing", count(ports, "port")))
+            }
+            Occasion::Heartbeat(_) => Some("No news, and still running".into()),
         }
-        sections
     }
 }
 
-/// A section for each text, under one label.
-fn lines(label: &str, mut texts: Vec<String>, budget: Budget) -> Vec<Section> {
-    let left_out = texts.len().saturating_sub(budget.rows);
-    texts.truncate(budget.rows);
-    if left_out > 0 {
-        texts.push(format!("and {} more", number(left_out)));
-    }
-    texts
-        .into_iter()
-        .enumerate()
-        .map(|(index, text)| Section::new(if index == 0 { label } else { "" }, text))
-        .collect()
+fn has_port_on_two_farms(entries: &[Entry]) -> bool {
+    let ports: BTreeSet<_> = entries.iter().map(|entry| &entry.failure.port).collect();
+    let ports_of_farms: BTreeSet<_> = entries
+        .iter()
+        .map(|entry| (&entry.failure.port, &entry.failure.farm))
+        .collect();
+    ports_of_farms.len() > ports.len()
 }

@@ -7,7 +7,7 @@ use crate::counts::{count, number};
 use crate::diagnose::Diagnosis;
 use crate::report::Outcome;
 use crate::time::{Time, days};
-use crate::track::{Basis, Before, Failure, StoredReport, Via, target};
+use crate::track::{Basis, Before, Failure, PortChange, StoredReport, Via, target};
 
 /// Plain-text mail is read at this width.
 pub const WIDTH: usize = 74;
@@ -148,4 +148,23 @@ pub fn excerpt(diagnosis: &Diagnosis) -> Vec<ExcerptRow> {
             .is_some_and(|previous| row.number > previous + 1),
     });
     rows.collect()
+}
+
+/// The rows by which a failure is known where it gets no excerpt: its headline, or failing that,
+/// the end of its log.
+pub fn telling_rows(diagnosis: &Diagnosis) -> Vec<String> {
+    let lines = diagnosis
+        .headline
+        .as_ref()
+        .map_or(&diagnosis.excerpt[..], std::slice::from_ref);
+    lines.iter().map(|line| line.text.clone()).collect()
+}
+
+/// Says how a port changed without that helping, in words that follow the port's name.
+pub fn unhelpful(change: &PortChange) -> String {
+    match (&change.from, &change.to) {
+        (Some(from), Some(to)) if from != to => format!("{to} fails as {from} did"),
+        (_, Some(version)) => format!("{version} fails as it did before its latest commit"),
+        (_, None) => "fails as it did before its latest commit".into(),
+    }
 }

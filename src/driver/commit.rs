@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tracing::warn;
 
-use super::{Driver, Event, Inlet, Job, ParsedBatch, Phase, STOP_GRACE};
+use super::{Driver, Event, Inlet, Job, Mode, ParsedBatch, Phase, STOP_GRACE};
 use crate::deliver::Undelivered;
 use crate::pipeline::Update;
 use crate::store::{Fate, OutboxRow};
@@ -22,6 +22,7 @@ impl Driver<'_> {
         }
         let pipeline = self.pipeline;
         pipeline.update(self.outside.now(), |update| {
+            update.restore_dates()?;
             events
                 .into_iter()
                 .try_for_each(|event| self.apply(update, event))
@@ -38,13 +39,18 @@ impl Driver<'_> {
             Event::Mail(inlet, batch) => self.record_mail(update, inlet, batch)?,
             Event::ReadEnded(inlet, trouble) => self.end_read(update, inlet, trouble)?,
             Event::Log(due, result) => {
-                self.under_way.logs.remove(&due.report);
-                update.log_arrived(due, result.map(|log| *log))?;
-                self.note_change(now);
+                if self.under_way.logs.finish(due.report) {
+                    let retry = update.log_arrived(due, result.map(|log| *log))?;
+                    self.under_way
+                        .logs
+                        .retry_at(retry.filter(|_| self.mode != Mode::Replay));
+                    self.note_change(now);
+                }
             }
             Event::Builds(jail, answer) => {
                 self.under_way.jails -= 1;
                 update.builds_arrived(&jail, answer)?;
+                self.under_way.logs.mark_outdated();
                 self.note_change(now);
             }
             Event::Delivered(row, result) => self.end_delivery(update, row, result)?,
@@ -64,7 +70,8 @@ impl Driver<'_> {
         }
         for arrival in batch.arrivals {
             let fate = update.record(inlet.name(), arrival)?;
-            if !matches!(fate, Fate::Ignored | Fate::Refused) {
+            if fate != Fate::Ignored {
+                self.under_way.logs.mark_outdated();
                 self.note_change(update.view().now);
             }
         }

@@ -16,11 +16,12 @@
 //! A single pass ends when it is `Resting` with no job under way.
 
 mod commit;
+mod log_queue;
 mod outside;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -29,20 +30,22 @@ pub use outside::{Event, Inlet, Job, Outside, ParsedBatch};
 
 use crate::config::Transport;
 use crate::counts::count;
-use crate::fetch::Link;
+use crate::fetch::{Link, Unavailable};
 use crate::pipeline::{Jails, Pipeline, Urgency};
-use crate::report::ReportId;
+
 use crate::store::{DueLog, OutboxState};
 use crate::time::{MINUTE, Time};
 use crate::track::DigestId;
+use log_queue::LogQueue;
 
 /// Time alone makes news, since mutes end and targets retire.
 const REVIEW_EVERY: Duration = MINUTE.saturating_mul(15);
-/// Digests wait for reading and fetching to end, but no longer than this.
-const LONGEST_HOLD: Duration = MINUTE.saturating_mul(10);
+/// Digests wait for reading and fetching to end, but no longer than this. The promise is 10
+/// minutes, which includes writing and sending them.
+const LONGEST_HOLD: Duration = MINUTE.saturating_mul(9);
 /// A send that is under way gets this long to finish, so that a stop seldom repeats it.
 const STOP_GRACE: Duration = Duration::from_secs(3);
-const LOGS_AT_ONCE: u32 = 256;
+
 /// How often in a row a log is asked for while its host answers with a passing fault.
 const LOG_ATTEMPTS: u32 = 3;
 /// One hanging recipient must not hold up the rest.
@@ -139,7 +142,7 @@ impl Status {
 /// The jobs that have been started and have not reported back.
 #[derive(Default)]
 struct UnderWay {
-    logs: HashMap<ReportId, DueLog>,
+    logs: LogQueue,
     jails: usize,
     digests: HashSet<DigestId>,
 }
@@ -152,11 +155,13 @@ struct Driver<'a> {
     under_way: UnderWay,
     /// The jails to ask at the next review.
     jails_to_ask: Jails,
+    /// A single pass whose hold is over fetches no more, so that the next pass can begin on time.
+    has_given_up: bool,
     /// A single pass tries each digest only once.
     tried: HashSet<DigestId>,
     /// The state's version as of the last turn. It changes when another command writes.
     outside_version: i64,
-    /// When the next retry of a log or a digest is due.
+    /// When the next retry of a digest is due.
     next_retry: Option<Time>,
     status: Status,
 }
@@ -194,6 +199,7 @@ impl<'a> Driver<'a> {
             phase: Phase::Collecting { since: now },
             under_way: UnderWay::default(),
             jails_to_ask: if is_impatient { Jails::All } else { Jails::Due },
+            has_given_up: false,
             tried: HashSet::new(),
             outside_version: pipeline.view(now, |view| view.store.outside_version())?,
             next_retry: None,
@@ -235,20 +241,11 @@ impl<'a> Driver<'a> {
     }
 
     fn is_finished(&self) -> bool {
-        let UnderWay {
-            logs,
-            jails,
-            digests,
-        } = &self.under_way;
+        let is_sending = !self.under_way.digests.is_empty();
         match self.phase {
-            Phase::Stopping { until } => digests.is_empty() || self.outside.now() >= until,
-            Phase::Resting { .. } if self.mode.is_single_pass() => {
-                self.status.reading.is_empty()
-                    && logs.is_empty()
-                    && *jails == 0
-                    && digests.is_empty()
-            }
-            _ => false,
+            Phase::Stopping { until } => !is_sending || self.outside.now() >= until,
+            Phase::Resting { .. } => self.mode.is_single_pass() && self.is_quiet() && !is_sending,
+            Phase::Collecting { .. } | Phase::Sending => false,
         }
     }
 
@@ -256,12 +253,22 @@ impl<'a> Driver<'a> {
     fn deadline(&self) -> Option<Time> {
         let of_phase = match self.phase {
             Phase::Stopping { until } => return Some(until),
+            Phase::Collecting { since } if self.may_cut_hold() => Some(since + LONGEST_HOLD),
             _ if self.mode.is_single_pass() => return None,
-            Phase::Collecting { since } => Some(since + LONGEST_HOLD),
             Phase::Resting { until, .. } => until,
-            Phase::Sending => None,
+            Phase::Collecting { .. } | Phase::Sending => None,
         };
-        of_phase.into_iter().chain(self.next_retry).min()
+        of_phase
+            .into_iter()
+            .chain(self.next_retry)
+            .chain(self.under_way.logs.next_due)
+            .min()
+    }
+
+    /// A single pass reads all of its mail however long that takes, so that a backlog is one
+    /// digest.
+    fn may_cut_hold(&self) -> bool {
+        !self.mode.is_single_pass() || self.status.reading.is_empty()
     }
 
     fn note_change(&mut self, now: Time) {
@@ -287,8 +294,10 @@ impl<'a> Driver<'a> {
         }
         if let Phase::Collecting { since } = self.phase {
             // A clock that was set back must not lengthen the hold.
-            let is_overdue =
-                !self.mode.is_single_pass() && (now >= since + LONGEST_HOLD || now < since);
+            let is_overdue = self.may_cut_hold() && (now >= since + LONGEST_HOLD || now < since);
+            if is_overdue && self.mode.is_single_pass() {
+                self.give_up_fetching(now)?;
+            }
             if self.is_quiet() || is_overdue {
                 self.review(is_overdue, now)?;
                 self.start_deliveries(now)?;
@@ -318,36 +327,48 @@ impl<'a> Driver<'a> {
     /// them, but the daemon does not wait for it.
     fn is_quiet(&self) -> bool {
         let is_awaited = |due: &DueLog| due.tries == 0 || self.mode.is_single_pass();
-        self.status.reading.is_empty()
-            && self.under_way.jails == 0
-            && !self.under_way.logs.values().any(is_awaited)
+        let is_fetching = self.under_way.jails > 0 || self.under_way.logs.pending().any(is_awaited);
+        self.status.reading.is_empty() && (!is_fetching || self.has_given_up)
     }
 
     fn start_logs(&mut self, now: Time) -> Result<()> {
-        if self.under_way.logs.len() > LOGS_AT_ONCE as usize / 2 {
+        if self.has_given_up {
             return Ok(());
         }
-        // A real host will not answer differently because a replay's clock has moved on.
-        let retries = self.mode != Mode::Replay;
-        let pipeline = self.pipeline;
-        pipeline.view(now, |view| {
-            for due in view
-                .store
-                .logs_due(if retries { now } else { Time::BEGINNING }, LOGS_AT_ONCE)?
-            {
-                if self.under_way.logs.insert(due.report, due).is_none() {
-                    let link = Link::of(&view.store.report(due.report)?.report).unwrap_or_default();
-                    self.outside.start(Job::FetchLog {
-                        due,
-                        link,
-                        attempts: self.mode.log_attempts(),
-                    });
-                }
+        let logs = &mut self.under_way.logs;
+        self.pipeline.view(now, |view| {
+            if logs.needs_refill(now, !self.status.reading.is_empty()) {
+                // A real host will not answer differently because a replay's clock has moved on.
+                let retries = self.mode != Mode::Replay;
+                let due = view
+                    .store
+                    .logs_due(if retries { now } else { Time::BEGINNING })?;
+                logs.refill(due, &view.config.log_hosts, now);
+                logs.next_due = view.store.next_log_due(now)?.filter(|_| retries);
             }
-            if retries {
-                self.retry_at(view.store.next_log_due(now)?);
+            for due in logs.start() {
+                let stored = view.store.find_report(due.report)?;
+                let link = stored
+                    .and_then(|stored| Link::of(&stored.report))
+                    .unwrap_or_default();
+                self.outside.start(Job::FetchLog {
+                    due,
+                    link,
+                    attempts: self.mode.log_attempts(),
+                });
             }
             Ok(())
+        })
+    }
+
+    /// Counts the logs under way as tried in vain. A later pass asks for them again.
+    fn give_up_fetching(&mut self, now: Time) -> Result<()> {
+        self.has_given_up = true;
+        let too_slow = || Err(Unavailable::HostDown("host was too slow".into()));
+        let logs = self.under_way.logs.give_up();
+        self.pipeline.update(now, |update| {
+            logs.into_iter()
+                .try_for_each(|due| update.log_arrived(due, too_slow()).map(drop))
         })
     }
 
@@ -355,11 +376,13 @@ impl<'a> Driver<'a> {
     /// be waited for, it then queues the digests that are due, and the loop rests.
     fn review(&mut self, is_overdue: bool, now: Time) -> Result<()> {
         let questions = self.pipeline.update(now, |update| {
-            update.track()?;
+            update.restore_dates()?;
+            // A replay has no reader but its digests, so it need not track until one is due.
             if self.mode != Mode::Replay {
+                update.track()?;
                 update.tidy()?;
             }
-            if self.under_way.jails > 0 {
+            if self.under_way.jails > 0 || self.has_given_up {
                 return Ok(Vec::new());
             }
             update.questions(std::mem::replace(&mut self.jails_to_ask, Jails::Due))
@@ -372,9 +395,10 @@ impl<'a> Driver<'a> {
             return Ok(());
         }
         let round = match self.mode.urgency() {
-            Some(urgency) => self
-                .pipeline
-                .update(now, |update| update.announce(urgency))?,
+            Some(urgency) => self.pipeline.update(now, |update| {
+                update.raise_alarms()?;
+                update.announce(urgency)
+            })?,
             None => Default::default(),
         };
         let routine = (self.mode == Mode::Daemon).then(|| now + REVIEW_EVERY);

@@ -79,6 +79,8 @@ pub enum Job {
 #[derive(Default)]
 pub struct ParsedBatch {
     pub arrivals: Vec<Arrival>,
+    /// How many mails were passed over for being older than the source's `since`.
+    pub too_old: usize,
     /// How far this batch moves its source.
     pub progress: Progress,
     /// The spool's files that it was read from.

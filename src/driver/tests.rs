@@ -1,9 +1,12 @@
 //! Timelines: real mail text through the loop and the whole pipeline, on a fake clock.
 
+mod blindness;
 mod deadlines;
 mod fake;
 mod lifecycle;
+mod oracle;
 mod scheduling;
+mod told;
 mod upkeep;
 
 use std::time::Duration;
@@ -14,9 +17,11 @@ use super::*;
 use crate::config::Config;
 use crate::digest::Digest;
 use crate::pipeline::Reader;
+use crate::report::ReportId;
 use crate::store::{Store, Transaction};
 use crate::time::{HOUR, days};
 use crate::track::Failure;
+use crate::track::mute::{Mute, Scope};
 use fake::World;
 
 const AMD64: &str = "151amd64-default";
@@ -66,7 +71,14 @@ impl Timeline {
     }
 
     fn with_config(self, config: &str) -> Timeline {
-        let config = Config::parse(&format!("{config}\n{HOST}"), ".".as_ref()).unwrap();
+        // Most timelines go by their mails alone, and have no use for word that the logs are
+        // missing.
+        let patience = if config.contains("[[source]]") {
+            ""
+        } else {
+            "alert_after = \"9999d\""
+        };
+        let config = Config::parse(&format!("{patience}\n{config}\n{HOST}"), ".".as_ref()).unwrap();
         let mut timeline = Timeline {
             pipeline: self.pipeline.with_reader(Reader::new(config)),
             ..self
@@ -183,6 +195,16 @@ impl Timeline {
             "error: unrelated",
         );
         self.tomorrow()
+    }
+
+    /// Adds a mute for everyone, which `limit` may narrow.
+    fn mute(&self, scope: Scope, limit: impl FnOnce(Mute) -> Mute) {
+        self.write(|store| {
+            store.add_mute(
+                &limit(Mute::new(scope, self.now, store.newest_report_id()?)),
+                None,
+            )
+        });
     }
 
     fn open(&self) -> Vec<Failure> {

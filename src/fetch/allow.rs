@@ -77,9 +77,18 @@ pub fn route(hosts: &[LogHost], url: &Url) -> Option<(usize, Place)> {
         .or_else(|| listed(hosts, url))
 }
 
-/// The log host that a link lies under.
+/// The place of a log host in the config's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct HostIndex(usize);
+
+/// Says which log host a link lies under.
+pub fn host_index(hosts: &[LogHost], link: &str) -> Option<HostIndex> {
+    let (index, _) = route(hosts, &Url::parse(link).ok()?)?;
+    Some(HostIndex(index))
+}
+
 pub fn host_of<'a>(hosts: &'a [LogHost], link: &str) -> Option<&'a LogHost> {
-    hosts.get(route(hosts, &Url::parse(link).ok()?)?.0)
+    hosts.get(host_index(hosts, link)?.0)
 }
 
 /// Where a redirect from the host at index `from` may lead.

@@ -19,7 +19,7 @@ const SIZE_LIMIT: u64 = 256 << 20;
 const BUILDS_AWAITED: usize = 3;
 
 /// What to ask about one jail.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Question {
     /// The jail's folder, ending in a slash.
     pub url: String,
@@ -36,6 +36,8 @@ pub struct Answer {
     /// Empty unless every wanted build was read, so that the rest are asked for again.
     pub validators: Validators,
     pub builds: Vec<Build>,
+    /// Why some build that is there could not be read.
+    pub trouble: Option<Unavailable>,
 }
 
 #[derive(Deserialize)]
@@ -68,15 +70,7 @@ impl Fetcher {
     /// Reads the jail's index if it changed, and then the finished builds not read before.
     pub fn build_data(&self, question: &Question) -> Result<Answer, Unavailable> {
         let (validators, index) = self.index(question)?;
-        let (builds, complete) = self.builds(question, index);
-        Ok(Answer {
-            validators: if complete {
-                validators
-            } else {
-                Validators::default()
-            },
-            builds,
-        })
+        Ok(self.builds(question, index, validators))
     }
 
     /// Empty if the index has not changed.
@@ -103,14 +97,22 @@ impl Fetcher {
         Ok((validators, listed.collect()))
     }
 
-    /// The builds of `index` that the question needs, and whether all of them could be read.
-    pub fn builds(&self, question: &Question, mut index: Vec<Listed>) -> (Vec<Build>, bool) {
+    /// Reads the builds of `index` that the question needs. The answer has the index's `validators`
+    /// only if all of them could be read.
+    pub fn builds(
+        &self,
+        question: &Question,
+        mut index: Vec<Listed>,
+        validators: Validators,
+    ) -> Answer {
         index.retain(|build| {
             build.started >= question.failing_since || question.failing_builds.contains(&build.name)
         });
         index.sort_by_key(|build| std::cmp::Reverse(build.started));
-        let mut builds = Vec::new();
-        let mut complete = true;
+        let mut answer = Answer {
+            validators,
+            ..Answer::default()
+        };
         for (age, Listed { name, started, .. }) in index.into_iter().take(BUILDS_KEPT).enumerate() {
             if question.already_read.contains(&(name.clone(), started)) {
                 continue;
@@ -119,25 +121,29 @@ impl Fetcher {
                 .data_url(&format!("{name}/"))
                 .and_then(|url| self.get(&url, Ask::Whole));
             match body.and_then(|body| parse_json::<Build>(body, SIZE_LIMIT)) {
-                Ok(build) => builds.push(Build {
+                Ok(build) => answer.builds.push(Build {
                     name,
                     started,
                     ..build
                 }),
-                Err(error) if !error.may_pass() && age >= BUILDS_AWAITED => builds.push(Build {
+                Err(Unavailable::Gone(_)) if age >= BUILDS_AWAITED => answer.builds.push(Build {
                     name,
                     started,
                     ..Build::default()
                 }),
                 Err(error) => {
                     tracing::info!("the data of build {name} under {} {error}", question.url);
-                    complete = false;
-                    if error.may_pass() {
+                    answer.validators = Validators::default();
+                    let is_host_down = error.may_pass();
+                    if !matches!(error, Unavailable::Gone(_)) {
+                        answer.trouble = Some(error);
+                    }
+                    if is_host_down {
                         break;
                     }
                 }
             }
         }
-        (builds, complete)
+        answer
     }
 }

@@ -14,6 +14,7 @@ use url::Url;
 
 use super::Unavailable;
 use super::allow::{self, Place};
+use super::waiter::Waiter;
 use crate::config::{Config, LogHost};
 use crate::time::{HOUR, MINUTE, Time, backoff};
 
@@ -83,7 +84,7 @@ pub struct Fetcher {
     clients: Vec<OnceLock<Result<reqwest::Client, String>>>,
     servers: Mutex<HashMap<url::Origin, Arc<Server>>>,
     user_agent: String,
-    runtime: Handle,
+    pub(super) waiter: Waiter,
     pub(super) log_limit: u64,
 }
 
@@ -102,9 +103,14 @@ impl Fetcher {
             clients: config.log_hosts.iter().map(|_| OnceLock::new()).collect(),
             servers: Mutex::default(),
             user_agent: format!("fallout-digest/{}{contact}", env!("CARGO_PKG_VERSION")),
-            runtime,
+            waiter: Waiter::new(runtime),
             log_limit: config.log_limit,
         }
+    }
+
+    /// Ends all requests under way, and refuses any further ones.
+    pub fn cancel(&self) {
+        self.waiter.cancel();
     }
 
     fn server(&self, url: &Url) -> Arc<Server> {
@@ -144,8 +150,9 @@ impl Fetcher {
     /// Asks for a URL, and follows its redirects as long as each stays under a listed log host. The
     /// body holds one of its server's slots until it is dropped.
     pub(super) fn get(&self, url: &Url, ask: Ask) -> Result<Body, Unavailable> {
-        let (mut host, mut place) = allow::route(&self.hosts, url).ok_or(Unavailable::Unlisted)?;
+        let mut route = allow::route(&self.hosts, url).ok_or(Unavailable::Unlisted)?;
         for _ in 0..=REDIRECT_LIMIT {
+            let (host, place) = route;
             let url = match place {
                 Place::File(folder, path) => return open_file(&folder, &path, &ask),
                 Place::Web(url) => url,
@@ -162,12 +169,12 @@ impl Fetcher {
                 .to_str()
                 .ok()
                 .and_then(|location| url.join(location).ok());
-            (host, place) = (next.and_then(|next| allow::redirect(&self.hosts, host, &next)))
-                .ok_or_else(|| {
-                    Unavailable::Lasting(
-                        "link redirects to a place that is not under a listed log host".into(),
-                    )
-                })?;
+            let Some(allowed) = next.and_then(|next| allow::redirect(&self.hosts, host, &next))
+            else {
+                let why = "link redirects to a place that is not under a listed log host";
+                return Err(Unavailable::Lasting(why.into()));
+            };
+            route = allowed;
         }
         Err(Unavailable::Lasting(format!(
             "link redirects more than {REDIRECT_LIMIT} times"
@@ -204,8 +211,8 @@ impl Fetcher {
     ) -> Result<(reqwest::Response, OwnedSemaphorePermit), Unavailable> {
         let server = self.server(url);
         let slot = self
-            .runtime
-            .block_on(server.slots.clone().acquire_owned())
+            .waiter
+            .wait(server.slots.clone().acquire_owned())?
             .map_err(|_| timed_out())?;
         let rest = server
             .record()
@@ -218,7 +225,7 @@ impl Fetcher {
                 "was not asked for, as its host is failing or has asked for a pause".into(),
             ));
         }
-        std::thread::sleep(rest);
+        self.waiter.sleep(rest)?;
         let mut request = self.client(host)?.get(url.clone());
         match ask {
             Ask::Whole => {}
@@ -242,9 +249,9 @@ impl Fetcher {
                 }
             }
         }
-        let sent = self.runtime.block_on(async {
-            tokio::time::timeout(self.hosts[host].timeout, request.send()).await
-        });
+        let sent = self
+            .waiter
+            .wait(async { tokio::time::timeout(self.hosts[host].timeout, request.send()).await })?;
         let response = sent.map_err(|_| timed_out())?.map_err(|error| {
             if error.is_connect() {
                 Unavailable::HostDown(format!("host could not be reached ({})", root_cause(error)))
@@ -268,9 +275,9 @@ impl Fetcher {
         let code = status.as_u16();
         match code {
             200 | 206 | 304 => {}
-            404 | 410 => return Err(Unavailable::Lasting(format!("was gone ({code})"))),
+            404 | 410 => return Err(Unavailable::Gone(code.to_string())),
             408 | 429 | 500.. => return Err(Unavailable::Passing(format!("host answered {code}"))),
-            _ => return Err(Unavailable::Lasting(format!("was refused ({code})"))),
+            _ => return Err(Unavailable::Refused(code)),
         }
         let text = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
         Ok(Body {
@@ -287,7 +294,7 @@ impl Fetcher {
                 received: 0,
                 started: Instant::now(),
                 timeout,
-                runtime: self.runtime.clone(),
+                waiter: self.waiter.clone(),
                 _slot: slot,
             }),
         })
@@ -322,7 +329,7 @@ fn retry_after(response: &reqwest::Response) -> Option<Duration> {
 }
 
 fn open_file(folder: &Path, path: &Path, ask: &Ask) -> Result<Body, Unavailable> {
-    let gone = || Unavailable::Lasting("was gone (not found)".into());
+    let gone = || Unavailable::Gone("not found".into());
     let real = folder.join(path).canonicalize().map_err(|_| gone())?;
     if !real.starts_with(folder.canonicalize()?) || !real.is_file() {
         return Err(Unavailable::Lasting(
@@ -351,7 +358,7 @@ struct Transfer {
     received: u64,
     started: Instant,
     timeout: Duration,
-    runtime: Handle,
+    waiter: Waiter,
     _slot: OwnedSemaphorePermit,
 }
 
@@ -363,9 +370,12 @@ impl Read for Transfer {
             let left = (self.timeout + earned)
                 .checked_sub(self.started.elapsed())
                 .ok_or_else(|| io::Error::other(timed_out()))?;
-            let next = self.runtime.block_on(async {
-                tokio::time::timeout(left.min(self.timeout), self.response.chunk()).await
-            });
+            let next = self
+                .waiter
+                .wait(async {
+                    tokio::time::timeout(left.min(self.timeout), self.response.chunk()).await
+                })
+                .map_err(io::Error::other)?;
             let cut = |error| {
                 io::Error::other(Unavailable::Passing(format!(
                     "was cut short ({})",

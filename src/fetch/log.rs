@@ -1,16 +1,13 @@
 //! Streams a log, packed or not, through the diagnosis, keeping a copy to store.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::mpsc;
 
 use crate::diagnose::{Analysis, Diagnoser, Known, Scan};
 
 /// A log up to this size is stored whole; of a larger one, the text of its failed step.
 const STORED_WHOLE: usize = 4 << 20;
-/// Above any real log; bounds the time that a small packed file can take.
-const UNPACKED_LIMIT: u64 = 1 << 30;
-/// What `xz -9` needs, with room to spare.
-const XZ_MEMORY_LIMIT: u64 = 128 << 20;
+
 /// A log this small is scanned before a second thread would have paid off.
 const READ_ALONE: u64 = 4 << 20;
 const CHUNK: usize = 128 << 10;
@@ -46,53 +43,6 @@ pub fn is_html(start: &[u8]) -> bool {
             .get(..tag.len())
             .is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
     })
-}
-
-/// Takes the first `length` bytes, and gives them back with a reader that still has them.
-pub fn peek<R: Read>(mut input: R, length: u64) -> io::Result<(Vec<u8>, impl Read + use<R>)> {
-    let mut start = Vec::new();
-    input.by_ref().take(length).read_to_end(&mut start)?;
-    Ok((start.clone(), Cursor::new(start).chain(input)))
-}
-
-/// The text of a file that may be packed with gzip, xz, bzip2 or zstd.
-pub fn unpack<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
-    let (magic, input) = peek(input, 6)?;
-    let plain: Box<dyn Read> = match magic[..] {
-        [0x1f, 0x8b, ..] => bounded(flate2::read::MultiGzDecoder::new(input)),
-        [0xfd, b'7', b'z', b'X', b'Z', 0] => {
-            let stream = liblzma::stream::Stream::new_stream_decoder(
-                XZ_MEMORY_LIMIT,
-                liblzma::stream::CONCATENATED,
-            )?;
-            bounded(liblzma::read::XzDecoder::new_stream(input, stream))
-        }
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => bounded(bzip2::read::MultiBzDecoder::new(input)),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => bounded(zstd::Decoder::new(input)?),
-        _ => Box::new(input),
-    };
-    let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(plain);
-    // The decoder's first read is short, and callers tell a file's kind from their first.
-    Ok(Box::new(peek(text, 1024)?.1))
-}
-
-fn bounded<'a>(unpacked: impl Read + 'a) -> Box<dyn Read + 'a> {
-    struct Bounded<R>(io::Take<R>);
-    impl<R: Read> Read for Bounded<R> {
-        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-            match self.0.limit() {
-                0 => Err(io::Error::other(format!(
-                    "it unpacks to more than {} MB",
-                    UNPACKED_LIMIT >> 20
-                ))),
-                _ => self.0.read(buffer),
-            }
-        }
-    }
-    Box::new(Bounded(unpacked.take(UNPACKED_LIMIT)))
 }
 
 fn each_chunk(input: &mut dyn Read, mut take: impl FnMut(&[u8])) -> io::Result<()> {

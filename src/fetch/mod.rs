@@ -10,13 +10,14 @@ mod gn;
 mod hydra;
 pub mod log;
 pub mod nixbot;
+mod waiter;
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::time::Duration;
 
 use url::Url;
 
-pub use allow::host_of;
+pub use allow::{HostIndex, host_index, host_of};
 pub use client::Fetcher;
 use client::{Ask, Body};
 
@@ -25,6 +26,7 @@ use crate::fault::Bug;
 use crate::report::{Outcome, Report};
 use crate::sanitize::one_line;
 use crate::time::{SECOND, backoff};
+use crate::unpack::unpack;
 use log::Log;
 
 /// How much of the end of an oversized log is diagnosed.
@@ -38,7 +40,13 @@ pub enum Unavailable {
     /// This is most likely a bot check or an error page.
     #[error("link gave an HTML page, not a log")]
     Html,
-    /// Asking again will not help.
+    /// The host says that there is no such thing, with these words or this status.
+    #[error("was gone ({0})")]
+    Gone(String),
+    /// The host will not give it to us, with this status.
+    #[error("was refused ({0})")]
+    Refused(u16),
+    /// For some other reason, asking again will not help.
     #[error("{}", one_line(.0, 200))]
     Lasting(String),
     /// The server failed or cut the transfer; asking again soon may help.
@@ -52,6 +60,10 @@ pub enum Unavailable {
 }
 
 impl Unavailable {
+    /// Says that the host's other logs are likely to fare no better.
+    pub fn is_hosts_fault(&self) -> bool {
+        self.may_pass() || matches!(self, Unavailable::Html | Unavailable::Refused(_))
+    }
     pub fn may_pass(&self) -> bool {
         matches!(self, Unavailable::Passing(_) | Unavailable::HostDown(_))
     }
@@ -91,8 +103,13 @@ struct Located {
 }
 
 impl Fetcher {
-    /// Fetches and diagnoses the log behind a link, in up to `tries` attempts.
-    pub fn log(&self, link: &Link, diagnoser: &Diagnoser, tries: u32) -> Result<Log, Unavailable> {
+    /// Fetches and diagnoses the log behind a link, in up to `attempts` attempts.
+    pub fn log(
+        &self,
+        link: &Link,
+        diagnoser: &Diagnoser,
+        attempts: u32,
+    ) -> Result<Log, Unavailable> {
         let url =
             Url::parse(&link.url).map_err(|_| Unavailable::Lasting("has no valid link".into()))?;
         let mut tried = 0;
@@ -102,8 +119,8 @@ impl Fetcher {
                 .locate(&url, link)
                 .and_then(|located| self.read_log(located, link, diagnoser))
             {
-                Err(Unavailable::Passing(_)) if tried < tries => {
-                    std::thread::sleep(backoff(tried, SECOND, Duration::MAX))
+                Err(Unavailable::Passing(_)) if tried < attempts => {
+                    self.waiter.sleep(backoff(tried, SECOND, Duration::MAX))?
                 }
                 result => {
                     self.note_result(&url, result.as_ref().err());
@@ -144,7 +161,7 @@ impl Fetcher {
         let too_large = Unavailable::Lasting(format!("is larger than {} MB", limit >> 20));
         let body = self.get(&located.url, Ask::Whole)?;
         if body.length.is_none_or(|length| length <= limit) {
-            let mut input = BufReader::new(log::unpack(body)?.take(limit + 1));
+            let mut input = BufReader::new(unpack(body)?.take(limit + 1));
             check_start(input.fill_buf()?)?;
             let log = log::diagnose(&mut input, diagnoser, known.clone())?;
             if input.get_ref().limit() > 0 {

@@ -101,13 +101,15 @@ pub fn inline(outer: &Mail, names_report: impl Fn(&Mail) -> bool) -> Result<Vec<
             let is_dated = |mail: &Mail| mail.header("date").or(mail.header("sent")).is_some();
             let counts = |mail: &Mail| is_sure || (is_dated(mail) && names_report(mail));
             if let Some(mail) = header(&block, outer.date).filter(counts) {
-                // A forward of a forward holds nothing but this.
+                // An enclosing forward only wraps this mail, so it is dropped.
                 mails.pop_if(|before| is_forward(&before.subject));
                 mails.push(Mail {
                     lines_before: outer.lines_before + tried_until,
                     ..mail
                 });
-                lines.by_ref().take(block.len() - 1).for_each(drop);
+                for _ in 1..block.len() {
+                    lines.next();
+                }
                 is_quoted = quotes;
                 if mails.len() > QUOTED_LIMIT {
                     return Err(format!("it quotes more than {QUOTED_LIMIT} mails"));

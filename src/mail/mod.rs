@@ -30,6 +30,8 @@ pub struct RawMail {
     pub bytes: Vec<u8>,
     /// The size of the whole mail.
     pub size: usize,
+    /// What is wrong with the file that held it, in words such as "its file is empty".
+    pub damage: Option<String>,
 }
 
 impl From<Vec<u8>> for RawMail {
@@ -37,6 +39,7 @@ impl From<Vec<u8>> for RawMail {
         RawMail {
             size: bytes.len(),
             bytes,
+            damage: None,
         }
     }
 }

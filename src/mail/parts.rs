@@ -83,39 +83,39 @@ impl Walk {
                     .unwrap_or_default(),
             )
         };
-        Ok(
-            match kind.map_or(default, |kind| {
-                (kind.ctype(), kind.subtype().unwrap_or_default())
-            }) {
-                ("multipart", subtype) => {
-                    let default = if subtype == "digest" {
-                        ("message", "rfc822")
-                    } else {
-                        ("text", "plain")
-                    };
-                    let parts = split(body, parameter(kind, "boundary"))
-                        .into_iter()
-                        .map(|part| self.visit(part, default, depth + 1));
-                    let parts: Vec<_> = parts.collect::<Result<_, _>>()?;
-                    if subtype == "alternative" {
-                        plainest(parts)
-                    } else {
-                        parts.into_iter().flatten().collect()
-                    }
+        let media_type = kind.map_or(default, |kind| {
+            (kind.ctype(), kind.subtype().unwrap_or_default())
+        });
+        Ok(match media_type {
+            ("multipart", subtype) => {
+                let default = if subtype == "digest" {
+                    ("message", "rfc822")
+                } else {
+                    ("text", "plain")
+                };
+                let parts = split(body, parameter(kind, "boundary"))
+                    .into_iter()
+                    .map(|part| self.visit(part, default, depth + 1));
+                let parts: Vec<_> = parts.collect::<Result<_, _>>()?;
+                if subtype == "alternative" {
+                    plainest(parts)
+                } else {
+                    parts.into_iter().flatten().collect()
                 }
-                ("message", "rfc822" | "global") => vec![Part::Mail(decoded())],
-                _ if is_saved_mail => vec![Part::Mail(decoded())],
-                ("text", "plain") if !is_attached => vec![Part::Plain(plain(&decoded(), kind))],
-                ("text", "html") if !is_attached => {
-                    vec![Part::Html(html::to_text(&text(&decoded(), kind)))]
-                }
-                _ => Vec::new(),
-            },
-        )
+            }
+            ("message", "rfc822" | "global") => vec![Part::Mail(decoded())],
+            _ if is_saved_mail => vec![Part::Mail(decoded())],
+            ("text", "plain") if !is_attached => vec![Part::Plain(plain(&decoded(), kind))],
+            ("text", "html") if !is_attached => {
+                vec![Part::Html(html::to_text(&text(&decoded(), kind)))]
+            }
+            _ => Vec::new(),
+        })
     }
 }
 
-/// What lies between the boundaries, up to one more than can be taken. The last may be missing.
+/// Splits a multipart body at its boundaries, of which the closing one may be missing. It stops
+/// just past [`PART_LIMIT`], so that the caller refuses the mail.
 fn split<'a>(body: &'a [u8], boundary: &str) -> Vec<&'a [u8]> {
     let mark = format!("--{boundary}");
     let mut parts = Vec::new();

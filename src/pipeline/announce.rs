@@ -4,6 +4,7 @@
 //! After a crash it is therefore either queued as it was, or was never made.
 
 mod due;
+mod entry;
 mod gather;
 
 use std::time::Duration;
@@ -18,8 +19,8 @@ use crate::report::ReportId;
 use crate::store::Recipient;
 use crate::time::{Time, days};
 use crate::track::mute::Ticket;
-use crate::track::news::{Mark, News};
-use crate::track::{DigestId, RecipientId};
+use crate::track::telling::Telling;
+use crate::track::{DigestId, FailureId, RecipientId};
 use due::Due;
 use gather::{Gathered, Unsettled};
 
@@ -52,7 +53,8 @@ pub struct Round {
 struct Draft {
     digest: Digest,
     recipient: Recipient,
-    marks: Vec<(ReportId, Mark)>,
+    counted: Vec<ReportId>,
+    tellings: Vec<(FailureId, Telling)>,
     has_news: bool,
     has_notices: bool,
 }
@@ -66,11 +68,13 @@ impl Round {
 impl Update<'_> {
     /// Queues the digests that are due.
     pub fn announce(&self, urgency: Urgency) -> Result<Round> {
-        self.track()?;
         // While a digest cannot be delivered its news gathers, so an outage ends in one more mail.
         let queued = self.store.queued()?;
         let mut recipients = self.store.recipients()?;
         recipients.retain(|recipient| !queued.iter().any(|row| row.to == recipient.address));
+        if self.view().is_anyone_due(urgency, &recipients)? {
+            self.track()?;
+        }
         let mut round = self.view().plan(urgency, &recipients)?;
         round.passed_over = !queued.is_empty();
         for (recipient, schedule) in &round.served {
@@ -88,14 +92,17 @@ impl Update<'_> {
             digest, recipient, ..
         } = draft;
         let id = self.store.enqueue(recipient.id, digest, self.now)?;
-        for (report, mark) in &draft.marks {
+        for (failure, telling) in &draft.tellings {
+            self.store.save_telling(*failure, recipient.id, telling)?;
+        }
+        for report in &draft.counted {
             debug!(
                 report = report.0,
                 digest = id.0,
                 "covered for {}",
                 recipient.address
             );
-            self.store.mark(*report, recipient.id, *mark, id)?;
+            self.store.count_in(*report, recipient.id, id)?;
         }
         if draft.has_news {
             self.store.set_last_digest(recipient.id, self.now)?;
@@ -125,6 +132,18 @@ impl View<'_> {
         Ok(digests)
     }
 
+    fn is_anyone_due(self, urgency: Urgency, recipients: &[Recipient]) -> Result<bool> {
+        for recipient in recipients {
+            if !Due::find(&Audience::new(self, recipient, &[]), urgency)?
+                .watches
+                .is_empty()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Works out the digests of these recipients, and changes nothing.
     fn plan(self, urgency: Urgency, recipients: &[Recipient]) -> Result<Round> {
         let mutes = self.store.mutes()?;
@@ -133,14 +152,14 @@ impl View<'_> {
         let mut round = Round::default();
         for recipient in recipients {
             let audience = Audience::new(self, recipient, &mutes);
-            let due = Due::find(&audience, urgency)?;
+            let mut due = Due::find(&audience, urgency)?;
             round.look_again_at(due.next);
             let gathered = gather::gather(&audience, &due.watches, &mut unsettled)?;
             let mut news = None;
-            let mut takes_notices = due.takes_notices;
+
             if let Some(ready) = due.held_until(&gathered, &audience, urgency) {
                 round.look_again_at(Some(ready));
-                takes_notices = false;
+                due.takes_notices = false;
             } else {
                 round.served.extend(
                     due.served
@@ -151,7 +170,7 @@ impl View<'_> {
                     .occasion(recipient, &due, &gathered)?
                     .map(|occasion| (occasion, gathered));
             }
-            let notices = self.notices_for(recipient, takes_notices)?;
+            let notices = self.notices_for(recipient, &due, news.is_some())?;
             if news.is_some() || !notices.is_empty() {
                 let id = DigestId(first_id.0 + round.drafts.len() as i64);
                 round
@@ -162,17 +181,20 @@ impl View<'_> {
         Ok(round)
     }
 
-    /// The notices that go to the recipient now, if they are the operator. Those of unreadable
-    /// mail alone wait until the operator `is_due`.
-    fn notices_for(&self, recipient: &Recipient, is_due: bool) -> Result<Vec<Notice>> {
+    /// The notices that go to the recipient now, if they are the operator. All go together, as soon
+    /// as one of them may or there is a digest anyway.
+    fn notices_for(&self, recipient: &Recipient, due: &Due, has_news: bool) -> Result<Vec<Notice>> {
         if self.config.operator.as_ref() != Some(&recipient.address) {
             return Ok(Vec::new());
         }
         let notices = self.store.notices()?;
-        let is_urgent = notices
-            .iter()
-            .any(|notice| notice.topic != Topic::Unreadable);
-        Ok(if is_due || is_urgent {
+        let may_go = |notice: &Notice| match notice.topic {
+            Topic::SourceDown | Topic::SourceBack | Topic::Parked => true,
+            Topic::CannotSee | Topic::SeesAgain => due.takes_alarms,
+            Topic::Unreadable => due.takes_notices,
+            Topic::UnreadableAgain | Topic::Remark => false,
+        };
+        Ok(if has_news || notices.iter().any(may_go) {
             notices
         } else {
             Vec::new()
@@ -188,18 +210,10 @@ impl View<'_> {
     ) -> Result<Option<Occasion>> {
         let last = recipient.last_digest.unwrap_or(recipient.created);
         let quiet = self.now.since(last);
-        if gathered
-            .entries
-            .iter()
-            .any(|entry| entry.news.sends_digest())
-        {
+        if gathered.has_news {
             return Ok(Some(Occasion::News));
         }
-        let still_fails = gathered
-            .entries
-            .iter()
-            .any(|entry| entry.news == News::StillFailing);
-        if still_fails && due.reminds_after(quiet) {
+        if gathered.needs_reminder {
             return Ok(Some(Occasion::Reminder));
         }
         if quiet >= HEARTBEAT_AFTER && due.watches.iter().any(|watch| watch.heartbeat) {
@@ -225,6 +239,7 @@ impl View<'_> {
                 id: subject,
                 recipient: recipient.id,
                 digest: id,
+                until_fixed: true,
             });
             Some(links::mute(self.config.reply_address.as_ref()?, &token))
         };
@@ -267,10 +282,19 @@ impl View<'_> {
                 from.email.domain()
             ),
         };
+        let (digest, excerpts) = digest::compose(&contents, &envelope)?;
+        let mut tellings = Vec::new();
+        for (entry, pending) in gathered.entries.iter().zip(gathered.pending) {
+            let failure = entry.failure.id;
+            if let Some(telling) = pending.telling(entry, excerpts.of(failure), id, *self) {
+                tellings.push((failure, telling));
+            }
+        }
         Ok(Draft {
-            digest: digest::compose(&contents, &envelope)?,
+            digest,
             recipient: recipient.clone(),
-            marks: gathered.marks,
+            counted: gathered.counted,
+            tellings,
             has_news,
             has_notices: !notices.is_empty(),
         })

@@ -1,5 +1,8 @@
 //! One recipient's view of the failures.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use super::View;
@@ -7,23 +10,45 @@ use crate::config::Watch;
 use crate::report::WatchKey;
 use crate::store::Recipient;
 use crate::track::mute::Mute;
-use crate::track::news::{Heard, Mark, News, Situation, news};
-use crate::track::{Failure, State, follow_part};
+use crate::track::news::{News, Situation, news};
+use crate::track::telling::{Belief, Telling};
+use crate::track::{Ending, Failure, Spot, State, follow_part};
 
 pub struct Audience<'a> {
     pub view: View<'a>,
     pub recipient: &'a Recipient,
+    /// The watches that can notify this recipient.
     pub watches: Vec<&'a Watch>,
     mutes: &'a [Mute],
+    /// The failures of each farm and port of which they watch only a part, as they stand for them.
+    parts: RefCell<HashMap<(String, String), Vec<Failure>>>,
 }
 
-pub struct Standing {
-    /// With only the targets that they watch, and the replaced failures that they think open.
+/// How a failure stands with one recipient.
+pub struct Standing<'a> {
+    /// The failure on the targets that they watch.
     pub failure: Failure,
     pub state: State,
-    pub heard: Option<Heard>,
-    pub news: News,
-    pub reason: &'static str,
+    pub told: Option<Telling>,
+    /// What they were told of a failure that has given way to this one, and that they think open.
+    pub displaced: Option<Telling>,
+    pub mute: Option<&'a Mute>,
+}
+
+impl Standing<'_> {
+    pub fn situation(&self) -> Situation<'_> {
+        Situation {
+            failure: &self.failure,
+            state: self.state,
+            told: self.told.as_ref(),
+            displaces: self.displaced.is_some(),
+            muted: self.mute.is_some(),
+        }
+    }
+
+    pub fn news(&self) -> (News, &'static str) {
+        news(&self.situation())
+    }
 }
 
 impl<'a> Audience<'a> {
@@ -39,66 +64,101 @@ impl<'a> Audience<'a> {
             recipient,
             watches,
             mutes,
+            parts: RefCell::default(),
         }
     }
 
-    /// `None` if no watch of theirs covers the failure.
-    pub fn standing(&self, failure: &Failure) -> Result<Option<Standing>> {
-        let (store, address) = (self.view.store, &self.recipient.address);
-        let is_watched =
-            |key: WatchKey| self.watches.iter().any(|watch| watch.tells(address, &key));
-        let theirs = match failure
-            .spots
+    /// Those of the `watches` that tell the recipient of the failure on some target.
+    pub fn covering<'w>(&self, watches: &[&'w Watch], failure: &Failure) -> Vec<&'w Watch> {
+        let tells =
+            |watch: &Watch, spot| watch.tells(&self.recipient.address, &failure.watch_key(spot));
+        watches
             .iter()
-            .filter(|spot| is_watched(failure.watch_key(spot)))
-            .count()
-        {
-            0 => None,
-            all if all == failure.spots.len() => Some(failure.clone()),
-            // Whether it is back, or fixed, can differ on their targets.
-            _ => {
-                let mut reports = store.tracked_reports_around(failure.id)?;
-                reports.retain(|stored| is_watched(stored.report.watch_key()));
-                follow_part(reports)
-                    .into_iter()
-                    .find(|part| part.id == failure.id)
-                    .map(|part| Failure {
-                        cause: failure.cause,
-                        ..part
-                    })
-            }
-        };
-        let Some(mut failure) = theirs else {
+            .copied()
+            .filter(|watch| failure.spots.iter().any(|spot| tells(watch, spot)))
+            .collect()
+    }
+
+    /// Gives `None` if no watch of theirs covers the failure.
+    pub fn standing(&self, failure: &Failure) -> Result<Option<Standing<'a>>> {
+        let Some(failure) = self.their_part(failure)? else {
             return Ok(None);
         };
-        let (state, heard) = (
-            failure.state(self.view.now),
-            store.heard(failure.id, self.recipient.id)?,
-        );
-        for replaced in std::mem::take(&mut failure.replaced) {
-            if store
-                .heard(replaced.0, self.recipient.id)?
-                .is_some_and(|heard| heard.mark != Mark::Closed)
-            {
-                failure.replaced.push(replaced);
-            }
-        }
-        let muted = self
+        let View { store, now, .. } = self.view;
+        let state = failure.state(now);
+        let told = store.telling(failure.id, self.recipient.id)?;
+        let is_believed_open = told.as_ref().is_some_and(|told| told.belief.is_open());
+        let displaced = if state.is_open() && !is_believed_open {
+            self.displaced_by(&failure)?
+        } else {
+            None
+        };
+        let mute = self
             .mutes
             .iter()
-            .any(|mute| mute.covers(&failure, Some(address), self.view.now));
-        let (news, reason) = news(&Situation {
-            failure: &failure,
-            state,
-            heard,
-            muted,
-        });
+            .find(|mute| mute.covers(&failure, Some(&self.recipient.address), now));
         Ok(Some(Standing {
             failure,
             state,
-            heard,
-            news,
-            reason,
+            told,
+            displaced,
+            mute,
         }))
+    }
+
+    fn is_watched(&self, key: &WatchKey) -> bool {
+        self.watches
+            .iter()
+            .any(|watch| watch.tells(&self.recipient.address, key))
+    }
+
+    /// The failure as it stands on the targets that they watch, if there are any.
+    fn their_part(&self, failure: &Failure) -> Result<Option<Failure>> {
+        let watched = failure
+            .spots
+            .iter()
+            .filter(|spot| self.is_watched(&failure.watch_key(spot)))
+            .count();
+        if watched == 0 {
+            return Ok(None);
+        }
+        if watched == failure.spots.len() {
+            return Ok(Some(failure.clone()));
+        }
+        let mut parts = self.parts.borrow_mut();
+        let port = (failure.farm.clone(), failure.port.clone());
+        if !parts.contains_key(&port) {
+            let reports = self.view.store.tracked_reports_around(failure.id)?;
+            parts.insert(
+                port.clone(),
+                follow_part(reports, |stored| {
+                    self.is_watched(&stored.report.watch_key())
+                }),
+            );
+        }
+        let part = parts[&port].iter().find(|part| part.id == failure.id);
+        Ok(part.map(|part| Failure {
+            cause: failure.cause,
+            ..part.clone()
+        }))
+    }
+
+    /// Finds a failure that they think open, and that ended in another error on a target where
+    /// this one fails. Errors that came and went in between do not matter.
+    fn displaced_by(&self, failure: &Failure) -> Result<Option<Telling>> {
+        let store = self.view.store;
+        let gave_way = |spot: &Spot| {
+            spot.end.is_some_and(|end| end.how == Ending::OtherError)
+                && failure.failing().any(|own| own.key() == spot.key())
+        };
+        let mut tellings = Vec::new();
+        for other in store.believed_open_beside(failure.id, self.recipient.id)? {
+            if other.spots.iter().any(gave_way) {
+                tellings.extend(store.telling(other.id, self.recipient.id)?);
+            }
+        }
+        Ok(tellings
+            .into_iter()
+            .max_by_key(|told| (told.belief != Belief::Builder, told.as_of)))
     }
 }

@@ -11,10 +11,10 @@ use crate::fetch::build_data::{Answer, Question, Validators};
 use crate::fetch::{Unavailable, host_of};
 use crate::report::build_data::Build;
 use crate::report::{Outcome, Report};
-use crate::store::JailRow;
+use crate::store::{Blindness, JailRow};
 use crate::time::HOUR;
 use crate::track::builds::Jail;
-use crate::track::{Basis, DiagnosedReport, Ending, Failure, Spot, Via};
+use crate::track::{Basis, DiagnosedReport, Failure, Via};
 
 /// Builds take days, and the hosts ask robots to stay away.
 const CHECK_EVERY: Duration = HOUR.saturating_mul(4);
@@ -40,6 +40,7 @@ impl Update<'_> {
         if jails.is_empty() {
             return Ok(Vec::new());
         }
+        self.track()?;
         let mut failures = self.store.unsettled_failures()?;
         failures
             .retain(|failure| failure.state(self.now).is_open() && self.view().is_watched(failure));
@@ -52,6 +53,7 @@ impl Update<'_> {
                 .filter(|spot| spot.target == jail.target)
                 .collect();
             let Some(failing_since) = spots.iter().map(|spot| spot.time).min() else {
+                self.judge_jail(&jail, None)?;
                 continue;
             };
             // The index is needed again, changed or not, if a failure is older than those that it
@@ -82,6 +84,12 @@ impl Update<'_> {
     /// Records a jail's answer. The stored builds are applied as well as the new ones, since a
     /// failure's mail may have come after the build that fixed it was read.
     pub fn builds_arrived(&self, row: &JailRow, answer: Result<Answer, Unavailable>) -> Result<()> {
+        self.judge_jail(
+            row,
+            answer
+                .as_ref()
+                .map_or_else(Some, |answer| answer.trouble.as_ref()),
+        )?;
         let answer = match answer {
             Ok(answer) => answer,
             Err(why) => {
@@ -96,9 +104,7 @@ impl Update<'_> {
             .save_check(row.id, &answer.validators, self.now)?;
         self.store.set_read_since(row)?;
         self.track()?;
-        let is_unfixed = |spot: &Spot| spot.end.is_none_or(|end| end.how == Ending::Ignored);
-        let mut failures = self.store.all_failures()?;
-        failures.retain(|failure| failure.spots.iter().any(is_unfixed));
+        let failures = self.store.unfixed_failures()?;
         let builds = self.store.builds(
             row.id,
             failures
@@ -112,29 +118,48 @@ impl Update<'_> {
             url: &row.url,
         };
         for report in jail.reports(&builds, &failures, |report| self.is_anyones(report))? {
-            let basis = if report.outcome.is_failure() {
-                self.reader.pending(&report)
-            } else {
-                Basis::default()
-            };
-            let diagnosis = Diagnosis {
-                phase: report.phase.clone(),
-                ..Diagnosis::default()
-            };
-            self.add_report(
-                DiagnosedReport {
-                    report,
-                    diagnosis,
-                    basis,
-                    echoes: Vec::new(),
-                    via: Via::BuildData,
-                },
-                None,
-            )?;
+            self.add_report(self.of_build_data(report), None)?;
         }
         builds
             .iter()
             .try_for_each(|build| self.count_skipped(&jail, build))
+    }
+
+    /// Records whether a jail's data can be read. An index that is gone is a fault only where there
+    /// has been one.
+    fn judge_jail(&self, jail: &JailRow, trouble: Option<&Unavailable>) -> Result<()> {
+        let Some(why) = trouble else {
+            self.note_seen(Blindness::NoBuildData, &jail.url)?;
+            return self.note_seen(Blindness::BuildData, &jail.url);
+        };
+        let never_had_any =
+            matches!(why, Unavailable::Gone(_)) && self.store.builds_read(jail.id)?.is_empty();
+        let kind = if never_had_any {
+            Blindness::NoBuildData
+        } else {
+            Blindness::BuildData
+        };
+        self.note_blind(kind, &jail.url, &why.to_string(), 0)
+    }
+
+    /// Build data names the failed phase, and says nothing else about the error.
+    fn of_build_data(&self, report: Report) -> DiagnosedReport {
+        let basis = if report.outcome.is_failure() {
+            self.reader.pending(&report)
+        } else {
+            Basis::default()
+        };
+        let diagnosis = Diagnosis {
+            phase: report.phase.clone(),
+            ..Diagnosis::default()
+        };
+        DiagnosedReport {
+            report,
+            diagnosis,
+            basis,
+            echoes: Vec::new(),
+            via: Via::BuildData,
+        }
     }
 
     /// Says whether somebody watches a report from build data. That names no maintainer, so the
@@ -148,9 +173,11 @@ impl Update<'_> {
     fn count_skipped(&self, jail: &Jail, build: &Build) -> Result<()> {
         for entry in &build.ports.failed {
             if let Some(skipped) = build.skipped_by(&entry.pkgname)
-                && let Some(stored) =
-                    self.store
-                        .report_like(&jail.report(build, entry, Outcome::Failed))?
+                && let Some(stored) = self.original_of(&self.of_build_data(jail.report(
+                    build,
+                    entry,
+                    Outcome::Failed,
+                )))?
                 && stored.skipped != skipped
             {
                 self.store.set_skipped(stored.id, skipped)?;

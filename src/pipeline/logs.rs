@@ -5,11 +5,13 @@ use std::time::Duration;
 use anyhow::Result;
 use tracing::info;
 
+use super::blindness::HOST_FAULT;
 use super::{FetchedLog, Update};
+use crate::diagnose::Evidence;
 use crate::digest::Topic;
-use crate::fetch::Unavailable;
-use crate::store::DueLog;
-use crate::time::{HOUR, MINUTE, backoff};
+use crate::fetch::{Unavailable, host_of};
+use crate::store::{Blindness, DueLog};
+use crate::time::{HOUR, MINUTE, Time, backoff, days};
 use crate::track::{Basis, StoredReport};
 
 /// With the waits below, a log is asked for over about a day.
@@ -17,12 +19,21 @@ const TRIES: u32 = 8;
 const FIRST_RETRY: Duration = MINUTE.saturating_mul(10);
 const LONGEST_RETRY: Duration = HOUR.saturating_mul(12);
 
+/// Builders delete old logs, so only the absence of one younger than this says anything.
+const LOGS_EXPECTED_FOR: Duration = days(7);
+
 impl Update<'_> {
-    /// Records one try for a log. Without the log, the report keeps the diagnosis of its mail.
-    pub fn log_arrived(&self, due: DueLog, result: Result<FetchedLog, Unavailable>) -> Result<()> {
+    /// Records one try for a log, and gives the time of the next if there is to be one. Without the
+    /// log, the report keeps the diagnosis of its mail.
+    pub fn log_arrived(
+        &self,
+        due: DueLog,
+        result: Result<FetchedLog, Unavailable>,
+    ) -> Result<Option<Time>> {
         let Some(mut stored) = self.store.find_report(due.report)? else {
-            return Ok(());
+            return Ok(None);
         };
+        self.judge_host(&stored, result.as_ref().err())?;
         let mut retry = None;
         match result {
             Ok(log) => self.take_log(&mut stored, log)?,
@@ -44,7 +55,27 @@ impl Update<'_> {
             }
         }
         self.store.update_report(&stored)?;
-        self.store.count_log_try(stored.id, retry)
+        self.store.count_log_try(stored.id, retry)?;
+        Ok(retry)
+    }
+
+    /// Counts the result of a try for or against the log's host.
+    fn judge_host(&self, stored: &StoredReport, trouble: Option<&Unavailable>) -> Result<()> {
+        let link = stored.report.log_url.as_deref().unwrap_or_default();
+        let Some(host) = host_of(&self.config.log_hosts, link) else {
+            return Ok(());
+        };
+        let Some(why) = trouble else {
+            return self.note_seen(Blindness::Logs, host.url.as_str());
+        };
+        let weight = if why.is_hosts_fault() {
+            HOST_FAULT
+        } else if self.now.since(stored.report.dated) < LOGS_EXPECTED_FOR {
+            1
+        } else {
+            return Ok(());
+        };
+        self.note_blind(Blindness::Logs, host.url.as_str(), &why.to_string(), weight)
     }
 
     /// Replaces the diagnosis of a mail's text by that of the whole log.
@@ -54,8 +85,19 @@ impl Update<'_> {
             text,
             basis,
         } = log;
-        if analysis.diagnosis.headline.is_none() && stored.diagnosis.evidence.is_known() {
-            // A rebuild under the same name may have replaced the log.
+        // A rebuild under the same name may have replaced the log, so one that shows no error does
+        // not outweigh a mail that does, or a mail of another run.
+        let starts = stored
+            .report
+            .claimed_times()
+            .started
+            .zip(analysis.facts.started);
+        let mail_says_more = match stored.diagnosis.evidence {
+            Evidence::Errors(_) => true,
+            Evidence::LastWords(_) => starts.is_some_and(|(mailed, logged)| mailed != logged),
+            Evidence::Unknown => false,
+        };
+        if analysis.diagnosis.headline.is_none() && mail_says_more {
             stored.basis = Basis::Mail("shows no error".into());
             return Ok(());
         }
@@ -68,15 +110,13 @@ impl Update<'_> {
             report = stored.id.0,
             "{}: fetched the log: {headline}", stored.report.port
         );
-        if !stored.diagnosis.evidence.is_known()
-            && let Some(id) = stored.failure
-            && let Some(failure) = self.store.failures_by_id(id.0)?.first()
-        {
-            self.store.untell_unexplained(stored.id, failure)?;
-        }
+
         stored.report.learn(&analysis.facts);
-        stored.report.distrust_future(self.now);
-        let mut echoes = stored.diagnosis.evidence.fingerprints().to_vec();
+        stored.report.distrust_future_start(self.now);
+        let mut echoes = match &stored.diagnosis.evidence {
+            Evidence::Errors(errors) => errors.clone(),
+            _ => Vec::new(),
+        };
         echoes.retain(|echo| !analysis.diagnosis.evidence.fingerprints().contains(echo));
         stored.echoes = echoes;
         stored.diagnosis = analysis.diagnosis;

@@ -5,15 +5,19 @@
 
 mod announce;
 mod audience;
+mod blindness;
 mod builds;
+mod dates;
 mod logs;
 mod mute_request;
 mod outage;
 mod reader;
 mod record;
 mod rediagnose;
+mod retention;
 mod retry;
 mod series;
+mod tracking;
 mod upkeep;
 
 use std::sync::Arc;
@@ -28,7 +32,7 @@ pub use reader::{Arrival, FetchedLog, Reader};
 use crate::config::Config;
 use crate::store::{Store, Transaction};
 use crate::time::Time;
-use crate::track::{self, Failure};
+use crate::track::Failure;
 
 /// The state, with the config and the rules by which it is changed.
 pub struct Pipeline {
@@ -53,15 +57,15 @@ pub struct Update<'a> {
 }
 
 impl Pipeline {
-    pub fn new(store: Store, reader: Reader) -> Pipeline {
+    pub fn new(store: Store, reader: impl Into<Arc<Reader>>) -> Pipeline {
         Pipeline {
             store,
-            reader: Arc::new(reader),
+            reader: reader.into(),
         }
     }
 
     /// The same state under another config.
-    pub fn with_reader(self, reader: Reader) -> Pipeline {
+    pub fn with_reader(self, reader: impl Into<Arc<Reader>>) -> Pipeline {
         Pipeline::new(self.store, reader)
     }
 
@@ -124,15 +128,5 @@ impl Update<'_> {
     /// For the changes that are a single statement and take no decision.
     pub fn transaction(&self) -> &Transaction<'_> {
         self.store
-    }
-
-    /// Works out the failures of every port whose reports have changed.
-    pub fn track(&self) -> Result<()> {
-        for port in self.store.stale_ports()? {
-            let mut next_id = self.store.next_id()?;
-            let followed = track::follow(self.store.tracked_reports(port)?, &mut next_id);
-            self.store.save_failures(port, &followed, next_id)?;
-        }
-        Ok(())
     }
 }

@@ -27,6 +27,13 @@ impl Update<'_> {
         if !self.store.use_token(token)? {
             return Ok(Err("its token was used before"));
         }
+        if ticket.until_fixed
+            && !failures
+                .iter()
+                .any(|failure| failure.state(self.now).is_open())
+        {
+            return Ok(Err("its failure is over"));
+        }
         let id = self.store.current_id(ticket.id)?;
         let what = if failure.id.0 == id {
             format!("{} ({id})", failure.port)
@@ -35,12 +42,9 @@ impl Update<'_> {
         };
         info!("{} muted {what} by mail", recipient.address);
         let mute = Mute {
-            scope: Scope::Id(id),
             recipient: Some(recipient.address.clone()),
-            until: None,
-            versions: None,
-            note: None,
-            created: self.now,
+            until_fixed: ticket.until_fixed,
+            ..Mute::new(Scope::Id(id), self.now, self.store.newest_report_id()?)
         };
         self.store.add_mute(&mute, Some(&what))?;
         Ok(Ok(format!("it muted {what} for {}", recipient.address)))

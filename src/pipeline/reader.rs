@@ -5,7 +5,7 @@
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::diagnose::{Analysis, Diagnoser, Evidence};
+use crate::diagnose::{Analysis, Diagnoser, Evidence, Known};
 use crate::fault;
 use crate::fetch::{self, Fetcher, Link, Unavailable, log::Log};
 use crate::hash::stable_hash;
@@ -40,6 +40,8 @@ pub struct Arrival {
     /// The text that is stored with it: a failed build's log, or a mail that cannot be read.
     pub kept: Option<Packed>,
     pub reach: Reach,
+    /// It came by `submit`, and so has the date of our own clock.
+    pub is_submission: bool,
 }
 
 /// Which ports an arriving report is about.
@@ -141,8 +143,7 @@ impl Reader {
                 } else {
                     self.pending(&report)
                 };
-                let is_whole = submission.has_log || report.log_url.is_none();
-                self.diagnose(report, log, basis, is_whole)?
+                self.diagnose(report, log, basis)?
             }
         };
         Ok(Arrival {
@@ -153,35 +154,42 @@ impl Reader {
             content,
             kept,
             reach,
+            is_submission: true,
         })
     }
 
     fn diagnose_quote(&self, MailedReport { report, quote, .. }: MailedReport) -> Result<Prepared> {
-        let format = report.sender.format.as_ref();
-        let is_whole = report.log_url.is_none()
-            || format.is_some_and(|format| (format.quotes_whole_log)(&quote));
         let basis = self.pending(&report);
-        self.diagnose(report, quote.as_bytes(), basis, is_whole)
+        self.diagnose(report, quote.as_bytes(), basis)
     }
 
-    /// Diagnoses the text that came with a report. `is_whole` says that none of the log is missing.
-    fn diagnose(
+    /// Diagnoses a report's log, or as much of it as came with the report. If some of it is missing
+    /// and the rest shows no sure error, the evidence is unknown: the real error may lie in the
+    /// gap, so this text must not pass for another failure.
+    pub(super) fn diagnose_text(
         &self,
-        mut report: Report,
+        report: &Report,
         text: &[u8],
-        basis: Basis,
-        is_whole: bool,
-    ) -> Result<Prepared> {
-        let Analysis {
-            facts,
-            mut diagnosis,
-            ..
-        } = self.diagnoser.diagnose(text, report.known());
-        report.learn(&facts);
-        if diagnosis.guess && !is_whole {
-            // The real error may lie in what the mail left out, so this must not pass for another.
-            diagnosis.evidence = Evidence::Unknown;
+        known: Known,
+        basis: &Basis,
+    ) -> Analysis {
+        let mut analysis = self.diagnoser.diagnose(text, known);
+        let format = report.sender.format.as_ref();
+        let is_whole = basis.is_log()
+            || report.log_url.is_none()
+            || format.is_some_and(|format| (format.quotes_whole_log)(text));
+        if analysis.diagnosis.guess && !is_whole {
+            analysis.diagnosis.evidence = Evidence::Unknown;
         }
+        analysis
+    }
+
+    fn diagnose(&self, mut report: Report, text: &[u8], basis: Basis) -> Result<Prepared> {
+        let Analysis {
+            facts, diagnosis, ..
+        } = self.diagnose_text(&report, text, report.known(), &basis);
+        report.learn(&facts);
+
         let keeps_text = report.outcome.is_failure() && !text.is_empty();
         let kept = keeps_text.then(|| Packed::new(text)).transpose()?;
         let diagnosed = DiagnosedReport {
@@ -263,6 +271,7 @@ fn arrival(raw: &RawMail, mail: &Mail, (content, kept): Prepared) -> Arrival {
         content,
         kept,
         reach: Reach::Port,
+        is_submission: false,
     }
 }
 

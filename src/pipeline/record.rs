@@ -1,5 +1,7 @@
 //! Stores what a mail holds, and queues each report for those who watch it.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use tracing::{debug, info, warn};
 
@@ -7,12 +9,18 @@ use super::reader::Reach;
 use super::{Arrival, Update};
 use crate::address::Address;
 use crate::counts::count;
+use crate::diagnose::{Diagnosis, Evidence};
 use crate::digest::Topic;
 use crate::report::recognise::Content;
 use crate::report::sender::{Addressees, Fixes, Framework, poudriere};
 use crate::report::{Report, ReportId};
-use crate::store::{Fate, MailRow, Packed, Tracking};
+use crate::store::{Blindness, Fate, MailRow, Packed, Tracking};
+use crate::time::days;
+use crate::track::copy;
 use crate::track::{DiagnosedReport, StoredReport, Via};
+
+/// A reason for which mail cannot be read is news again after this long without it.
+const REASON_FORGOTTEN_AFTER: Duration = days(7);
 
 /// What became of a report that was offered to the state.
 #[derive(Clone, Copy)]
@@ -43,6 +51,7 @@ impl Update<'_> {
             content,
             kept,
             reach,
+            is_submission,
             ..
         } = arrival;
         let row = |fate, reason: Option<String>| MailRow {
@@ -55,22 +64,50 @@ impl Update<'_> {
             raw: None,
         };
         let row = match content {
-            Content::Report(diagnosed) => match self.add_arrived(*diagnosed, kept, reach)? {
-                Added::New(id) => MailRow {
-                    report: Some(id),
-                    ..row(Fate::Report, None)
-                },
-                Added::CopyOf(id) => MailRow {
-                    report: Some(id),
-                    ..row(Fate::Duplicate, None)
-                },
-                Added::TooOld => row(Fate::Ignored, Some("it is older than the retention".into())),
-            },
+            Content::Report(mut diagnosed) => {
+                self.note_seen(Blindness::Refusals, source)?;
+                let report = &mut diagnosed.report;
+                self.store
+                    .add_report_day(source, &report.farm, report.dated.min(self.now))?;
+                if reach == Reach::PortOnAnyFarm {
+                    self.find_farm(report)?;
+                }
+                if is_submission {
+                    self.keep_order_of_submissions(report)?;
+                }
+                let read_before = self
+                    .store
+                    .report_of_mail(key)?
+                    .map(|id| self.store.find_report(id))
+                    .transpose()?;
+                let added = match read_before.flatten() {
+                    Some(stored) if is_submission => Added::CopyOf(stored.id),
+                    Some(stored) => self.add_copy(stored, *diagnosed, kept)?,
+                    None if reach == Reach::WholeBuild => self.close_series(*diagnosed)?,
+                    None => self.add_in_series(*diagnosed, kept)?,
+                };
+                match added {
+                    Added::New(id) => MailRow {
+                        report: Some(id),
+                        ..row(Fate::Report, None)
+                    },
+                    Added::CopyOf(id) => MailRow {
+                        report: Some(id),
+                        ..row(Fate::Duplicate, None)
+                    },
+                    Added::TooOld => {
+                        row(Fate::Ignored, Some("it is older than the retention".into()))
+                    }
+                }
+            }
             Content::Unreadable(reason) => MailRow {
                 raw: kept,
                 ..row(Fate::Unreadable, Some(reason))
             },
-            Content::Refused(reason) => row(Fate::Refused, Some(reason)),
+            Content::Refused(reason) => {
+                self.note_blind(Blindness::Refusals, source, &reason, 0)?;
+                row(Fate::Refused, Some(reason))
+            }
             Content::Mute(token) => match self.mute_by_mail(&token)? {
                 Ok(done) => row(Fate::Mute, Some(done)),
                 Err(why_not) => row(
@@ -87,36 +124,37 @@ impl Update<'_> {
     }
 
     /// Logs a new mail that gave no report, and tells the operator if it should have given one.
+    /// Only the first mail with each reason sends a digest; the others are named in the next one.
     fn note_trouble(&self, row: &MailRow, subject: &str) -> Result<()> {
         let id = row.message_id.as_deref().unwrap_or("no Message-ID");
         let reason = row.reason.as_deref().unwrap_or_default();
-        match row.fate {
+        let notice = match row.fate {
             Fate::Unreadable => {
                 warn!("could not read the mail {subject:?} <{id}>: {reason}");
-                self.store.add_notice(
-                    Topic::Unreadable,
-                    &format!("\"{subject}\" <{id}>: {reason}"),
-                )?;
+                format!("\"{subject}\" <{id}>: {reason}")
             }
-            Fate::Refused => warn!("refused the mail {subject:?} <{id}>: {reason}"),
-            Fate::Ignored => debug!("ignored the mail <{id}>: {reason}"),
-            Fate::Report | Fate::Duplicate | Fate::Mute => {}
+            // Its subject may be forged, so it is not repeated.
+            Fate::Refused => {
+                warn!("refused the mail {subject:?} <{id}>: {reason}");
+                format!("A mail in {} was refused: {reason}", row.source)
+            }
+            Fate::Ignored => {
+                debug!("ignored the mail <{id}>: {reason}");
+                return Ok(());
+            }
+            Fate::Report | Fate::Duplicate | Fate::Mute => return Ok(()),
+        };
+        let is_first = self
+            .store
+            .mails_troubled_by(reason, self.now - REASON_FORGOTTEN_AFTER)?
+            == 1;
+        if is_first {
+            self.store.add_notice(Topic::Unreadable, &notice)
+        } else if row.fate == Fate::Unreadable {
+            self.store.add_notice(Topic::UnreadableAgain, &notice)
+        } else {
+            Ok(())
         }
-        Ok(())
-    }
-
-    fn add_arrived(
-        &self,
-        mut diagnosed: DiagnosedReport,
-        log: Option<Packed>,
-        reach: Reach,
-    ) -> Result<Added> {
-        match reach {
-            Reach::Port => {}
-            Reach::PortOnAnyFarm => self.find_farm(&mut diagnosed.report)?,
-            Reach::WholeBuild => return self.close_series(diagnosed),
-        }
-        self.add_in_series(diagnosed, log)
     }
 
     /// Moves a report that names no farm to the one that knows its port, if only one does.
@@ -145,17 +183,21 @@ impl Update<'_> {
         mut diagnosed: DiagnosedReport,
         log: Option<Packed>,
     ) -> Result<Added> {
-        diagnosed.report.distrust_future(self.now);
+        self.settle_date(&mut diagnosed.report)?;
         self.inherit_maintainers(&mut diagnosed.report)?;
-        if let Some(stored) = self.store.report_like(&diagnosed.report)? {
+        if let Some(stored) = self.original_of(&diagnosed)? {
             return match (stored.via, diagnosed.via) {
                 (_, Via::BuildData) => Ok(Added::CopyOf(stored.id)),
                 (Via::BuildData, Via::Mail) => self.add_late_mail(stored, diagnosed, log),
-                (Via::Mail, Via::Mail) => self.add_copy(stored, &diagnosed.report),
+                (Via::Mail, Via::Mail) => self.add_copy(stored, diagnosed, log),
             };
         }
         let report = &diagnosed.report;
-        if report.dated <= self.store.horizon()? {
+        // A clock that ran ahead may have moved the horizon too far, so the retention is checked
+        // too.
+        if report.dated < self.now - self.config.retention
+            && report.dated <= self.store.horizon()?
+        {
             return Ok(Added::TooOld);
         }
         let recipients = self.config.recipients(&report.watch_key());
@@ -183,6 +225,16 @@ impl Update<'_> {
             "{} {outcome} on {}; for {recipients}", report.port, report.target
         );
         Ok(Added::New(id))
+    }
+
+    /// The stored report of the same run of the same build, if there is one.
+    pub(super) fn original_of(&self, diagnosed: &DiagnosedReport) -> Result<Option<StoredReport>> {
+        let alike = self.store.reports_like(&diagnosed.report)?;
+        if alike.is_empty() {
+            return Ok(None);
+        }
+        let newest = self.store.newest_beside(&diagnosed.report)?;
+        Ok(copy::find_original(alike, diagnosed, newest.as_ref()))
     }
 
     /// Notes where the data of the report's builder lies, if its fix can be learned only there.
@@ -237,9 +289,25 @@ impl Update<'_> {
         Ok(Added::New(stored.id))
     }
 
-    /// Hydra mails each of a job's maintainers a copy of their own, so a copy may add recipients.
-    fn add_copy(&self, mut stored: StoredReport, copy: &Report) -> Result<Added> {
-        if stored.report.add_maintainers(&copy.maintainers) {
+    /// Takes from a copy what the stored report lacks. Hydra mails each of a job's maintainers a
+    /// copy of their own, and a file that was still being written gives more when it is read again.
+    fn add_copy(
+        &self,
+        mut stored: StoredReport,
+        copy: DiagnosedReport,
+        text: Option<Packed>,
+    ) -> Result<Added> {
+        let mut has_changed = stored.report.add_maintainers(&copy.report.maintainers);
+        let has_errors = |diagnosis: &Diagnosis| matches!(diagnosis.evidence, Evidence::Errors(_));
+        let shows_more =
+            !stored.basis.is_log() && !has_errors(&stored.diagnosis) && has_errors(&copy.diagnosis);
+        if let Some(text) = text.filter(|_| shows_more) {
+            stored.diagnosis = copy.diagnosis;
+            self.store
+                .save_log(stored.id, &text, &self.reader.revision, self.now)?;
+            has_changed = true;
+        }
+        if has_changed {
             self.store.update_report(&stored)?;
             self.offer(&stored)?;
         }

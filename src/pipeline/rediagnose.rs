@@ -1,77 +1,217 @@
-//! Diagnoses the stored logs again when the rules have changed.
+//! Diagnoses the stored reports again when the rules have changed.
+//!
+//! Afterwards every fingerprint is one of the present rules: those of reports whose logs are
+//! stored, those of reports whose logs are gone, and those of what recipients were shown. An old
+//! fingerprint therefore never keeps two errors merged.
+
+use std::collections::HashMap;
 
 use anyhow::Result;
 
 use super::{Pipeline, Update};
-use crate::diagnose::{Evidence, Known};
+use crate::diagnose::{Diagnosis, Evidence, Fingerprint, Known, Line, Verdict};
 use crate::digest::Topic;
 use crate::fault;
 use crate::report::ReportId;
+use crate::store::{PortId, Revision};
 use crate::time::Time;
+use crate::track::StoredReport;
+use crate::track::telling::Shown;
 
-/// This leaves room for the fingerprints of several revisions of the rules.
-const FINGERPRINT_LIMIT: usize = 20;
-const LOGS_PER_COMMIT: usize = 500;
+const PORTS_PER_COMMIT: u32 = 100;
 
 impl Pipeline {
     /// Commits as it goes, so that a restart goes on where it stopped.
     pub(super) fn diagnose_again(&self, now: Time) -> Result<()> {
-        let revision = &self.reader.revision;
-        if self.store.revision()?.as_ref() == Some(revision) {
-            return Ok(());
-        }
-        for reports in self.store.outdated_logs(revision)?.chunks(LOGS_PER_COMMIT) {
-            self.update(now, |update| {
-                reports
+        let rules = &self.reader.revision;
+        let mut done_until = match self.store.revision()? {
+            Some(stored) if stored.rules == *rules && stored.done_until.is_none() => return Ok(()),
+            Some(stored) if stored.rules == *rules => stored.done_until,
+            _ => None,
+        };
+        loop {
+            done_until = self.update(now, |update| {
+                let ports = update.store.ports_after(done_until, PORTS_PER_COMMIT)?;
+                ports
                     .iter()
-                    .try_for_each(|id| update.diagnose_stored(*id))
+                    .try_for_each(|port| update.diagnose_port(*port))?;
+                let done_until = ports
+                    .last()
+                    .copied()
+                    .filter(|_| ports.len() == PORTS_PER_COMMIT as usize);
+                update.store.set_revision(&Revision {
+                    rules: rules.clone(),
+                    done_until,
+                })?;
+                Ok(done_until)
             })?;
+            if done_until.is_none() {
+                return Ok(());
+            }
         }
-        self.store
-            .write(|transaction| transaction.set_revision(revision))
     }
 }
 
+/// What two reports must share for one's log to speak for the other: their first fingerprint by
+/// the old rules, and that of their excerpt by the new ones.
+type Likeness = (Option<Fingerprint>, Option<Fingerprint>);
+
 impl Update<'_> {
-    fn diagnose_stored(&self, id: ReportId) -> Result<()> {
-        self.store.set_log_revision(id, &self.reader.revision)?;
-        let mut stored = self.store.report(id)?;
+    /// A report whose log is gone takes its evidence from a like one whose log is stored. Without
+    /// such a one it goes by its excerpt, which may be cut and so is the second choice.
+    fn diagnose_port(&self, port: PortId) -> Result<()> {
+        let mut by_likeness: HashMap<Likeness, Diagnosis> = HashMap::new();
+        let mut without_log = Vec::new();
+        let mut diagnoses = HashMap::new();
+        for stored in self.store.failed_reports(port)? {
+            let of_excerpt =
+                self.diagnose_rows(stored.diagnosis.excerpt.iter().map(|line| &line.text));
+            let likeness = (
+                stored.diagnosis.evidence.first(),
+                of_excerpt.evidence.first(),
+            );
+            match self.diagnose_log(&stored)? {
+                Some(diagnosis) => {
+                    by_likeness.insert(likeness, diagnosis.clone());
+                    self.replace_diagnosis(stored, diagnosis, &mut diagnoses)?;
+                }
+                None => without_log.push((stored, likeness, of_excerpt)),
+            }
+        }
+        for (stored, likeness, of_excerpt) in without_log {
+            // The mail of such a report was cut and showed nothing, and its excerpt has no more.
+            if !stored.diagnosis.evidence.is_known() && !stored.basis.is_log() {
+                continue;
+            }
+            let like = by_likeness
+                .get(&likeness)
+                .filter(|like| like.evidence.is_known());
+            let diagnosis = match like {
+                Some(like) => Diagnosis {
+                    excerpt: stored.diagnosis.excerpt.clone(),
+                    ..like.clone()
+                },
+                None => on_own_excerpt(of_excerpt, &stored.diagnosis.excerpt),
+            };
+            self.replace_diagnosis(stored, diagnosis, &mut diagnoses)?;
+        }
+        self.read_shown_again(port, &diagnoses)
+    }
+
+    /// Gives `None` if no log of the report is stored, or if the new rules panic on it.
+    fn diagnose_log(&self, stored: &StoredReport) -> Result<Option<Diagnosis>> {
+        let Some(log) = self.store.log(stored.id)? else {
+            return Ok(None);
+        };
         let known = Known {
             phase: stored.diagnosis.phase.clone(),
             ..stored.report.known()
         };
-        let log = self.store.log(id)?.unwrap_or_default();
         let diagnose = || {
             fault::panic_point(&log);
-            self.reader.diagnoser.diagnose(&log, known).diagnosis
+            self.reader
+                .diagnose_text(&stored.report, &log, known, &stored.basis)
+                .diagnosis
         };
-        let mut diagnosis = match fault::contain(diagnose) {
-            Ok(diagnosis) => diagnosis,
+        match fault::contain(diagnose) {
+            Ok(diagnosis) => Ok(Some(diagnosis)),
             Err(bug) => {
                 let notice = format!("The stored log of {} {bug}.", stored.report.port);
-                return self.store.add_notice(Topic::Unreadable, &notice);
+                self.store.add_notice(Topic::Unreadable, &notice)?;
+                Ok(None)
             }
+        }
+    }
+
+    fn diagnose_rows<'a>(&self, rows: impl Iterator<Item = &'a String>) -> Diagnosis {
+        let text: String = rows.flat_map(|row| [row, "\n"]).collect();
+        let known = Known {
+            verdict: Some(Verdict::Failed),
+            phase: None,
         };
+        fault::contain(|| {
+            self.reader
+                .diagnoser
+                .diagnose(text.as_bytes(), known)
+                .diagnosis
+        })
+        .unwrap_or_default()
+    }
+
+    /// Stores a report's new diagnosis, and adds it to `diagnoses`. A cause keeps its id.
+    fn replace_diagnosis(
+        &self,
+        mut stored: StoredReport,
+        mut diagnosis: Diagnosis,
+        diagnoses: &mut HashMap<ReportId, Diagnosis>,
+    ) -> Result<()> {
         let old = &stored.diagnosis;
-        if diagnosis.guess && !stored.basis.is_log() && !old.evidence.is_known() {
-            diagnosis.evidence = Evidence::Unknown;
-        }
-        let mut fingerprints = diagnosis.evidence.fingerprints().to_vec();
         if old.distinctive
-            && let (Some(from), Some(to)) =
-                (old.evidence.fingerprints().first(), fingerprints.first())
+            && diagnosis.distinctive
+            && let Some((from, to)) = old.evidence.first().zip(diagnosis.evidence.first())
         {
-            self.store.move_cause(&stored.report.farm, *from, *to)?;
+            self.store.move_cause(&stored.report.farm, from, to)?;
         }
-        // The old fingerprints keep this report tied to told ones whose logs are gone.
-        for fingerprint in old.evidence.fingerprints() {
-            if !fingerprints.contains(fingerprint) && fingerprints.len() < FINGERPRINT_LIMIT {
-                fingerprints.push(*fingerprint);
-            }
-        }
-        diagnosis.evidence = Evidence::of_errors(fingerprints);
         diagnosis.phase.clone_from(&old.phase);
+        diagnoses.insert(stored.id, diagnosis.clone());
         stored.diagnosis = diagnosis;
         self.store.update_report(&stored)
+    }
+
+    /// Works out which errors, by the present rules, were in the rows that recipients were shown.
+    fn read_shown_again(
+        &self,
+        port: PortId,
+        diagnoses: &HashMap<ReportId, Diagnosis>,
+    ) -> Result<()> {
+        for failure in self.store.told_failures(port)? {
+            for (recipient, mut telling) in self.store.tellings(failure)? {
+                for shown in &mut telling.shown {
+                    let mut errors = self
+                        .diagnose_rows(shown.rows.iter())
+                        .evidence
+                        .fingerprints()
+                        .to_vec();
+                    errors.extend(
+                        diagnoses
+                            .get(&shown.report)
+                            .and_then(|diagnosis| first_if_shown(diagnosis, shown)),
+                    );
+                    errors.sort();
+                    errors.dedup();
+                    shown.errors = errors;
+                }
+                self.store.save_telling(failure, recipient, &telling)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The fingerprint of a whole log can depend on rows that were not shown, such as a test's name.
+/// It still counts as shown if the headline was, or for a log without one, its last words.
+fn first_if_shown(diagnosis: &Diagnosis, shown: &Shown) -> Option<Fingerprint> {
+    let was_shown = |line: &Line| {
+        shown
+            .rows
+            .iter()
+            .any(|row| row.trim_start() == line.text.trim_start())
+    };
+    let is_shown = match (&diagnosis.evidence, &diagnosis.headline) {
+        (Evidence::LastWords(_), _) => diagnosis.excerpt.iter().any(was_shown),
+        (_, headline) => headline.as_ref().is_some_and(was_shown),
+    };
+    diagnosis.evidence.first().filter(|_| is_shown)
+}
+
+/// Gives the diagnosis of an excerpt's text that excerpt, and its headline the log's line number.
+fn on_own_excerpt(mut diagnosis: Diagnosis, excerpt: &[Line]) -> Diagnosis {
+    if let Some(headline) = &mut diagnosis.headline {
+        let row = excerpt.get((headline.number as usize).saturating_sub(1));
+        headline.number = row.map_or(0, |row| row.number);
+    }
+    Diagnosis {
+        excerpt: excerpt.to_vec(),
+        ..diagnosis
     }
 }

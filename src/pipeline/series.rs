@@ -11,17 +11,19 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Update;
+use super::dates::INSTANT;
 use super::record::Added;
 use crate::report::sender::Order;
 use crate::report::{Report, ReportId};
-use crate::store::Packed;
+use crate::store::{BuildTime, Packed};
 use crate::time::{DAY, Time};
-use crate::track::{DiagnosedReport, Spot, StoredReport, Via};
+use crate::track::{DiagnosedReport, Spot, Via};
 
 /// A mailed build goes by its number only among those that ended within this time of it. Beyond
 /// that its date decides, since a server that is set up anew counts from 1 again.
 const OVERLAP: Duration = DAY;
-const INSTANT: Duration = Duration::from_millis(1);
+/// No more builds than this overlap on one builder, so only so many on either side are looked at.
+const NEIGHBOURS: u32 = 16;
 
 /// What a build's name says: `<number>`, or nixbot's `<project>/builds/<number>`.
 #[derive(Clone, Copy)]
@@ -32,10 +34,13 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn of(build: Option<&str>) -> Option<Place<'_>> {
-        let (project, number) = build?.rsplit_once("/builds/").unzip();
+        let (project, number) = match build?.rsplit_once("/builds/") {
+            Some((project, number)) => (Some(project), number),
+            None => (None, build?),
+        };
         Some(Place {
             project,
-            number: number.or(build)?.parse().ok()?,
+            number: number.parse().ok()?,
         })
     }
 
@@ -57,10 +62,17 @@ impl Update<'_> {
         mut diagnosed: DiagnosedReport,
         log: Option<Packed>,
     ) -> Result<Added> {
-        let later = self.date_in_series(&mut diagnosed.report)?;
+        let mut later = self.date_in_series(&mut diagnosed.report)?;
+        later.retain(|later| {
+            Place::of(Some(&later.build)).is_some_and(|place| place.project.is_some())
+        });
         let added = self.add_report(diagnosed, log)?;
-        for success in later.iter().filter(|later| is_whole_success(&later.report)) {
-            self.end_earlier_failures(success)?;
+        for success in later.iter().filter(|later| !later.outcome.is_failure()) {
+            let success = self.store.report(success.report)?;
+            if is_whole_success(&success.report) {
+                self.end_earlier_failures(&success)?;
+                break;
+            }
         }
         Ok(added)
     }
@@ -81,47 +93,37 @@ impl Update<'_> {
 
     /// Dates a report between the builds of its series that ran before and after it, and gives
     /// the later ones.
-    fn date_in_series(&self, report: &mut Report) -> Result<Vec<StoredReport>> {
+    fn date_in_series(&self, report: &mut Report) -> Result<Vec<BuildTime>> {
         let Some(own) = Place::of(report.build.as_deref()) else {
             return Ok(Vec::new());
         };
         let mut others = self.series_around(report, own)?;
-        others.sort_by_key(|other| other.report.time());
-        let order = |other: &StoredReport| Place::of(other.report.build.as_deref())?.compare(own);
+        others.sort_by_key(|other| other.time);
+        let order = |other: &BuildTime| Place::of(Some(&other.build))?.compare(own);
         if let Some(previous) = others
             .iter()
             .rfind(|other| order(other) == Some(Ordering::Less))
         {
-            report.dated = report.dated.max(previous.report.time() + INSTANT);
+            report.dated = report.dated.max(previous.time + INSTANT);
         }
         others.retain(|other| order(other) == Some(Ordering::Greater));
         if let Some(next) = others.first() {
-            report.dated = report.dated.min(next.report.time() - INSTANT);
+            report.dated = report.dated.min(next.time - INSTANT);
         }
         Ok(others)
     }
 
-    /// The stored reports whose numbers say whether they came before or after this one.
-    fn series_around(&self, report: &Report, own: Place) -> Result<Vec<StoredReport>> {
-        let of_port = |port, since| self.store.reports_since(&report.farm, port, since);
+    /// The stored builds whose numbers say whether they came before or after this one.
+    fn series_around(&self, report: &Report, own: Place) -> Result<Vec<BuildTime>> {
         if let Some(project) = own.project {
-            return Ok([
-                of_port(&report.port, Time::BEGINNING)?,
-                of_port(project, Time::BEGINNING)?,
-            ]
-            .concat());
+            let mut builds = self.store.builds_of(&report.farm, &report.port)?;
+            builds.extend(self.store.builds_of(&report.farm, project)?);
+            Ok(builds)
+        } else if report.sender.order == Order::ByNumber && report.dated > Time::BEGINNING {
+            self.store.builds_around(report, OVERLAP, NEIGHBOURS)
+        } else {
+            Ok(Vec::new())
         }
-        if report.sender.order != Order::ByNumber || report.dated <= Time::BEGINNING {
-            return Ok(Vec::new());
-        }
-        let mut others = of_port(&report.port, report.dated - OVERLAP)?;
-        others.retain(|other| {
-            let other = &other.report;
-            other.target == report.target
-                && other.flavor == report.flavor
-                && other.time() <= report.dated + OVERLAP
-        });
-        Ok(others)
     }
 
     /// Adds a success for each port that still fails since a build up to this one, and gives the
@@ -147,7 +149,7 @@ impl Update<'_> {
                 let report = Report {
                     port: failure.port.clone(),
                     package: spot.package.clone(),
-                    flavor: Some(spot.flavor.clone()).filter(|flavor| !flavor.is_empty()),
+                    flavor: spot.flavor.clone(),
                     target: spot.target.clone(),
                     ..whole.clone()
                 };

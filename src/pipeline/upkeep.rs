@@ -1,6 +1,4 @@
-//! Brings the state in line with the config and the retention.
-
-use std::collections::HashSet;
+//! Brings the state in line with the config.
 
 use anyhow::Result;
 
@@ -9,7 +7,7 @@ use crate::config::Watch;
 use crate::hash::stable_hash;
 use crate::report::ReportId;
 use crate::store::Routing;
-use crate::time::{DAY, Time};
+use crate::time::Time;
 
 impl Pipeline {
     /// Prepares the state for this config and these rules. It comes before any other step.
@@ -25,6 +23,7 @@ impl Pipeline {
             {
                 update.store.add_recipient(address, now)?;
             }
+            update.restore_dates()?;
             update.reroute()
         })
     }
@@ -83,26 +82,5 @@ impl Update<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Applies the retention, at most once a day.
-    pub fn tidy(&self) -> Result<()> {
-        if self
-            .store
-            .tidied()?
-            .is_some_and(|last| last <= self.now && self.now < last + DAY)
-        {
-            return Ok(());
-        }
-        self.store.forget_before(self.now - self.config.retention)?;
-        self.track()?;
-        let mut shown = HashSet::new();
-        for failure in self.store.unsettled_failures()? {
-            shown.insert(failure.lead);
-            shown.extend(failure.spots.iter().map(|spot| spot.last));
-        }
-        self.store
-            .forget_logs_before(self.now - self.config.keep_logs, &shown)?;
-        self.store.set_tidied(self.now)
     }
 }

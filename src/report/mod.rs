@@ -77,12 +77,27 @@ pub struct Report {
     pub started: Option<Time>,
     /// The mail's date, or else the time at which the report arrived.
     pub dated: Time,
+    /// The times that its mail gave, while those lie too far ahead of the clock to be believed.
+    pub doubted: Option<Times>,
     pub log_url: Option<String>,
     pub build_url: Option<String>,
     /// The last commit to the port's own folder.
     pub port_commit: Option<String>,
     /// The major version of FreeBSD in the jail.
     pub os_major: Option<u32>,
+}
+
+/// When a build began, if that is known, and when it was reported.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Times {
+    pub started: Option<Time>,
+    pub dated: Time,
+}
+
+impl Times {
+    pub fn time(self) -> Time {
+        self.started.unwrap_or(self.dated)
+    }
 }
 
 /// A report as its mail gives it, with the part of the log that the mail quotes.
@@ -197,12 +212,33 @@ impl Report {
         self.maintainers.len() > before
     }
 
-    /// A date in the future would outrank every later build, so a wrong clock is not believed.
-    pub fn distrust_future(&mut self, now: Time) {
-        self.started = self.started.filter(|started| *started <= now + DAY);
-        if self.dated > now + DAY || self.dated <= Time::BEGINNING {
-            self.dated = now;
+    /// The report's times as its sender gave them, whether or not they are believed.
+    pub fn claimed_times(&self) -> Times {
+        self.doubted.unwrap_or(Times {
+            started: self.started,
+            dated: self.dated,
+        })
+    }
+
+    /// Says whether the report has no date, or one too far ahead of the clock.
+    pub fn needs_date(&self, now: Time) -> bool {
+        self.dated <= Time::BEGINNING || self.dated > now + DAY
+    }
+
+    /// Dates a report that [needs a date](Report::needs_date). One in the future would outrank
+    /// every later build, so it is not used. It is kept, since it may be our own clock that is
+    /// wrong.
+    pub fn date_provisionally(&mut self, date: Time) {
+        if self.dated > Time::BEGINNING {
+            self.doubted = Some(self.claimed_times());
         }
+        self.dated = date;
+    }
+
+    /// Drops a build's start that lies too far ahead of the clock. The report's date then orders
+    /// it.
+    pub fn distrust_future_start(&mut self, now: Time) {
+        self.started = self.started.filter(|started| *started <= now + DAY);
     }
 
     /// Gives the farm the name that the config has for the report's links, if it has one. The

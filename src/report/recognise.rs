@@ -11,6 +11,7 @@ use crate::mail::trust::{self, Trust};
 use crate::mail::{self, DEPTH_LIMIT, DIGEST_HEADER, MAIL_LIMIT, Mail, RawMail, forward};
 
 const NO_REPORT: &str = "it is not a build report";
+const MALFORMED: &str = "it is too large or malformed, and its header is not a report's";
 
 /// What the config adds to the built-in senders.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +44,12 @@ static REPLY: LazyLock<Regex> = LazyLock::new(|| {
 /// list's digest. Of a mail that cannot be decoded, only the header is given.
 pub fn read(raw: &RawMail, trust: &Trust, senders: &Senders) -> (Mail, Vec<Content>) {
     let (mail, mut contents) = decode(raw, &senders.formats);
+    // What is left of a damaged file may not show that it was a report.
+    if let Some(damage) = &raw.damage
+        && matches!(contents[..], [Content::Ignored(NO_REPORT | MALFORMED)])
+    {
+        return (mail, vec![Content::Unreadable(damage.clone())]);
+    }
     let claims_report = contents
         .iter()
         .any(|content| matches!(content, Content::Report(_) | Content::Unreadable(_)));
@@ -79,7 +86,7 @@ fn decode(raw: &RawMail, formats: &[Format]) -> (Mail, Vec<Content>) {
             let content = if dismissal(&header).is_none() && names_report(&header, formats) {
                 Content::Unreadable(reason)
             } else {
-                Content::Ignored("it is too large or malformed, and its header is not a report's")
+                Content::Ignored(MALFORMED)
             };
             (header, vec![content])
         }

@@ -149,7 +149,7 @@ pub fn render(view: View, put: &mut dyn FnMut(&str, &str) -> Result<()>) -> Resu
 
     let mut templates = digest::templates(&TEMPLATES)?;
     templates.add_global("updated", now.format("%Y-%m-%d %H:%M UTC", &TimeZone::UTC));
-    // Logs name maintainers too.
+    // This matches the domain of any mail address, since excerpts can hold maintainers' too.
     let domain = Regex::new(r"(?-u)([\w.+=-])@(?:[\w-]+\.)+[A-Za-z]{2,}\b")?;
     put(
         "site.css",

@@ -90,6 +90,12 @@ impl Mailbox {
         } else {
             self.unread(position).await?
         };
+        let is_first = before.last_uid == 0 && before.skip_before().is_some();
+        let too_old = if is_first {
+            self.session.mails.saturating_sub(uids.len())
+        } else {
+            0
+        };
         let mut refusal = None;
         for uids in uids.chunks(UIDS_AT_ONCE) {
             let headers = self
@@ -106,6 +112,7 @@ impl Mailbox {
                 take(Batch {
                     mails,
                     skip_before: before.skip_before(),
+                    too_old: 0,
                     progress: Progress {
                         position: *position,
                         ..Progress::default()
@@ -125,6 +132,7 @@ impl Mailbox {
                     position: *position,
                     ..Progress::default()
                 },
+                too_old,
                 ..Batch::default()
             })
             .await?;
@@ -257,6 +265,7 @@ impl Mailbox {
                     RawMail {
                         size: size.max(bytes.len()),
                         bytes,
+                        damage: None,
                     },
                 );
             }

@@ -38,6 +38,8 @@ pub struct Session {
     inner: async_imap::Session<Box<dyn Stream>>,
     timeout: Duration,
     pub can_idle: bool,
+    /// How many mails the mailbox had when it was last examined.
+    pub mails: usize,
     /// The server has announced mail since the mailbox was last examined.
     announced: bool,
 }
@@ -126,6 +128,7 @@ impl Session {
             inner,
             timeout: server.timeout,
             can_idle: false,
+            mails: 0,
             announced: false,
         };
         session.can_idle = timeout(server.timeout, session.inner.capabilities())
@@ -144,6 +147,7 @@ impl Session {
         let examined = examined.map_err(|error| anyhow!(own_words(&error.to_string()).to_owned()));
         let found = examined.with_context(|| format!("cannot open the mailbox {mailbox:?}"))?;
         self.announced = false;
+        self.mails = found.exists as usize;
         Ok((
             found
                 .uid_validity

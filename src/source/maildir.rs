@@ -1,20 +1,19 @@
 //! Reads the files of a maildir that have not been read before.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use notify::Watcher;
 
+use super::mail_file::{self, Stage};
 use super::{Batch, FileKey, Position, Progress};
 use crate::hash::stable_hash;
-use crate::mail::{MAIL_LIMIT, RawMail};
 
-/// Enough of an oversized mail for its header.
-const HEADER_LIMIT: u64 = 256 << 10;
 /// A mail reader may rename a file between our listing and opening it, but hardly thrice.
 const LISTINGS: usize = 3;
 
@@ -44,11 +43,15 @@ impl Maildir {
         for _ in 0..LISTINGS {
             let mut renamed = false;
             let mut batch = Batch::default();
-            for (path, key) in self.list()? {
-                match read_file(&path) {
-                    Ok(mail) => {
+            for path in self.list(&mut batch.progress.read)? {
+                match mail_file::read(&path) {
+                    Ok((mail, size, stage)) => {
                         batch.mails.push(mail);
-                        batch.progress.read.push(key);
+                        batch.progress.read.push(key_of(
+                            path.file_name().unwrap_or_default(),
+                            size,
+                            stage,
+                        ));
                     }
                     Err(error) if error.kind() == io::ErrorKind::NotFound => renamed = true,
                     Err(error) => {
@@ -60,7 +63,7 @@ impl Maildir {
                     self.hand_over(std::mem::take(&mut batch), &mut take)?;
                 }
             }
-            if !batch.mails.is_empty() {
+            if !batch.progress.read.is_empty() {
                 self.hand_over(batch, &mut take)?;
             }
             if !renamed {
@@ -98,8 +101,9 @@ impl Maildir {
         take(batch)
     }
 
-    /// The unread files, in the order of their names, which start with the time of delivery.
-    fn list(&mut self) -> anyhow::Result<Vec<(PathBuf, FileKey)>> {
+    /// The unread files, in the order of their names, which start with the time of delivery. The
+    /// keys of files that were read before and have since settled are added to `settled`.
+    fn list(&mut self, settled: &mut Vec<FileKey>) -> anyhow::Result<Vec<PathBuf>> {
         self.read.values_mut().for_each(|listed| *listed = false);
         let mut unread = Vec::new();
         // Files move from new/ to cur/, so in this order none slips between the two.
@@ -108,28 +112,55 @@ impl Maildir {
             for entry in fs::read_dir(&folder).with_context(context)? {
                 let entry = entry.with_context(context)?;
                 let name = entry.file_name();
-                let unique = name
-                    .as_bytes()
-                    .split(|b| *b == b':')
-                    .next()
-                    .unwrap_or_default();
-                let key = FileKey(stable_hash(&[unique]));
-                match self.read.get_mut(&key) {
-                    Some(listed) => *listed = true,
-                    None if unique.starts_with(b".") || !is_file(&entry) => {}
-                    None => unread.push((entry.path(), key)),
+                let key = key_of(&name, 0, Stage::Settled);
+                if self.keep(key) || name.as_bytes().starts_with(b".") {
+                    continue;
+                }
+                let path = entry.path();
+                match path.metadata() {
+                    Ok(metadata) if !metadata.is_file() => {}
+                    Ok(metadata) if self.keep(key_of(&name, metadata.len(), Stage::Incomplete)) => {
+                    }
+                    Ok(metadata)
+                        if self
+                            .read
+                            .contains_key(&key_of(&name, metadata.len(), Stage::Fresh)) =>
+                    {
+                        if mail_file::is_fresh(&metadata) {
+                            self.keep(key_of(&name, metadata.len(), Stage::Fresh));
+                        } else {
+                            settled.push(key);
+                        }
+                    }
+                    Err(_) if path.is_symlink() => {}
+                    _ => unread.push(path),
                 }
             }
         }
-        unread.sort_by_cached_key(|(path, _)| path.file_name().map(ToOwned::to_owned));
+        unread.sort_by_cached_key(|path| path.file_name().map(ToOwned::to_owned));
         Ok(unread)
+    }
+
+    /// Marks a file as listed if it has been read, and says whether it has.
+    fn keep(&mut self, key: FileKey) -> bool {
+        self.read
+            .get_mut(&key)
+            .map(|listed| *listed = true)
+            .is_some()
     }
 }
 
-fn is_file(entry: &fs::DirEntry) -> bool {
-    entry
-        .file_type()
-        .is_ok_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
+fn key_of(name: &OsStr, size: u64, stage: Stage) -> FileKey {
+    let unique = name
+        .as_bytes()
+        .split(|b| *b == b':')
+        .next()
+        .unwrap_or_default();
+    FileKey(match stage {
+        Stage::Settled => stable_hash(&[unique]),
+        Stage::Fresh => stable_hash(&[unique, &size.to_be_bytes(), b"fresh"]),
+        Stage::Incomplete => stable_hash(&[unique, &size.to_be_bytes(), b"incomplete"]),
+    })
 }
 
 /// `new` and `cur`. Copies of a maildir often lack the one that was empty.
@@ -147,19 +178,6 @@ pub fn folders(maildir: &Path) -> anyhow::Result<Vec<PathBuf>> {
         maildir.display()
     );
     Ok(folders)
-}
-
-pub fn read_file(path: &Path) -> io::Result<RawMail> {
-    let file = File::open(path)?;
-    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-    let limit = if size > MAIL_LIMIT {
-        HEADER_LIMIT
-    } else {
-        size as u64
-    };
-    let mut bytes = Vec::with_capacity(limit as usize);
-    file.take(limit).read_to_end(&mut bytes)?;
-    Ok(RawMail { bytes, size })
 }
 
 /// Calls `wake` when a file comes into one of `folders`, until the result is dropped.

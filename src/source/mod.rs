@@ -2,6 +2,7 @@
 
 pub mod imap;
 mod imap_session;
+pub mod mail_file;
 pub mod maildir;
 pub mod mbox;
 pub mod spool;
@@ -36,7 +37,8 @@ impl Position {
     }
 }
 
-/// A maildir file's name, hashed, without the flags that a mail reader adds.
+/// A hash of a maildir file's name, without the flags that a mail reader adds. Until the file has
+/// settled, its size is part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileKey(pub u64);
 
@@ -53,6 +55,8 @@ pub struct Progress {
 pub struct Batch {
     pub mails: Vec<RawMail>,
     pub skip_before: Option<Time>,
+    /// How many mails the server left out for being older than that.
+    pub too_old: usize,
     pub progress: Progress,
 }
 

@@ -5,14 +5,14 @@ use rusqlite::{Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Fate, JailId, MailKey, OutboxState, PortId, SourceId};
+use super::{Blindness, Fate, JailId, MailKey, OutboxState, PortId, SourceId};
 use crate::address::Address;
 use crate::diagnose::{Category, Fingerprint};
 use crate::digest::Topic;
 use crate::report::{Outcome, ReportId};
 use crate::source::FileKey;
 use crate::time::Time;
-use crate::track::news::Mark;
+use crate::track::telling::Belief;
 use crate::track::{CauseId, DigestId, FailureId, Id, RecipientId, Via};
 
 /// Says how a type is written to a column, and how it is read back.
@@ -58,7 +58,15 @@ macro_rules! hashes {
     )*};
 }
 
-words!(Outcome, Mark, Topic, OutboxState, Fate, Category);
+words!(
+    Outcome,
+    Belief,
+    Blindness,
+    Topic,
+    OutboxState,
+    Fate,
+    Category
+);
 numbers!(
     Time,
     Id,

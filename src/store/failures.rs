@@ -1,12 +1,14 @@
 //! Failures and causes, and the ids that find them.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use rusqlite::{Params, named_params};
 
 use super::columns::Json;
 use super::{PortId, Store, Transaction};
 use crate::diagnose::Fingerprint;
-use crate::track::{CauseId, Failure, Followed, Id};
+use crate::track::{CauseId, Ending, Failure, FailureId, Followed, Id, RecipientId};
 
 impl Store {
     fn failures(&self, condition: &str, params: impl Params) -> Result<Vec<Failure>> {
@@ -34,8 +36,32 @@ impl Store {
         self.failures("port = ?", [port])
     }
 
-    pub fn settled_failures_of(&self, port: PortId) -> Result<Vec<Failure>> {
-        self.failures("port = ? AND NOT unsettled", [port])
+    /// The unsettled failures, and those that ended because the builder ignores the port.
+    pub fn unfixed_failures(&self) -> Result<Vec<Failure>> {
+        self.failures("unsettled OR ignored", [])
+    }
+
+    /// The failures that have ended on every target, and that the recipient still thinks open.
+    pub fn settled_unbeknown_to(&self, recipient: RecipientId) -> Result<Vec<Failure>> {
+        self.failures(
+            "NOT unsettled AND id IN (SELECT failure FROM telling
+                 WHERE recipient = ? AND belief NOT IN ('over', 'replaced'))",
+            [recipient],
+        )
+    }
+
+    /// The other failures of this one's port that the recipient thinks open.
+    pub fn believed_open_beside(
+        &self,
+        failure: FailureId,
+        recipient: RecipientId,
+    ) -> Result<Vec<Failure>> {
+        self.failures(
+            "port = (SELECT port FROM failure WHERE id = :id) AND id != :id AND EXISTS (
+                 SELECT 1 FROM telling WHERE failure = failure.id AND recipient = :recipient
+                     AND belief NOT IN ('over', 'replaced'))",
+            named_params! { ":id": failure, ":recipient": recipient },
+        )
     }
 
     /// The failure with this id, or those with this cause. Retired ids work too.
@@ -68,33 +94,53 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    /// Replaces the port's failures. `next_id` is the first id that they do not use.
+    /// Replaces the port's failures, writing only those that have changed. What was told of one
+    /// that is gone is forgotten. `next_id` is the first id that they do not use.
     pub fn save_failures(&self, port: PortId, followed: &Followed, next_id: Id) -> Result<()> {
         self.set_next_id(next_id)?;
-        self.run("DELETE FROM failure WHERE port = ?", [port])?;
-        for failure in &followed.failures {
-            let cause = failure
-                .shared
-                .map(|shared| self.find_or_add_cause(&failure.farm, shared));
-            self.run(
-                "INSERT INTO failure (id, port, unsettled, cause, standing)
-                 VALUES (:id, :port, :unsettled, :cause, :standing)",
-                named_params! {
-                    ":id": failure.id,
-                    ":port": port,
-                    ":unsettled": failure.failing().next().is_some(),
-                    ":cause": cause.transpose()?,
-                    ":standing": Json(failure),
-                },
-            )?;
+        let ids: HashSet<_> = followed.failures.iter().map(|failure| failure.id).collect();
+        for old in self.values::<FailureId>("SELECT id FROM failure WHERE port = ?", [port])? {
+            if !ids.contains(&old) {
+                self.run("DELETE FROM failure WHERE id = ?", [old])?;
+                self.forget_tellings(old)?;
+            }
         }
-        for (report, id) in &followed.moved {
-            self.run("UPDATE report SET failure = ? WHERE id = ?", (id, report))?;
+        followed
+            .failures
+            .iter()
+            .try_for_each(|failure| self.save_failure(port, failure))?;
+        for moved in &followed.moved {
+            self.run(
+                "UPDATE report SET failure = ? WHERE id = ?",
+                (moved.to, moved.report),
+            )?;
         }
         for (retired, id) in &followed.merged {
             self.retire(retired.0, id.0)?;
         }
         self.run("UPDATE port SET stale = 0 WHERE id = ?", [port])
+    }
+
+    fn save_failure(&self, port: PortId, failure: &Failure) -> Result<()> {
+        let cause = failure
+            .shared
+            .map(|shared| self.find_or_add_cause(&failure.farm, shared));
+        let mut ends = failure.spots.iter().filter_map(|spot| spot.end);
+        self.run(
+            "INSERT INTO failure (id, port, unsettled, ignored, cause, standing)
+             VALUES (:id, :port, :unsettled, :ignored, :cause, :standing)
+             ON CONFLICT DO UPDATE
+             SET unsettled = :unsettled, ignored = :ignored, cause = :cause, standing = :standing
+             WHERE standing != :standing OR cause IS NOT :cause",
+            named_params! {
+                ":id": failure.id,
+                ":port": port,
+                ":unsettled": failure.failing().next().is_some(),
+                ":ignored": ends.any(|end| end.how == Ending::Ignored),
+                ":cause": cause.transpose()?,
+                ":standing": Json(failure),
+            },
+        )
     }
 
     fn find_or_add_cause(&self, farm: &str, fingerprint: Fingerprint) -> Result<CauseId> {

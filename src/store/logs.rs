@@ -30,19 +30,15 @@ impl Store {
         )
     }
 
-    /// The reports whose logs were diagnosed by other rules than `revision`.
-    pub fn outdated_logs(&self, revision: &str) -> Result<Vec<ReportId>> {
-        self.values("SELECT report FROM log WHERE revision != ?", [revision])
-    }
-
-    /// Up to `limit` logs that are due at `now`, first tries first.
-    pub fn logs_due(&self, now: Time, limit: u32) -> Result<Vec<DueLog>> {
-        let sql = "SELECT id, log_tries FROM report WHERE log_due <= ? ORDER BY log_due LIMIT ?";
-        self.rows(sql, (now, limit), |row| {
-            Ok(DueLog {
+    /// The logs that are due at `now` with their links, first tries first.
+    pub fn logs_due(&self, now: Time) -> Result<Vec<(DueLog, String)>> {
+        let sql = "SELECT id, log_tries, log_url FROM report WHERE log_due <= ? ORDER BY log_due";
+        self.rows(sql, [now], |row| {
+            let due = DueLog {
                 report: row.get("id")?,
                 tries: row.get("log_tries")?,
-            })
+            };
+            Ok((due, row.get("log_url")?))
         })
     }
 
@@ -69,13 +65,6 @@ impl Transaction<'_> {
             "INSERT OR REPLACE INTO log (report, stored, revision, text)
              VALUES (:report, :now, :revision, :text)",
             named_params! { ":report": report, ":now": now, ":revision": revision, ":text": text },
-        )
-    }
-
-    pub fn set_log_revision(&self, report: ReportId, revision: &str) -> Result<()> {
-        self.run(
-            "UPDATE log SET revision = ? WHERE report = ?",
-            (revision, report),
         )
     }
 

@@ -55,6 +55,18 @@ impl Store {
         )
     }
 
+    /// The report that this very mail gave when it was read before.
+    pub fn report_of_mail(&self, key: MailKey) -> Result<Option<ReportId>> {
+        self.value("SELECT report FROM mail WHERE key = ?", [key])
+    }
+
+    /// Counts, up to two, the mails since a time that were unreadable or refused for this reason.
+    pub fn mails_troubled_by(&self, reason: &str, since: Time) -> Result<usize> {
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM mail
+                   WHERE fate IN ('unreadable', 'refused') AND received >= ? AND reason = ? LIMIT 2)";
+        self.count(sql, (since, reason))
+    }
+
     pub fn mails_since(&self, since: Time) -> Result<usize> {
         self.count("SELECT count(*) FROM mail WHERE received > ?", [since])
     }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use rusqlite::ToSql;
 use rusqlite::types::FromSql;
 
-use super::{Store, Transaction};
+use super::{PortId, Store, Transaction};
 use crate::time::Time;
 use crate::track::Id;
 use crate::track::mute::Signer;
@@ -13,6 +13,13 @@ use crate::track::mute::Signer;
 pub struct Routing {
     pub config_hash: u64,
     pub since: Time,
+}
+
+/// By which rules the stored reports have been diagnosed.
+pub struct Revision {
+    pub rules: String,
+    /// While they are being diagnosed again, this is the last port that is done.
+    pub done_until: Option<PortId>,
 }
 
 impl Store {
@@ -32,9 +39,11 @@ impl Store {
         Ok(self.meta("next_id")?.unwrap_or(Id(1)))
     }
 
-    /// The revision of the rules by which all stored logs have been diagnosed.
-    pub fn revision(&self) -> Result<Option<String>> {
-        self.meta("revision")
+    pub fn revision(&self) -> Result<Option<Revision>> {
+        let done_until = self.meta("revised_until")?;
+        Ok(self
+            .meta("revision")?
+            .map(|rules| Revision { rules, done_until }))
     }
 
     pub fn routing(&self) -> Result<Option<Routing>> {
@@ -68,8 +77,12 @@ impl Transaction<'_> {
         self.set_meta("next_id", id)
     }
 
-    pub fn set_revision(&self, revision: &str) -> Result<()> {
-        self.set_meta("revision", revision)
+    pub fn set_revision(&self, revision: &Revision) -> Result<()> {
+        self.set_meta("revision", &revision.rules)?;
+        match revision.done_until {
+            Some(port) => self.set_meta("revised_until", port),
+            None => self.run("DELETE FROM meta WHERE key = 'revised_until'", []),
+        }
     }
 
     pub fn set_routing(&self, routing: &Routing) -> Result<()> {

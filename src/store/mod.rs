@@ -3,6 +3,7 @@
 //! A [`Store`] can only read. The methods that write belong to a [`Transaction`], which
 //! [`Store::write`] begins and commits.
 
+mod blind_spots;
 mod columns;
 mod failures;
 mod jails;
@@ -16,6 +17,7 @@ mod report_row;
 mod reports;
 mod retention;
 mod sources;
+mod tellings;
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
@@ -26,20 +28,21 @@ use anyhow::{Context, Result, bail};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
+pub use blind_spots::{BlindSpot, Blindness};
 pub use columns::Packed;
 pub use jails::{JailId, JailRow};
 pub use logs::DueLog;
 pub use mails::{Fate, MailKey, MailRow};
-pub use meta::Routing;
+pub use meta::{Revision, Routing};
 pub use outbox::{OutboxRow, OutboxState};
 pub use recipients::{Recipient, Waiting};
-pub use reports::{PortId, Tracking};
+pub use reports::{BuildTime, PortId, Tracking};
 pub use sources::SourceId;
 
 use crate::{fault, files};
 
 /// Each takes the state from the version of its index to the next. Released ones never change.
-const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 /// "FODG"
 const APPLICATION_ID: i32 = 0x464f_4447;
 const STATE_FILE: &str = "state.sqlite";

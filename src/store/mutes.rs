@@ -33,6 +33,8 @@ impl Store {
                 versions: row
                     .get::<_, Option<Json<_>>>("versions")?
                     .map(|json| json.0),
+                until_fixed: row.get("until_fixed")?,
+                newest_report: row.get("newest_report")?,
                 note: row.get("note")?,
                 created: row.get("created")?,
             })
@@ -57,14 +59,18 @@ impl Transaction<'_> {
             named_params! { ":id": id, ":ports": ports, ":address": mute.recipient },
         )?;
         self.run(
-            "INSERT INTO mute (subject, ports, address, until, versions, note, created, confirmation)
-             VALUES (:id, :ports, :address, :until, :versions, :note, :created, :confirmation)",
+            "INSERT INTO mute (subject, ports, address, until, versions, until_fixed, note, created,
+                 newest_report, confirmation)
+             VALUES (:id, :ports, :address, :until, :versions, :until_fixed, :note, :created,
+                 :newest_report, :confirmation)",
             named_params! {
                 ":id": id,
                 ":ports": ports,
                 ":address": mute.recipient,
                 ":until": mute.until,
                 ":versions": mute.versions.as_ref().map(Json),
+                ":until_fixed": mute.until_fixed,
+                ":newest_report": mute.newest_report,
                 ":note": mute.note,
                 ":created": mute.created,
                 ":confirmation": confirmation,

@@ -1,15 +1,15 @@
-//! Recipients, their schedules, and what each has been told.
+//! Recipients, their schedules, and the reports that wait for their next digests.
 
 use anyhow::{Context, Result};
 use rusqlite::named_params;
 
 use super::columns::Lines;
-use super::{PortId, Store, Transaction};
+use super::{Store, Transaction};
 use crate::address::Address;
 use crate::report::{ReportId, WatchKey};
 use crate::time::Time;
-use crate::track::news::{Heard, Mark};
-use crate::track::{DigestId, Failure, FailureId, RecipientId, Via};
+
+use crate::track::{DigestId, FailureId, RecipientId, Via};
 
 #[derive(Clone, Debug)]
 pub struct Recipient {
@@ -26,7 +26,7 @@ pub struct Recipient {
 pub struct Waiting {
     pub report: ReportId,
     pub failure: Option<FailureId>,
-    pub port: PortId,
+
     pub via: Via,
     pub received: Time,
     farm: String,
@@ -69,7 +69,7 @@ impl Store {
 
     pub fn waiting(&self, recipient: RecipientId) -> Result<Vec<Waiting>> {
         // CROSS JOIN keeps SQLite from starting at the reports, of which there are far more.
-        let sql = "SELECT r.id, failure, r.port, mailed, received, farm, name, target, maintainers
+        let sql = "SELECT r.id, failure, mailed, received, farm, name, target, maintainers
                    FROM mark m CROSS JOIN report r ON r.id = m.report
                                CROSS JOIN port p ON p.id = r.port
                    WHERE m.recipient = ? AND m.mark = 'waiting'";
@@ -77,7 +77,7 @@ impl Store {
             Ok(Waiting {
                 report: row.get("id")?,
                 failure: row.get("failure")?,
-                port: row.get("port")?,
+
                 via: row.get("mailed")?,
                 received: row.get("received")?,
                 farm: row.get("farm")?,
@@ -96,47 +96,18 @@ impl Store {
         )
     }
 
-    /// How a report stands with a recipient, and the digest that covered it.
-    pub fn mark_of(
-        &self,
-        report: ReportId,
-        recipient: RecipientId,
-    ) -> Result<Option<(Mark, Option<DigestId>)>> {
-        let sql = "SELECT mark, digest FROM mark WHERE report = ? AND recipient = ?";
-        let mut found = self.rows(sql, (report, recipient), |row| {
-            Ok((row.get("mark")?, row.get("digest")?))
-        })?;
-        Ok(found.pop())
-    }
-
-    /// The newest of a failure's reports that the recipient was told about.
-    pub fn heard(&self, failure: FailureId, recipient: RecipientId) -> Result<Option<Heard>> {
-        let sql = "SELECT r.id, m.mark, r.time
-                   FROM report r CROSS JOIN mark m ON m.report = r.id AND m.recipient = ?
-                   WHERE r.failure = ? AND m.mark NOT IN ('waiting', 'counted')
-                   ORDER BY r.time DESC, r.id DESC LIMIT 1";
-        let mut found = self.rows(sql, (recipient, failure), |row| {
-            Ok(Heard {
-                report: row.get("id")?,
-                mark: row.get("mark")?,
-                time: row.get("time")?,
-            })
-        })?;
-        Ok(found.pop())
-    }
-
-    /// The digest that first told the recipient of the failure's latest stretch.
-    pub fn first_told(
-        &self,
-        failure: &Failure,
-        recipient: RecipientId,
-    ) -> Result<Option<DigestId>> {
+    /// The digest that counted a report for a recipient, if one has.
+    pub fn counted_in(&self, report: ReportId, recipient: RecipientId) -> Result<Option<DigestId>> {
         self.value(
-            "SELECT min(m.digest)
-             FROM report r CROSS JOIN mark m ON m.report = r.id AND m.recipient = :recipient
-             WHERE r.failure = :id AND r.time >= :since AND m.mark NOT IN ('waiting', 'counted')",
-            named_params! { ":recipient": recipient, ":id": failure.id, ":since": failure.since },
+            "SELECT digest FROM mark WHERE report = ? AND recipient = ?",
+            (report, recipient),
         )
+    }
+
+    pub fn is_waiting(&self, report: ReportId, recipient: RecipientId) -> Result<bool> {
+        let sql =
+            "SELECT count(*) FROM mark WHERE report = ? AND recipient = ? AND mark = 'waiting'";
+        Ok(self.count(sql, (report, recipient))? > 0)
     }
 }
 
@@ -190,33 +161,17 @@ impl Transaction<'_> {
         )
     }
 
-    /// Records what a digest said of a report. One that was told before keeps its first digest.
-    pub fn mark(
+    /// Takes a report out of a recipient's queue, as one that this digest has counted.
+    pub fn count_in(
         &self,
         report: ReportId,
         recipient: RecipientId,
-        mark: Mark,
         digest: DigestId,
     ) -> Result<()> {
         self.run(
-            "INSERT INTO mark (report, recipient, mark, digest)
-             VALUES (:report, :recipient, :mark, :digest)
-             ON CONFLICT DO UPDATE
-             SET digest = iif(mark IN ('waiting', 'counted'), :digest, digest), mark = :mark",
-            named_params! { ":report": report, ":recipient": recipient, ":mark": mark, ":digest": digest },
-        )
-    }
-
-    /// Takes back the telling of a report that had no error of its own, for those who were told
-    /// its `failure` by another report. If its log shows a different error, that is then news.
-    pub fn untell_unexplained(&self, report: ReportId, failure: &Failure) -> Result<()> {
-        self.run(
-            "UPDATE mark SET mark = 'counted'
-             WHERE report = :report AND mark IN ('failing', 'not-seen') AND EXISTS (
-                 SELECT 1 FROM report r CROSS JOIN mark m ON m.report = r.id
-                 WHERE r.failure = :failure AND r.time >= :since AND length(r.fingerprints) > 0
-                     AND m.recipient = mark.recipient AND m.mark = mark.mark)",
-            named_params! { ":report": report, ":failure": failure.id, ":since": failure.since },
+            "UPDATE mark SET mark = 'counted', digest = :digest
+             WHERE report = :report AND recipient = :recipient",
+            named_params! { ":report": report, ":recipient": recipient, ":digest": digest },
         )
     }
 }

@@ -6,7 +6,8 @@ use rusqlite::{Row, ToSql, named_params};
 use super::Transaction;
 use super::columns::{Fingerprints, Json, Lines, unknown_word};
 use crate::diagnose::{Diagnosis, Evidence, Line};
-use crate::report::{Report, sender};
+use crate::report::{Report, Times, sender};
+use crate::time::Time;
 use crate::track::{Basis, DiagnosedReport, StoredReport};
 
 /// The start of every query whose rows [`read`] takes.
@@ -16,10 +17,11 @@ pub const SELECT: &str =
 /// The columns that can change after a report is stored. [`write`] binds a parameter for each.
 pub const CHANGING: &str = "flavor, maintainers, mailed, time, started, dated, build_url,
     port_commit, os_major, basis, no_log_reason, phase, category, distinctive, fingerprints,
-    echoes, headline_line, headline, excerpt";
+    echoes, headline_line, headline, excerpt, doubted_started, doubted_dated";
 pub const CHANGING_VALUES: &str = ":flavor, :maintainers, :mailed, :time, :started, :dated,
     :build_url, :port_commit, :os_major, :basis, :no_log_reason, :phase, :category, :distinctive,
-    :fingerprints, :echoes, :headline_line, :headline, :excerpt";
+    :fingerprints, :echoes, :headline_line, :headline, :excerpt, :doubted_started,
+    :doubted_dated";
 
 pub fn read(row: &Row) -> rusqlite::Result<StoredReport> {
     let basis = match row.get_ref("basis")?.as_str()? {
@@ -44,9 +46,14 @@ pub fn read(row: &Row) -> rusqlite::Result<StoredReport> {
 fn read_report(row: &Row) -> rusqlite::Result<Report> {
     let stored_as = (row.get_ref("system")?.as_str()?, row.get("repeats")?);
     let sender = sender::ALL
-        .into_iter()
+        .iter()
         .find(|sender| (sender.name, sender.repeats) == stored_as);
+    let started = row.get("doubted_started")?;
+    let doubted = row
+        .get::<_, Option<Time>>("doubted_dated")?
+        .map(|dated| Times { started, dated });
     Ok(Report {
+        doubted,
         sender: sender.ok_or_else(|| unknown_word(row, "system"))?,
         farm: row.get("farm")?,
         port: row.get("port_name")?,
@@ -78,6 +85,12 @@ fn read_diagnosis(row: &Row) -> rusqlite::Result<Diagnosis> {
         .get::<_, Option<i64>>("headline_line")?
         .zip(row.get("headline")?);
     let Json::<Vec<(u64, String)>>(excerpt) = row.get("excerpt")?;
+    let fingerprints = row.get::<_, Fingerprints>("fingerprints")?.0;
+    let evidence = match fingerprints[..] {
+        [] => Evidence::Unknown,
+        [words] if headline.is_none() => Evidence::LastWords(words),
+        _ => Evidence::Errors(fingerprints),
+    };
     Ok(Diagnosis {
         phase: row.get("phase")?,
         category: row.get("category")?,
@@ -89,7 +102,7 @@ fn read_diagnosis(row: &Row) -> rusqlite::Result<Diagnosis> {
             .into_iter()
             .map(|(number, text)| Line { number, text })
             .collect(),
-        evidence: Evidence::of_errors(row.get::<_, Fingerprints>("fingerprints")?.0),
+        evidence,
         distinctive: row.get("distinctive")?,
         guess: false,
     })
@@ -123,6 +136,8 @@ pub fn write(
         ":time": report.time(),
         ":started": report.started,
         ":dated": report.dated,
+        ":doubted_started": report.doubted.and_then(|times| times.started),
+        ":doubted_dated": report.doubted.map(|times| times.dated),
         ":build_url": report.build_url,
         ":port_commit": report.port_commit,
         ":os_major": report.os_major,

@@ -1,12 +1,14 @@
 //! Finds, adds and changes reports.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
-use rusqlite::{Params, named_params};
+use rusqlite::{Params, Row, named_params};
 
 use super::columns::Lines;
 use super::report_row::{self, CHANGING, CHANGING_VALUES};
 use super::{Store, Transaction};
-use crate::report::{Report, ReportId};
+use crate::report::{Outcome, Report, ReportId};
 use crate::time::Time;
 use crate::track::{DiagnosedReport, FailureId, StoredReport};
 
@@ -31,6 +33,26 @@ impl Tracking {
     }
 }
 
+/// As much of a report as it takes to put builds in order.
+pub struct BuildTime {
+    pub report: ReportId,
+    pub build: String,
+    pub time: Time,
+    pub outcome: Outcome,
+}
+
+const BUILD_TIMES: &str = "SELECT r.id, build, time, outcome
+    FROM port p JOIN report r ON r.port = p.id WHERE build IS NOT NULL";
+
+fn read_build_time(row: &Row) -> rusqlite::Result<BuildTime> {
+    Ok(BuildTime {
+        report: row.get("id")?,
+        build: row.get("build")?,
+        time: row.get("time")?,
+        outcome: row.get("outcome")?,
+    })
+}
+
 impl Store {
     fn reports(&self, condition: &str, params: impl Params) -> Result<Vec<StoredReport>> {
         self.rows(
@@ -49,11 +71,58 @@ impl Store {
         Ok(self.reports("r.id = ?", [id])?.pop())
     }
 
-    /// The stored report of which this one is a copy.
-    pub fn report_like(&self, report: &Report) -> Result<Option<StoredReport>> {
+    /// The last few stored reports with this one's identity: those that were mailed first, then
+    /// newest first.
+    pub fn reports_like(&self, report: &Report) -> Result<Vec<StoredReport>> {
+        self.reports(
+            "identity = ? ORDER BY mailed DESC, time DESC LIMIT 20",
+            [report.identity().cast_signed()],
+        )
+    }
+
+    /// The id of the report that arrived last.
+    pub fn newest_report_id(&self) -> Result<ReportId> {
         Ok(self
-            .reports("identity = ?", [report.identity().cast_signed()])?
+            .value("SELECT max(id) FROM report", [])?
+            .unwrap_or_default())
+    }
+
+    /// The newest report of this one's port, target and flavor.
+    pub fn newest_beside(&self, report: &Report) -> Result<Option<StoredReport>> {
+        let flavor = report.flavor.as_deref().unwrap_or_default();
+        let condition = "p.name = ? AND p.farm = ? AND target = ? AND flavor = ?
+                         ORDER BY time DESC LIMIT 1";
+        Ok(self
+            .reports(
+                condition,
+                (&report.port, &report.farm, &report.target, flavor),
+            )?
             .pop())
+    }
+
+    /// The reports whose dates were too far ahead when they arrived.
+    pub fn doubted_reports(&self) -> Result<Vec<StoredReport>> {
+        self.reports("doubted_dated IS NOT NULL", [])
+    }
+
+    /// Says whether a report with a date that was believed has arrived after this one, and is newer
+    /// on its target.
+    pub fn is_overtaken(&self, report: ReportId) -> Result<bool> {
+        let sql =
+            "SELECT count(*) FROM report r JOIN report n ON n.port = r.port AND n.time > r.time
+                   WHERE r.id = ? AND n.id > r.id AND n.target = r.target
+                       AND n.doubted_dated IS NULL";
+        Ok(self.count(sql, [report])? > 0)
+    }
+
+    /// Up to `limit` ports, starting after `after`.
+    pub fn ports_after(&self, after: Option<PortId>, limit: u32) -> Result<Vec<PortId>> {
+        let sql = "SELECT id FROM port WHERE id > coalesce(?, 0) ORDER BY id LIMIT ?";
+        self.values(sql, (after, limit))
+    }
+
+    pub fn failed_reports(&self, port: PortId) -> Result<Vec<StoredReport>> {
+        self.reports("r.port = ? AND outcome LIKE '%failed'", [port])
     }
 
     pub fn tracked_reports(&self, port: PortId) -> Result<Vec<StoredReport>> {
@@ -86,11 +155,41 @@ impl Store {
             .pop())
     }
 
-    pub fn reports_since(&self, farm: &str, port: &str, since: Time) -> Result<Vec<StoredReport>> {
-        self.reports(
-            "p.name = ? AND p.farm = ? AND time >= ?",
-            (port, farm, since),
-        )
+    /// The named builds of a port.
+    pub fn builds_of(&self, farm: &str, port: &str) -> Result<Vec<BuildTime>> {
+        let sql = format!("{BUILD_TIMES} AND name = ? AND farm = ?");
+        self.rows(&sql, (port, farm), read_build_time)
+    }
+
+    /// The `limit` named builds before and the `limit` after a report's date, on its target and
+    /// flavor, that lie within `reach` of it.
+    pub fn builds_around(
+        &self,
+        report: &Report,
+        reach: Duration,
+        limit: u32,
+    ) -> Result<Vec<BuildTime>> {
+        let mut builds = Vec::new();
+        let before = (report.dated - reach, report.dated, "DESC");
+        let after = (report.dated, report.dated + reach, "ASC");
+        for (from, to, order) in [before, after] {
+            let sql = format!(
+                "{BUILD_TIMES} AND name = :port AND farm = :farm AND target = :target
+                     AND flavor = :flavor AND time BETWEEN :from AND :to
+                 ORDER BY time {order} LIMIT :limit"
+            );
+            let params = named_params! {
+                ":port": report.port,
+                ":farm": report.farm,
+                ":target": report.target,
+                ":flavor": report.flavor.as_deref().unwrap_or_default(),
+                ":from": from,
+                ":to": to,
+                ":limit": limit,
+            };
+            builds.extend(self.rows(&sql, params, read_build_time)?);
+        }
+        Ok(builds)
     }
 
     /// The newest of the port's reports that is not newer than this one.
@@ -105,9 +204,9 @@ impl Store {
     /// one there.
     pub fn known_maintainers(&self, report: &Report) -> Result<Option<Vec<String>>> {
         let found = self.value::<Lines>(
-            "SELECT maintainers FROM report
+            "SELECT maintainers FROM spot
              WHERE port = (SELECT id FROM port WHERE name = :port AND farm = :farm)
-                 AND maintainers != '' AND outcome LIKE '%failed'
+                 AND maintainers != ''
              ORDER BY target = :target DESC, time DESC LIMIT 1",
             named_params! { ":port": report.port, ":farm": report.farm, ":target": report.target },
         )?;
@@ -116,7 +215,7 @@ impl Store {
 
     /// Each farm and flavor in which a port of this name was built for this target.
     pub fn places_of(&self, port: &str, target: &str) -> Result<Vec<(String, Option<String>)>> {
-        let sql = "SELECT DISTINCT farm, flavor FROM port p JOIN report r ON r.port = p.id
+        let sql = "SELECT DISTINCT farm, flavor FROM port p JOIN spot s ON s.port = p.id
                    WHERE name = ? AND target = ?";
         self.rows(sql, (port, target), |row| {
             Ok((row.get("farm")?, report_row::read_flavor(row)?))
@@ -171,13 +270,29 @@ impl Transaction<'_> {
             ":log_due": tracking.log_due(),
         };
         report_row::write(self, &sql, diagnosed, fixed)?;
-        Ok(ReportId(self.db.last_insert_rowid()))
+        let id = ReportId(self.db.last_insert_rowid());
+        self.note_spot(id)?;
+        Ok(id)
+    }
+
+    /// Keeps the `spot` table up to date with a report that was just written.
+    fn note_spot(&self, report: ReportId) -> Result<()> {
+        self.run(
+            "INSERT INTO spot (port, target, flavor, maintainers, time)
+             SELECT port, target, flavor, iif(outcome LIKE '%failed', maintainers, ''),
+                 iif(outcome LIKE '%failed' AND maintainers != '', time, 0)
+             FROM report WHERE id = ?
+             ON CONFLICT DO UPDATE SET maintainers = excluded.maintainers, time = excluded.time
+             WHERE excluded.maintainers != '' AND excluded.time >= spot.time",
+            [report],
+        )
     }
 
     /// Stores what has been learned about a report, and has its port's failures worked out again.
     pub fn update_report(&self, stored: &StoredReport) -> Result<()> {
         let sql = format!("UPDATE report SET ({CHANGING}) = ({CHANGING_VALUES}) WHERE id = :id");
         report_row::write(self, &sql, stored, named_params! { ":id": stored.id })?;
+        self.note_spot(stored.id)?;
         self.mark_stale(stored.id)
     }
 

@@ -80,7 +80,7 @@ impl Jail<'_> {
                 .filter(|spot| spot.end.is_none_or(|end| end.how == Ending::Ignored));
             for spot in unfixed.filter(|spot| spot.target == self.target) {
                 let spot = Open {
-                    flavor: Some(spot.flavor.clone()).filter(|flavor| !flavor.is_empty()),
+                    flavor: spot.flavor.clone(),
                     package: spot.package.clone(),
                     time: spot.end.map_or(spot.time, |end| end.time),
                     build: spot.build.clone().filter(|_| spot.end.is_none()),

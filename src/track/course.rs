@@ -1,277 +1,265 @@
 //! Plays a port's reports in the order of their builds, and gives each failure as it stands.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
-use super::{Before, End, Ending, Failure, FailureId, Id, Spot, State, StoredReport, group};
+use super::{
+    Before, End, Ending, Failure, FailureId, PortChange, Spot, SpotKey, State, StoredReport,
+};
+use crate::diagnose::Category;
 use crate::report::sender::Framework;
 use crate::report::{Outcome, ReportId};
 use crate::time::days;
 
 /// A port that has built for this long is no longer flaky.
-const STEADY_AFTER: std::time::Duration = days(60);
+const STEADY_AFTER: Duration = days(60);
+/// This many failed builds in a row on one target are no accident: a flaky port is then broken,
+/// and what looked like the builder's fault is the port's own.
+const NO_ACCIDENT: u32 = 3;
 
-#[derive(Debug, Default)]
-pub struct Followed {
-    pub failures: Vec<Failure>,
-    /// Reports whose failure is not the one that they had.
-    pub moved: Vec<(ReportId, FailureId)>,
-    /// Ids that a merge retired, each with the id that it now finds.
-    pub merged: Vec<(FailureId, FailureId)>,
+/// One report, which has been given its failure.
+pub struct Step<'a> {
+    pub stored: &'a StoredReport,
+    /// It was put with its failure for lack of evidence, and says nothing about the error.
+    pub is_assumed: bool,
 }
 
-/// `next_id` is the first unused id, and is advanced.
-pub fn follow(mut reports: Vec<StoredReport>, next_id: &mut Id) -> Followed {
-    sort(&mut reports);
-    let groups = group::group(&reports);
-    let mut followed = Followed::default();
-    let ids = assign_ids(&reports, &groups, next_id, &mut followed);
-    for (stored, group) in reports.iter_mut().zip(&groups) {
-        stored.failure = ids.get(group).copied();
-    }
-    Followed {
-        failures: play(&reports),
-        ..followed
-    }
+/// What has happened on one target and flavor so far.
+#[derive(Default)]
+struct Track<'a> {
+    previous: Option<&'a StoredReport>,
+    /// The last commit to the port's folder that any report here has named.
+    commit: Option<&'a str>,
+    /// How many builds in a row have failed in a way that points at the builder.
+    builder_faults: u32,
+    /// The failures that gave way to another here, and those that ended because the port was
+    /// ignored. Whether they were fixed is known only when the port builds.
+    replaced: Vec<FailureId>,
+    ignored: Vec<FailureId>,
 }
 
-/// The failures as they stand for someone who watches only these of a port's reports.
-pub fn follow_part(mut reports: Vec<StoredReport>) -> Vec<Failure> {
-    sort(&mut reports);
-    play(&reports)
+/// One failure so far.
+#[derive(Default)]
+struct Course<'a> {
+    failure: Failure,
+    /// The report that is best to show for each target and flavor of the latest stretch.
+    leads: BTreeMap<SpotKey<'a>, &'a StoredReport>,
+    /// The latest stretch's first report with an error, whose headline is kept while it lasts.
+    first_explained: Option<&'a StoredReport>,
 }
 
-fn sort(reports: &mut [StoredReport]) {
-    let serial = |stored: &StoredReport| {
-        stored
-            .report
-            .build
-            .as_ref()
-            .and_then(|build| build.parse::<u64>().ok())
-    };
-    reports.sort_by_key(|stored| {
-        (
-            stored.report.time(),
-            stored.report.dated,
-            serial(stored),
-            stored.id,
-        )
-    });
-}
-
-fn play(reports: &[StoredReport]) -> Vec<Failure> {
+pub fn play<'a>(steps: impl Iterator<Item = Step<'a>>) -> Vec<Failure> {
     let mut courses: BTreeMap<FailureId, Course> = BTreeMap::new();
-    let mut latest: HashMap<(&str, Option<&str>), Latest> = HashMap::new();
-    for stored in reports {
-        let previous = latest
-            .get(&(&*stored.report.target, stored.report.flavor.as_deref()))
-            .copied();
-        let displaced = previous
-            .and_then(|previous| previous.stored.failure)
-            .filter(|other| Some(*other) != stored.failure);
-        let displaced = displaced
-            .and_then(|other| courses.get_mut(&other))
-            .map(|other| other.end(stored));
-        match stored.failure {
-            Some(id) => courses.entry(id).or_default().fail(
-                id,
-                stored,
-                previous,
-                displaced.unwrap_or_default(),
-            ),
-            // An error that gave way to another, or was ignored, is over for good only now.
-            None => courses
-                .values_mut()
-                .for_each(|course| course.end_for_good(stored)),
+    let mut tracks: HashMap<SpotKey, Track> = HashMap::new();
+    // The report with which the port last stopped failing everywhere.
+    let mut all_clear = None;
+    for step in steps {
+        let stored = step.stored;
+        let track = tracks.entry(stored.spot_key()).or_default();
+        let ended = track.end_others(stored);
+        for id in &ended {
+            courses.entry(*id).or_default().end(stored);
         }
-        let commit = stored
-            .report
-            .port_commit
-            .as_deref()
-            .or(previous.and_then(|previous| previous.commit));
-        latest.insert(
-            (&stored.report.target, stored.report.flavor.as_deref()),
-            Latest { stored, commit },
-        );
+        let blames_builder = stored
+            .diagnosis
+            .category
+            .is_some_and(Category::blames_builder);
+        track.builder_faults = if blames_builder {
+            track.builder_faults + 1
+        } else {
+            0
+        };
+        if let Some(id) = stored.failure {
+            courses
+                .entry(id)
+                .or_default()
+                .fail(id, &step, track, all_clear);
+        }
+        track.previous = Some(stored);
+        track.commit = stored.report.port_commit.as_deref().or(track.commit);
+        let is_fix = !ended.is_empty() && stored.report.outcome == Outcome::Built;
+        if is_fix && tracks.values().all(|track| track.failure().is_none()) {
+            all_clear = all_clear.max(Some(stored.id));
+        }
     }
     courses.into_values().map(Course::finish).collect()
 }
 
-/// Each group keeps the oldest id among its reports that no earlier group has taken.
-fn assign_ids(
-    reports: &[StoredReport],
-    groups: &[usize],
-    next_id: &mut Id,
-    followed: &mut Followed,
-) -> BTreeMap<usize, FailureId> {
-    let failed = || {
-        reports
-            .iter()
-            .zip(groups)
-            .filter(|(stored, _)| stored.report.outcome.is_failure())
-    };
-    let mut had: BTreeMap<usize, BTreeSet<FailureId>> = BTreeMap::new();
-    for (stored, group) in failed() {
-        had.entry(*group).or_default().extend(stored.failure);
+impl Track<'_> {
+    fn failure(&self) -> Option<FailureId> {
+        self.previous?.failure
     }
-    let (mut ids, mut taken) = (BTreeMap::new(), BTreeSet::new());
-    for (group, old) in &had {
-        let id = old
-            .difference(&taken)
-            .next()
-            .copied()
-            .unwrap_or_else(|| FailureId(next_id.take()));
-        taken.insert(id);
-        ids.insert(*group, id);
+
+    /// Gives the failures whose ending on this target is decided by `stored`.
+    fn end_others(&mut self, stored: &StoredReport) -> Vec<FailureId> {
+        let mut ended = Vec::from_iter(self.failure().filter(|id| Some(*id) != stored.failure));
+        match stored.report.outcome {
+            Outcome::Failed | Outcome::DependencyFailed => self.replaced.extend(&ended),
+            Outcome::Ignored => {
+                ended.append(&mut self.replaced);
+                self.ignored.extend(&ended);
+            }
+            Outcome::Built => {
+                ended.append(&mut self.replaced);
+                ended.append(&mut self.ignored);
+            }
+        }
+        ended
     }
-    followed.merged = had
-        .iter()
-        .flat_map(|(group, old)| old.difference(&taken).map(|retired| (*retired, ids[group])))
-        .collect();
-    followed.moved = failed()
-        .filter(|(stored, group)| stored.failure != Some(ids[group]))
-        .map(|(stored, group)| (stored.id, ids[group]))
-        .collect();
-    ids
-}
 
-/// The newest report on a target and flavor.
-#[derive(Clone, Copy)]
-struct Latest<'a> {
-    stored: &'a StoredReport,
-    commit: Option<&'a str>,
-}
-
-#[derive(Default)]
-struct Course<'a> {
-    failure: Failure,
-    lead: Option<&'a StoredReport>,
+    /// Says whether the port differs from the one in the previous report here, if that is known.
+    fn has_port_changed(&self, stored: &StoredReport) -> Option<bool> {
+        let previous = self.previous?;
+        let versions = previous
+            .report
+            .version
+            .as_ref()
+            .zip(stored.report.version.as_ref());
+        if versions.is_some_and(|(before, now)| before != now) {
+            return Some(true);
+        }
+        let (before, now) = self.commit.zip(stored.report.port_commit.as_deref())?;
+        Some(before != now)
+    }
 }
 
 impl<'a> Course<'a> {
-    fn spot(&mut self, stored: &StoredReport) -> Option<&mut Spot> {
-        self.failure.spots.iter_mut().find(|spot| {
-            spot.target == stored.report.target
-                && spot.flavor == stored.report.flavor.as_deref().unwrap_or_default()
-        })
+    fn spot_index(&self, stored: &StoredReport) -> Option<usize> {
+        self.failure
+            .spots
+            .iter()
+            .position(|spot| spot.key() == stored.spot_key())
     }
 
-    fn headline(&self) -> Option<String> {
-        Some(self.lead?.diagnosis.headline.as_ref()?.text.clone())
-    }
-
-    fn end_for_good(&mut self, stored: &StoredReport) {
-        let is_built = stored.report.outcome == Outcome::Built;
-        let is_undecided =
-            |end: End| end.how == Ending::OtherError || (end.how == Ending::Ignored && is_built);
-        if self
-            .spot(stored)
-            .and_then(|spot| spot.end)
-            .is_some_and(is_undecided)
-        {
-            self.end(stored);
-        }
-    }
-
-    /// Ends the failure where `stored` was built. Gives those that it had replaced, and itself.
-    fn end(&mut self, stored: &StoredReport) -> Vec<(FailureId, Option<String>)> {
+    /// Marks the failure as ended on this report's target, in the way that its outcome says.
+    fn end(&mut self, stored: &StoredReport) {
         let how = match stored.report.outcome {
             Outcome::Built => Ending::Built,
             Outcome::Ignored => Ending::Ignored,
             Outcome::Failed | Outcome::DependencyFailed => Ending::OtherError,
         };
-        if let Some(spot) = self.spot(stored) {
-            spot.end = Some(End {
+        if let Some(index) = self.spot_index(stored) {
+            self.failure.spots[index].end = Some(End {
                 how,
                 report: stored.id,
                 time: stored.report.time(),
             });
         }
-        self.failure
-            .replaced
-            .iter()
-            .cloned()
-            .chain([(self.failure.id, self.headline())])
-            .collect()
     }
 
-    fn fail(
-        &mut self,
-        id: FailureId,
-        stored: &'a StoredReport,
-        previous: Option<Latest>,
-        displaced: Vec<(FailureId, Option<String>)>,
-    ) {
+    /// Adds one of the failure's own reports. `track` is that report's target as it stood before,
+    /// and `all_clear` the report with which the port last stopped failing everywhere.
+    fn fail(&mut self, id: FailureId, step: &Step<'a>, track: &Track, all_clear: Option<ReportId>) {
+        let stored = step.stored;
+        if let Some(before) = self.break_before(stored, track) {
+            self.begin_stretch(stored, before);
+            self.failure.id = id;
+            self.failure.port_changed = track.has_port_changed(stored);
+            self.failure.after_fix = self.failure.after_fix.max(all_clear);
+        }
+        let spot = self.next_spot(step, track);
+        if spot.streak >= NO_ACCIDENT {
+            self.failure.returns = 0;
+        }
+        self.failure.own_fault |= track.builder_faults >= NO_ACCIDENT;
+        self.failure.poudriere |= stored.report.sender.framework == Framework::Ports;
+        self.failure.repeats = stored.report.sender.repeats;
+        match self.spot_index(stored) {
+            Some(index) => self.failure.spots[index] = spot,
+            None => self.failure.spots.push(spot),
+        }
+        if stored.diagnosis.evidence.is_known() {
+            self.first_explained.get_or_insert(stored);
+        }
+        let lead = self.leads.entry(stored.spot_key()).or_insert(stored);
+        if is_better_lead(stored, lead) {
+            *lead = stored;
+        }
+    }
+
+    /// Says what came before, if `stored` starts a new stretch of failing.
+    fn break_before(&self, stored: &StoredReport, track: &Track) -> Option<Before> {
+        match self.failure.state(stored.report.dated) {
+            State::Failing => return None,
+            State::NotSeen => return Some(Before::Unseen(self.failure.last_seen())),
+            State::Fixed | State::NoLongerBuilt | State::Replaced => {}
+        }
+        if track
+            .failure()
+            .is_some_and(|other| Some(other) != stored.failure)
+        {
+            return Some(Before::OtherError);
+        }
+        let built_here = track
+            .previous
+            .filter(|previous| previous.report.outcome == Outcome::Built);
+        let built_elsewhere = self.failure.fixes().map(|end| end.time).max();
+        let built = built_here
+            .map(|previous| previous.report.time())
+            .or(built_elsewhere);
+        Some(built.map_or(Before::Unknown, Before::Built))
+    }
+
+    /// Closes the stretch so far, and starts another with `stored`.
+    fn begin_stretch(&mut self, stored: &StoredReport, before: Before) {
         let report = &stored.report;
-        let differs = |a: Option<&str>, b: Option<&str>| a.zip(b).map(|(a, b)| a != b);
-        let port_changed = previous.and_then(|previous| {
-            differs(previous.commit, report.port_commit.as_deref()).or(differs(
-                previous.stored.report.version.as_deref(),
-                report.version.as_deref(),
-            )
-            .filter(|changed| *changed))
-        });
-        if let Some(before) = self.break_before(stored, previous, !displaced.is_empty()) {
-            let old = std::mem::take(&mut self.failure);
-            // An unseen failure stayed open until it was seen again.
-            let ended = if matches!(before, Before::Unseen(_)) {
-                report.time()
-            } else {
-                old.ended()
-            };
-            let has_settled =
-                matches!(before, Before::Built(_)) && report.time().since(ended) > STEADY_AFTER;
-            let returns = if has_settled { 0 } else { old.returns }
-                + u32::from(!old.spots.is_empty() && before != Before::OtherError);
-            let earlier = old
-                .earlier
-                .iter()
-                .copied()
-                .chain(self.lead.take().map(|_| (old.since, ended)))
-                .collect();
-            // Silence ends no target: those not heard from are still not known to be fixed.
-            let spots = if matches!(before, Before::Unseen(_)) {
-                old.failing().cloned().collect()
-            } else {
-                Vec::new()
-            };
-            self.failure = Failure {
-                id,
-                farm: report.farm.clone(),
-                port: report.port.clone(),
-                since: report.time(),
-                first_version: report.version.clone(),
-                before,
-                port_changed,
-                returns,
-                earlier,
-                spots,
-                ..Failure::default()
-            };
+        let mut old = std::mem::take(&mut self.failure);
+        let mut failure = Failure {
+            farm: report.farm.clone(),
+            port: report.port.clone(),
+            since: report.time(),
+            opened_by: stored.id,
+            first_version: report.version.clone(),
+            before,
+            returns: old.returns,
+            after_fix: old.after_fix,
+            earlier: std::mem::take(&mut old.earlier),
+            ..Failure::default()
+        };
+        if matches!(before, Before::Unseen(_)) {
+            // Silence ends nothing, so the targets that were not heard from still fail.
+            failure.earlier.push((old.since, report.time()));
+            failure.spots = old.failing().cloned().collect();
+            failure.own_fault = old.own_fault;
+        } else if !old.spots.is_empty() {
+            failure.earlier.push((old.since, old.ended()));
+            if old.state(report.dated) == State::Fixed {
+                failure.after_fix = old.fixes().map(|end| end.report).max();
+                let was_steady = report.time().since(old.ended()) > STEADY_AFTER;
+                let is_return = matches!(before, Before::Built(_));
+                failure.returns = if was_steady { 0 } else { old.returns } + u32::from(is_return);
+            }
         }
-        self.failure.poudriere |= report.sender.framework == Framework::Ports;
-        self.failure.repeats = report.sender.repeats;
-        for other in displaced.into_iter().filter(|(other, _)| *other != id) {
-            self.failure.replaced.retain(|(known, _)| *known != other.0);
-            self.failure.replaced.push(other);
-        }
-        let old = self.spot(stored).cloned();
-        let spot = Spot {
+        *self = Course {
+            failure,
+            ..Course::default()
+        };
+    }
+
+    /// The failure on this report's target, as it stands with that report.
+    fn next_spot(&self, step: &Step, track: &Track) -> Spot {
+        let stored = step.stored;
+        let report = &stored.report;
+        let old = self
+            .spot_index(stored)
+            .map(|index| &self.failure.spots[index]);
+        // Some things carry over only while the target has had no other outcome in between.
+        let unbroken = old.filter(|old| old.end.is_none());
+        let mut spot = Spot {
             target: report.target.clone(),
-            flavor: report.flavor.clone().unwrap_or_default(),
-            first: old.as_ref().map_or(stored.id, |old| old.first),
+            flavor: report.flavor.clone(),
+            first: old.map_or(stored.id, |old| old.first),
             last: stored.id,
-            port_change: old.as_ref().and_then(|old| {
-                if port_changed == Some(true) {
-                    Some(stored.id)
-                } else {
-                    old.port_change
-                }
-            }),
+            streak: unbroken.map_or(0, |old| old.streak) + 1,
+            port_change: unbroken.and_then(|old| old.port_change.clone()),
+            witness: unbroken.and_then(|old| old.witness),
+            errors: unbroken.map(|old| old.errors.clone()).unwrap_or_default(),
             end: None,
             time: report.time(),
             seen: report.dated,
             package: report.package.clone(),
             version: report.version.clone(),
+            commit: report.port_commit.clone(),
             maintainers: report.maintainers.clone(),
             build: report.build.clone(),
             os_major: report.os_major,
@@ -282,79 +270,65 @@ impl<'a> Course<'a> {
                 old.map_or(0, |old| old.skipped)
             },
         };
-        match self.spot(stored) {
-            Some(old) => *old = spot,
-            None => self.failure.spots.push(spot),
+        // A report that shows nothing cannot show that the changed port fails alike.
+        if !step.is_assumed && stored.diagnosis.evidence.is_known() {
+            spot.witness = Some(stored.id);
+            spot.errors = [stored.diagnosis.evidence.fingerprints(), &stored.echoes].concat();
         }
-        self.consider_lead(stored);
+        if let Some(old) = unbroken
+            && track.has_port_changed(stored) == Some(true)
+        {
+            spot.port_change = Some(PortChange {
+                from: old.version.clone(),
+                to: report.version.clone(),
+                commit: report.port_commit.clone(),
+            });
+        }
+        spot
     }
 
-    /// What came before, if `stored` starts a new stretch of failing.
-    fn break_before(
-        &self,
-        stored: &StoredReport,
-        previous: Option<Latest>,
-        displaces: bool,
-    ) -> Option<Before> {
-        let built_here = previous
-            .filter(|previous| previous.stored.report.outcome == Outcome::Built)
-            .map(|previous| previous.stored.report.time());
-        let ends = self.failure.spots.iter().filter_map(|spot| spot.end);
-        let built = built_here.or(ends
-            .filter(|end| end.how == Ending::Built)
-            .map(|end| end.time)
-            .max());
-        match self.failure.state(stored.report.dated) {
-            State::Failing => None,
-            State::NotSeen => Some(Before::Unseen(self.failure.last_seen())),
-            _ if displaces => Some(Before::OtherError),
-            _ => Some(built.map_or(Before::Unknown, Before::Built)),
-        }
-    }
-
-    /// The lead is the newest of the best-diagnosed reports that start with the same error, so
-    /// the link is fresh and the headline does not change from day to day. It changes when a
-    /// report no longer has that error at all.
-    fn consider_lead(&mut self, stored: &'a StoredReport) {
-        let quality = |stored: &StoredReport| {
-            (
-                !stored.diagnosis.evidence.fingerprints().is_empty(),
-                stored.basis.is_log(),
-                stored.diagnosis.headline.is_some(),
-            )
-        };
-        let is_better = self.lead.is_none_or(|lead| {
-            let place = stored
-                .diagnosis
-                .evidence
-                .fingerprints()
-                .iter()
-                .position(|print| Some(print) == lead.diagnosis.evidence.fingerprints().first());
-            quality(stored) > quality(lead)
-                || (quality(stored) == quality(lead) && place.is_none_or(|place| place == 0))
-        });
-        if is_better {
-            self.lead = Some(stored);
-        }
-    }
-
+    /// Gives the failure with its lead. That is a report with an error rather than one without,
+    /// then one of a target that still fails, then the best diagnosed, then one with the headline
+    /// that the stretch began with, then the newest.
     fn finish(self) -> Failure {
-        let Some(lead) = self.lead else {
-            return self.failure;
-        };
-        Failure {
-            lead: lead.id,
-            phase: lead.diagnosis.phase.clone(),
-            category: lead.diagnosis.category,
-            headline: self.headline(),
-            shared: lead
-                .diagnosis
-                .evidence
-                .fingerprints()
-                .first()
-                .filter(|_| lead.diagnosis.distinctive)
-                .copied(),
-            ..self.failure
+        let first_error = self
+            .first_explained
+            .and_then(|first| first.diagnosis.evidence.first());
+        let lead = self.leads.iter().max_by_key(|(key, lead)| {
+            let evidence = &lead.diagnosis.evidence;
+            let still_fails = self.failure.failing().any(|spot| spot.key() == **key);
+            (
+                evidence.is_known(),
+                still_fails,
+                quality(lead),
+                evidence.first() == first_error,
+                lead.report.time(),
+                lead.id,
+            )
+        });
+        match lead {
+            Some((_, lead)) => self.failure.led_by(lead),
+            None => self.failure,
         }
     }
+}
+
+fn quality(stored: &StoredReport) -> (bool, bool, bool) {
+    (
+        stored.diagnosis.evidence.is_known(),
+        stored.basis.is_log(),
+        stored.diagnosis.headline.is_some(),
+    )
+}
+
+/// A newer report takes over as a target's lead, so that the link is fresh. It does not if it is
+/// worse diagnosed, or only has the lead's error in a later place, so that the headline does not
+/// change from day to day.
+fn is_better_lead(newer: &StoredReport, lead: &StoredReport) -> bool {
+    let errors = newer.diagnosis.evidence.fingerprints();
+    let place = errors
+        .iter()
+        .position(|error| Some(*error) == lead.diagnosis.evidence.first());
+    quality(newer) > quality(lead)
+        || (quality(newer) == quality(lead) && place.is_none_or(|place| place == 0))
 }

@@ -1,114 +1,134 @@
-//! Decides which reports of one port are the same failure.
+//! Sorts a port's reports into failures, by asking [`same_failure`] about each.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 
-use super::StoredReport;
+use super::same::{Likeness, Sameness, same_failure};
+use super::{SpotKey, StoredReport};
+use crate::diagnose::Fingerprint;
 
-/// Disjoint sets of reports, each named by its earliest.
-struct Sets(Vec<usize>);
+/// Where a failed report was put, and why.
+#[derive(Clone, Copy, Debug)]
+pub struct Placing {
+    /// Failures are numbered from 0 in the order in which they were opened.
+    pub failure: usize,
+    /// The index of the report that it was compared with, and the result. For a report that opens
+    /// a failure, that is the opener of one that was open at the time, if there was any.
+    pub compared: Option<(usize, Sameness)>,
+}
 
-impl Sets {
-    fn find(&mut self, mut index: usize) -> usize {
-        while self.0[index] != index {
-            self.0[index] = self.0[self.0[index]];
-            index = self.0[index];
+/// Gives each of the `reports`, which are in the order of their builds, its place. A success has
+/// none.
+pub fn group(reports: &[StoredReport]) -> Vec<Option<Placing>> {
+    let mut groups = Groups {
+        reports,
+        ..Groups::default()
+    };
+    (0..reports.len()).map(|index| groups.add(index)).collect()
+}
+
+#[derive(Default)]
+struct Groups<'a> {
+    reports: &'a [StoredReport],
+    /// For each failure, the index of the report that others are compared with.
+    openers: Vec<usize>,
+    /// The failure of each target and flavor that is failing.
+    failing: HashMap<SpotKey<'a>, usize>,
+    /// The failures by their openers' first errors, and by all their errors and echoes. These only
+    /// narrow the search, so that a port with thousands of failures stays fast.
+    by_first: HashMap<Fingerprint, Vec<usize>>,
+    by_any: HashMap<Fingerprint, Vec<usize>>,
+}
+
+impl Groups<'_> {
+    fn add(&mut self, index: usize) -> Option<Placing> {
+        let stored = &self.reports[index];
+        let spot = stored.spot_key();
+        if !stored.report.outcome.is_failure() {
+            self.failing.remove(&spot);
+            return None;
         }
-        index
+        let placing = self.place(stored);
+        match placing.compared {
+            Some((_, Sameness::Same(Likeness::Explains))) => {
+                self.set_opener(placing.failure, index)
+            }
+            Some((_, Sameness::Same(_))) => {}
+            _ => {
+                self.openers.push(index);
+                self.set_opener(placing.failure, index);
+            }
+        }
+        self.failing.insert(spot, placing.failure);
+        Some(placing)
     }
 
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.find(a), self.find(b));
-        self.0[a.max(b)] = a.min(b);
-    }
-}
-
-/// For each stored, in order, the index of the earliest stored of its failure.
-pub fn group(reports: &[StoredReport]) -> Vec<usize> {
-    let mut sets = Sets((0..reports.len()).collect());
-    join_by_error(reports, &mut sets);
-    join_by_echo(reports, &mut sets);
-    join_unexplained(reports, &mut sets);
-    (0..reports.len()).map(|index| sets.find(index)).collect()
-}
-
-fn join_by_error(reports: &[StoredReport], sets: &mut Sets) {
-    let mut first_with = HashMap::new();
-    for (index, stored) in reports.iter().enumerate() {
-        for print in stored.diagnosis.evidence.fingerprints() {
-            sets.join(index, *first_with.entry(print).or_insert(index));
+    /// Of the failures that a report is the same as, it joins the one that shares its errors
+    /// rather than one that it only might belong to. Next it prefers the one that its target
+    /// already has, then one that is open, then one with the same first error, then the oldest.
+    fn place(&self, stored: &StoredReport) -> Placing {
+        let own = self.failing.get(&stored.spot_key()).copied();
+        let open: BTreeSet<_> = self.failing.values().copied().collect();
+        let compare = |failure: usize| {
+            let opener = self.openers[failure];
+            (
+                opener,
+                same_failure(&self.reports[opener], stored, open.contains(&failure)),
+            )
+        };
+        let matches = self
+            .sharing_errors(stored)
+            .chain(open.iter().copied())
+            .filter_map(|failure| match compare(failure) {
+                (_, Sameness::Same(likeness)) => Some((failure, likeness)),
+                (_, Sameness::Different(_)) => None,
+            });
+        let best = matches.max_by_key(|(failure, likeness)| {
+            let is_shown = !likeness.is_assumed() && *likeness != Likeness::Explains;
+            (
+                is_shown,
+                own == Some(*failure),
+                open.contains(failure),
+                *likeness == Likeness::FirstError,
+                Reverse(*failure),
+            )
+        });
+        match best {
+            Some((failure, _)) => Placing {
+                failure,
+                compared: Some(compare(failure)),
+            },
+            None => Placing {
+                failure: self.openers.len(),
+                compared: own.or(open.last().copied()).map(compare),
+            },
         }
     }
-}
 
-/// A mail's tail may show only an error that follows from the first. A failure known from such
-/// mails alone joins one whose own mail showed the same. It joins only one, so that a common
-/// follow-on error cannot tie two failures together.
-fn join_by_echo(reports: &[StoredReport], sets: &mut Sets) {
-    let echoed: HashMap<_, _> = reports
-        .iter()
-        .enumerate()
-        .flat_map(|(index, stored)| stored.echoes.iter().map(move |print| (print, index)))
-        .collect();
-    let mut has_log = vec![false; reports.len()];
-    for (index, _) in reports
-        .iter()
-        .enumerate()
-        .filter(|(_, stored)| stored.basis.is_log())
-    {
-        has_log[sets.find(index)] = true;
-    }
-    for (index, stored) in reports.iter().enumerate() {
-        let other = stored
-            .diagnosis
-            .evidence
+    fn sharing_errors(&self, stored: &StoredReport) -> impl Iterator<Item = usize> {
+        let evidence = &stored.diagnosis.evidence;
+        let with_its_first = evidence.first().and_then(|first| self.by_any.get(&first));
+        let starting_with_one = evidence
             .fingerprints()
             .iter()
-            .find_map(|print| echoed.get(print));
-        if let Some(other) = other.filter(|_| !has_log[sets.find(index)]) {
-            sets.join(index, *other);
-            has_log[sets.find(index)] = true;
-        }
-    }
-}
-
-/// A report with no error to go by joins the failure that is open in its phase, and a later
-/// report that has one explains a failure that had none.
-fn join_unexplained(reports: &[StoredReport], sets: &mut Sets) {
-    let mut explained: Vec<_> = reports
-        .iter()
-        .map(|stored| !stored.diagnosis.evidence.fingerprints().is_empty())
-        .collect();
-    let mut open: BTreeMap<(&str, Option<&str>), usize> = BTreeMap::new();
-    for (index, stored) in reports.iter().enumerate() {
-        let spot = (
-            stored.report.target.as_str(),
-            stored.report.flavor.as_deref(),
-        );
-        if !stored.report.outcome.is_failure() {
-            open.remove(&spot);
-            continue;
-        }
-        let has_error = !stored.diagnosis.evidence.fingerprints().is_empty();
-        let same_phase = |other: &StoredReport| {
-            other.diagnosis.phase == stored.diagnosis.phase
-                || other.diagnosis.phase.is_none()
-                || stored.diagnosis.phase.is_none()
-        };
-        let mut candidates = open
-            .get(&spot)
+            .chain(&stored.echoes)
+            .filter_map(|error| self.by_first.get(error));
+        with_its_first
             .into_iter()
-            .chain(open.values())
+            .chain(starting_with_one)
+            .flatten()
             .copied()
-            .filter(|other| same_phase(&reports[*other]));
-        // The port's own error does not explain why a dependency failed.
-        let same_outcome = |other: usize| reports[other].report.outcome == stored.report.outcome;
-        if let Some(other) = candidates
-            .find(|other| !has_error || (same_outcome(*other) && !explained[sets.find(*other)]))
-        {
-            let known = explained[sets.find(other)] || explained[sets.find(index)];
-            sets.join(index, other);
-            explained[sets.find(index)] = known;
+    }
+
+    fn set_opener(&mut self, failure: usize, index: usize) {
+        self.openers[failure] = index;
+        let opener = &self.reports[index];
+        let evidence = &opener.diagnosis.evidence;
+        if let Some(first) = evidence.first() {
+            self.by_first.entry(first).or_default().push(failure);
         }
-        open.insert(spot, index);
+        for error in evidence.fingerprints().iter().chain(&opener.echoes) {
+            self.by_any.entry(*error).or_default().push(failure);
+        }
     }
 }

@@ -8,6 +8,7 @@ use sha2::Sha256;
 use super::{DigestId, Failure, Id, RecipientId};
 use crate::address::Address;
 use crate::globs::Globs;
+use crate::report::ReportId;
 use crate::time::Time;
 
 #[derive(Clone, Debug)]
@@ -55,8 +56,13 @@ pub struct Mute {
     pub until: Option<Time>,
     /// Set if the mute ends with the port's next version.
     pub versions: Option<Versions>,
+    /// The mute ends for each failure when that is fixed.
+    pub until_fixed: bool,
     pub note: Option<String>,
     pub created: Time,
+    /// The last report that had arrived when it was made. What comes later happens under the mute,
+    /// even if it is about an earlier build.
+    pub newest_report: ReportId,
 }
 
 /// `1.2` of `1.2_3,1`: a rebuild with a new revision is not a new version.
@@ -83,6 +89,28 @@ fn rank(version: &str) -> (Option<u64>, Vec<u64>) {
 }
 
 impl Mute {
+    /// A mute for everyone that never ends.
+    pub fn new(scope: Scope, created: Time, newest_report: ReportId) -> Mute {
+        Mute {
+            scope,
+            recipient: None,
+            until: None,
+            versions: None,
+            until_fixed: false,
+            note: None,
+            created,
+            newest_report,
+        }
+    }
+
+    /// Says whether the mute can never cover anything again, given the failures that it is `about`.
+    pub fn is_spent(&self, about: &[Failure], now: Time) -> bool {
+        let holds = |failure: &Failure| {
+            failure.state(now).is_open() && self.covers(failure, self.recipient.as_ref(), now)
+        };
+        let is_about_id = matches!(self.scope, Scope::Id(_));
+        !self.is_current(now) || (self.until_fixed && is_about_id && !about.iter().any(holds))
+    }
     pub fn is_current(&self, now: Time) -> bool {
         self.until.is_none_or(|until| now < until)
     }
@@ -93,6 +121,7 @@ impl Mute {
         is_theirs
             && self.is_current(now)
             && self.scope.includes(failure)
+            && !(self.until_fixed && failure.after_fix > Some(self.newest_report))
             && self
                 .versions
                 .as_ref()
@@ -120,6 +149,8 @@ pub struct Ticket {
     pub id: Id,
     pub recipient: RecipientId,
     pub digest: DigestId,
+    /// The links that format 1 wrote ask for a mute that never ends.
+    pub until_fixed: bool,
 }
 
 pub struct Signer(Hmac<Sha256>);
@@ -144,18 +175,27 @@ impl Signer {
 
     pub fn token(&self, ticket: &Ticket) -> String {
         let claim = format!("{}.{}.{}", ticket.id, ticket.recipient.0, ticket.digest);
-        format!("{claim}.{}", self.sign(&format!("mute {claim}")))
+        let purpose = if ticket.until_fixed {
+            "mute until fixed"
+        } else {
+            "mute"
+        };
+        format!("{claim}.{}", self.sign(&format!("{purpose} {claim}")))
     }
 
     /// Only the exact text that was signed passes, so a used token cannot be respelled.
     pub fn verify(&self, token: &str) -> Option<Ticket> {
         let mut parts = token.split('.');
-        let ticket = Ticket {
-            id: Id::parse(parts.next()?)?,
-            recipient: RecipientId(parts.next()?.parse().ok()?),
-            digest: DigestId(parts.next()?.parse().ok()?),
-        };
+        let id = Id::parse(parts.next()?)?;
+        let recipient = RecipientId(parts.next()?.parse().ok()?);
+        let digest = DigestId(parts.next()?.parse().ok()?);
+        let mut tickets = [true, false].into_iter().map(|until_fixed| Ticket {
+            id,
+            recipient,
+            digest,
+            until_fixed,
+        });
         // Comparing signatures of the two takes the same time wherever they differ.
-        (self.sign(&self.token(&ticket)) == self.sign(token)).then_some(ticket)
+        tickets.find(|ticket| self.sign(&self.token(ticket)) == self.sign(token))
     }
 }

@@ -4,37 +4,22 @@
 use std::collections::HashSet;
 
 use super::target::Target;
+use super::telling::{Belief, Telling};
 use super::{Before, Ending, Failure, State};
 use crate::report::ReportId;
-use crate::time::Time;
 
-/// What a recipient has been told about a report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Mark {
-    /// It is for them, and no digest has covered it yet.
-    Waiting,
-    /// A digest counted it without telling of its failure.
-    Counted,
-    Failing,
-    NotSeen,
-    /// They were told that its failure is fixed or no longer built.
-    Closed,
-}
-
-/// The newest of a failure's reports that a recipient was told about.
-#[derive(Clone, Copy, Debug)]
-pub struct Heard {
-    pub report: ReportId,
-    pub mark: Mark,
-    pub time: Time,
-}
+/// A failure is worse once it keeps this many more ports from building, and twice as many.
+const WORSE_BY: u32 = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum News {
     New,
     Back,
     Changed,
+    /// It would be one of the three above, but its error points at the builder.
+    Builder,
+    NotFixed,
+    Worse,
     Fixed,
     /// A flaky failure came or went.
     Flip,
@@ -42,18 +27,30 @@ pub enum News {
     NoLongerBuilt,
     NotSeen,
     Muted,
-    /// Shown only as what its successor was.
+    /// It is shown only as what its successor was.
     GaveWay,
     Nothing,
 }
 
 impl News {
-    pub fn sends_digest(self) -> bool {
-        self.gets_excerpt() || self == News::Fixed
-    }
+    /// What sends a digest unless a watch says otherwise.
+    pub const SENT_BY_DEFAULT: [News; 7] = [
+        News::New,
+        News::Back,
+        News::Changed,
+        News::Builder,
+        News::NotFixed,
+        News::Worse,
+        News::Fixed,
+    ];
 
     pub fn gets_excerpt(self) -> bool {
         matches!(self, News::New | News::Back | News::Changed)
+    }
+
+    /// Says that a digest prints the error, in an excerpt or in one line.
+    pub fn shows_error(self) -> bool {
+        self.gets_excerpt() || self == News::Builder
     }
 
     pub fn label(self) -> &'static str {
@@ -61,6 +58,9 @@ impl News {
             News::New => "NEW",
             News::Back => "BACK",
             News::Changed => "CHANGED",
+            News::Builder => "PROBABLY THE BUILDER",
+            News::NotFixed => "NOT FIXED",
+            News::Worse => "WORSE",
             News::Fixed => "FIXED",
             News::Flip => "FLAKY",
             News::StillFailing => "STILL FAILING",
@@ -70,108 +70,178 @@ impl News {
             News::GaveWay | News::Nothing => "NO NEWS",
         }
     }
-
-    /// What the recipient knows once a digest with this news is sent.
-    pub fn mark(self, state: State) -> Mark {
-        match self {
-            News::Muted | News::Nothing => Mark::Counted,
-            News::NotSeen => Mark::NotSeen,
-            _ if state.is_open() => Mark::Failing,
-            _ => Mark::Closed,
-        }
-    }
 }
 
 pub struct Situation<'a> {
-    /// Its `replaced` has only the failures that the recipient thinks open.
     pub failure: &'a Failure,
     pub state: State,
-    pub heard: Option<Heard>,
+    pub told: Option<&'a Telling>,
+    /// On one of its targets, it took the place of a failure that they think open.
+    pub displaces: bool,
     pub muted: bool,
 }
 
-/// The news, and the reason for it.
+/// The news, and the reason for it in words that follow "because".
 pub fn news(situation: &Situation) -> (News, &'static str) {
-    let Situation {
-        failure,
-        state,
-        heard,
-        muted,
-    } = *situation;
-    let Some(heard) = heard else {
-        return match state.is_open() {
-            false => (News::Nothing, "it was over before they heard of it"),
-            true if muted => (News::Muted, "it is muted"),
-            true if !failure.replaced.is_empty() => (
-                News::Changed,
-                "an error that they know of gave way to this one",
-            ),
-            true => (News::New, "they have not been told of this error"),
-        };
-    };
-    let thinks_open = heard.mark != Mark::Closed;
-    let knows_this_stretch = thinks_open && heard.time >= failure.since;
-    match state {
-        State::Replaced if thinks_open => (
-            News::GaveWay,
-            "it gave way to another error, which is the news",
+    if !situation.state.is_open() {
+        return of_ended(situation);
+    }
+    if situation.muted {
+        return (News::Muted, "it is muted");
+    }
+    match of_open(situation) {
+        (news, _) if news.gets_excerpt() && situation.failure.blames_builder() => (
+            News::Builder,
+            "they have not been told of this error, which points at the builder",
         ),
-        State::Replaced => (
-            News::Nothing,
-            "it gave way to another error, which is the news",
-        ),
-        State::Fixed | State::NoLongerBuilt if !thinks_open => {
-            (News::Nothing, "they were told that it is over")
-        }
-        State::NoLongerBuilt => (News::NoLongerBuilt, "the port is now ignored"),
-        State::Fixed if failure.is_flaky() => (News::Flip, "it builds again, but it is flaky"),
-        State::Fixed => (News::Fixed, "it builds again on every target"),
-        _ if muted => (News::Muted, "it is muted"),
-        State::NotSeen if knows_this_stretch && heard.mark == Mark::NotSeen => {
-            (News::Nothing, "they were told that it is not seen")
-        }
-        State::NotSeen if knows_this_stretch => {
-            (News::NotSeen, "no report is dated in the last 21 days")
-        }
-        _ if knows_this_stretch => (News::StillFailing, "they have been told of this error"),
-        _ if thinks_open && failure.before == Before::OtherError => (
-            News::StillFailing,
-            "another error came and went before they heard of it",
-        ),
-        _ if failure.before == Before::OtherError => {
-            (News::Changed, "another error gave way to this earlier one")
-        }
-        _ if failure.returns > 2 => (News::Flip, "it is back, but it is flaky"),
-        _ => (
-            News::Back,
-            "it was fixed or long unseen, and is reported again",
-        ),
+        decided => decided,
     }
 }
 
-/// What the `waiting` reports add to a failure that the recipient knows of.
+fn of_ended(situation: &Situation) -> (News, &'static str) {
+    let Some(told) = situation.told else {
+        return (News::Nothing, "it was over before they heard of it");
+    };
+    match situation.state {
+        State::Replaced if told.belief.is_open() => (
+            News::GaveWay,
+            "it gave way to another error, which is the news",
+        ),
+        _ if !told.belief.is_open() => (News::Nothing, "they were told that it is over"),
+        _ if situation.muted => (News::Muted, "it is muted"),
+        State::NoLongerBuilt => (News::NoLongerBuilt, "the port is now ignored"),
+        _ if situation.failure.is_flaky() => (News::Flip, "it builds again, but it is flaky"),
+        _ => (News::Fixed, "it builds again on every target"),
+    }
+}
+
+/// Each branch that returns early is a reason to show the error. The rest is for a failure whose
+/// error they have seen.
+fn of_open(situation: &Situation) -> (News, &'static str) {
+    let Situation {
+        failure, displaces, ..
+    } = *situation;
+    let untold = if displaces {
+        (
+            News::Changed,
+            "an error that they know of gave way to this one",
+        )
+    } else {
+        (News::New, "they have not been told of this error")
+    };
+    let Some(told) = situation.told else {
+        return untold;
+    };
+    let has_returned = has_returned(failure, told);
+    let has_unseen_error = told.unseen_spot(failure).is_some();
+    if !has_returned
+        && (told.belief == Belief::Replaced || (told.belief == Belief::Over && displaces))
+    {
+        return untold;
+    }
+    let is_back = has_returned || !told.belief.is_open();
+    if is_back && (!failure.flips_in_silence() || has_unseen_error) {
+        return (
+            News::Back,
+            "it was fixed or long unseen, and is reported again",
+        );
+    }
+    if told.belief == Belief::Flipped && !failure.is_flaky() {
+        return (
+            News::Back,
+            "it was flaky, and has now failed three builds in a row",
+        );
+    }
+    if told.belief == Belief::Builder && !failure.blames_builder() {
+        return (
+            News::New,
+            "what looked like the builder's fault is the port's own",
+        );
+    }
+    if has_unseen_error && told.headline.is_none() {
+        return (News::New, "they were told only that no error was found");
+    }
+    if has_unseen_error {
+        return (
+            News::Changed,
+            "they have seen none of the errors that it now has on some target",
+        );
+    }
+    of_known(situation, told, is_back)
+}
+
+fn of_known(situation: &Situation, told: &Telling, is_back: bool) -> (News, &'static str) {
+    let failure = situation.failure;
+    if situation.state == State::NotSeen {
+        if told.belief == Belief::NotSeen {
+            (News::Nothing, "they were told that it is not seen")
+        } else {
+            (News::NotSeen, "no report is dated in the last 21 days")
+        }
+    } else if told.unfixed_spot(failure).is_some() {
+        (
+            News::NotFixed,
+            "the port has changed, and fails as it did before",
+        )
+    } else if is_worse(failure, told) {
+        (
+            News::Worse,
+            "it keeps far more ports from building than they were told",
+        )
+    } else if is_back {
+        (News::Flip, "it is back, but it is flaky")
+    } else {
+        (News::StillFailing, "they have been told of this error")
+    }
+}
+
+/// Says that the failure has built, or been long unseen, since the last build that they heard of.
+pub fn has_returned(failure: &Failure, told: &Telling) -> bool {
+    let had_stopped = matches!(failure.before, Before::Built(_) | Before::Unseen(_));
+    had_stopped && !failure.earlier.is_empty() && failure.since > told.as_of
+}
+
+pub fn is_worse(failure: &Failure, told: &Telling) -> bool {
+    let skipped = failure.skipped();
+    skipped >= told.skipped.saturating_add(WORSE_BY) && skipped >= told.skipped.saturating_mul(2)
+}
+
+/// What the recipient believes once a digest with this news is sent. It is `None` if the digest
+/// says nothing that could change that.
+pub fn belief_after(news: News, situation: &Situation) -> Option<Belief> {
+    let Situation {
+        failure,
+        state,
+        told,
+        ..
+    } = *situation;
+    Some(match news {
+        News::Nothing => return None,
+        News::Muted if state.is_open() => return None,
+        News::New | News::Back | News::Changed => Belief::Failing,
+        News::Builder => Belief::Builder,
+        News::GaveWay => Belief::Replaced,
+        News::NotSeen => Belief::NotSeen,
+        _ if !state.is_open() => Belief::Over,
+        _ if has_returned(failure, told?) || !told?.belief.is_open() => Belief::Flipped,
+        _ if told?.belief == Belief::NotSeen => Belief::Failing,
+        _ => told?.belief,
+    })
+}
+
+/// What the `waiting` reports add to a failure that the recipient knows of, in words that follow
+/// the port's name.
 pub fn notes(failure: &Failure, waiting: &HashSet<ReportId>) -> Vec<String> {
     let mut notes = Vec::new();
-    if let Some(spot) = failure.failing().find(|spot| {
-        spot.port_change
-            .is_some_and(|report| waiting.contains(&report))
-    }) {
-        let version = spot
-            .version
-            .as_ref()
-            .map(|version| format!(" (now {version})"))
-            .unwrap_or_default();
-        notes.push(format!("still fails after the port changed{version}"));
-    }
     let (fresh, known): (Vec<_>, Vec<_>) = failure
         .spots
         .iter()
         .partition(|spot| waiting.contains(&spot.first));
     let reached = |test: fn(&Target) -> bool| {
-        let was = known.iter().any(|spot| test(&Target::parse(&spot.target)));
+        let was_there = known.iter().any(|spot| test(&Target::parse(&spot.target)));
         fresh
             .iter()
-            .find(|spot| !was && test(&Target::parse(&spot.target)))
+            .find(|spot| !was_there && test(&Target::parse(&spot.target)))
             .map(|spot| &spot.target)
     };
     if let Some(target) = reached(|target| target.quarterly) {
@@ -179,11 +249,15 @@ pub fn notes(failure: &Failure, waiting: &HashSet<ReportId>) -> Vec<String> {
     } else if let Some(target) = reached(|target| !target.main) {
         notes.push(format!("has spread from main to a release ({target})"));
     }
-    let built = failure.spots.iter().filter(|spot| {
-        spot.end
-            .is_some_and(|end| end.how == Ending::Built && waiting.contains(&end.report))
-    });
-    let built: Vec<_> = built.map(|spot| spot.target.as_str()).collect();
+    let built: Vec<_> = failure
+        .spots
+        .iter()
+        .filter(|spot| {
+            spot.end
+                .is_some_and(|end| end.how == Ending::Built && waiting.contains(&end.report))
+        })
+        .map(|spot| spot.target.as_str())
+        .collect();
     if !built.is_empty() {
         notes.push(format!(
             "builds again on {}, but not yet on {}",

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::FailureId;
+use super::{FailureId, SpotKey};
 use crate::diagnose::{Diagnosis, Fingerprint};
 use crate::report::{Report, ReportId};
 
@@ -15,6 +15,12 @@ pub struct DiagnosedReport {
     /// The errors that the mail's text showed and the whole log's diagnosis does not have.
     pub echoes: Vec<Fingerprint>,
     pub via: Via,
+}
+
+impl DiagnosedReport {
+    pub fn spot_key(&self) -> SpotKey<'_> {
+        (&self.report.target, self.report.flavor.as_deref())
+    }
 }
 
 /// A diagnosed report that has a row in the state.

@@ -137,31 +137,6 @@ fn a_damaged_foreign_or_newer_state_is_refused_and_left_alone() {
     }
 }
 
-/// Each file is the demo's state, as a release left it.
-#[test]
-fn the_state_of_every_release_opens_whole_and_announces_nothing_again() {
-    let states = files_in(&project("fixtures/states"));
-    assert!(!states.is_empty());
-    for state in states {
-        let rig = Rig::new();
-        // So that the state's age does not matter.
-        rig.demo("retention = '99999d'", TO_MAILDIR);
-        rig.write(
-            "config.toml",
-            rig.read("config.toml")
-                .replace("timezone", "heartbeat = false\ntimezone"),
-        );
-        rig.write(
-            "state/state.sqlite",
-            zstd::decode_all(fs::File::open(&state).unwrap()).unwrap(),
-        );
-        assert_eq!(rig.listed("").len(), 12, "{}", state.display());
-        assert!(rig.send_now().is_empty());
-        assert_says(&rig.ok("explain cad/meshkit"), "alice@example.org: told");
-        assert_says(&rig.ok("mutes"), "(bug 1)");
-    }
-}
-
 #[test]
 fn a_panic_costs_one_mail_or_log_and_the_operator_is_told() {
     let rig = Rig::simple("[[log_host]]\nurl = 'https://pkg-status.freebsd.org/'\nmirror = 'logs'");

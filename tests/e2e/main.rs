@@ -12,3 +12,5 @@ mod main_job;
 mod project;
 mod rig;
 mod service;
+mod silence;
+mod upgrade;

@@ -2,6 +2,8 @@
 
 use std::os::unix::net::UnixDatagram;
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use rustix::process::Signal;
@@ -155,4 +157,32 @@ fn the_units_verify_and_the_system_one_is_well_confined() {
         "systemd/fallout-digest.service",
         &["security", "--offline=true", "--threshold=15"],
     );
+}
+
+#[test]
+fn a_reload_leaves_no_request_behind() {
+    let closed = Arc::new(AtomicUsize::new(0));
+    let counter = closed.clone();
+    let fake = Fake::http(move |_, stream| {
+        let ended = std::io::Read::read_exact(stream, &mut [0]);
+        counter.fetch_add(1, SeqCst);
+        ended
+    });
+    let rig = Rig::simple(&format!(
+        "[[log_host]]\nurl = '{}'\ntimeout = '1h'",
+        fake.url()
+    ));
+    rig.receive(
+        Fallout::new("misc/one", "error: boom")
+            .linking(&format!("{}/log", fake.url()))
+            .mail(),
+    );
+    let daemon = rig.daemon();
+    for reloads in 0..4 {
+        wait_until("the log is asked for", || fake.heard("GET").len() > reloads);
+        wait_until("the earlier requests are closed", || {
+            closed.load(SeqCst) == reloads
+        });
+        daemon.signal(Signal::HUP);
+    }
 }

@@ -95,11 +95,7 @@ impl<'a> Past<'a> {
             .filter(|build| build.ended <= self.now)
             .cloned()
             .collect();
-        let (builds, _) = self.fetcher.builds(question, finished);
-        Answer {
-            builds,
-            ..Answer::default()
-        }
+        self.fetcher.builds(question, finished, Default::default())
     }
 
     fn print(&mut self, digest: &Digest) -> Result<()> {

@@ -30,17 +30,20 @@ impl Submitter<'_> {
             ..self.blank()
         };
         if let Some(attribute) = build.attribute() {
-            // A stored Nix log just stops, so the API's word goes before the log's.
+            // A stored Nix log records no result, so the verdict comes from the API.
             let failure = summary.as_ref().ok().and_then(|summary| {
                 summary
                     .failures
                     .iter()
                     .find(|failure| failure.attr == attribute)
             });
-            let verdict = failure.map(|_| Verdict::Failed).or(summary
-                .as_ref()
-                .is_ok_and(succeeded)
-                .then_some(Verdict::Succeeded));
+            let verdict = if failure.is_some() {
+                Some(Verdict::Failed)
+            } else if summary.as_ref().is_ok_and(succeeded) {
+                Some(Verdict::Succeeded)
+            } else {
+                None
+            };
             return Ok(vec![self.attribute(
                 fetcher,
                 blank,

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{HTML_NAMES, Plan};
+use super::{Budget, HTML_NAMES, Plan};
 use crate::counts::count;
 use crate::digest::wording::{self, ExcerptRow, WIDTH, brief, some_of};
 use crate::digest::{Entry, links};
 use crate::sanitize::clip;
 use crate::track::news::News;
-use crate::track::{Ending, Failure, Id, StoredReport};
+use crate::track::{CauseId, Ending, Failure, Id, StoredReport};
 
 /// What fits the grid at a phone's width, and a screen's height.
 const GRID_TARGETS: usize = 14;
@@ -43,6 +43,7 @@ pub struct Item {
     rule: String,
     facts: String,
     was: Option<String>,
+    other_errors: Vec<String>,
     excerpt: Vec<ExcerptRow>,
     advice: Option<&'static str>,
     ports: Option<String>,
@@ -114,48 +115,67 @@ impl<'a> Group<'a> {
     }
 }
 
-/// The items, those that do the most damage first; and the builder's faults, by their kind.
-pub fn group(entries: &[Entry]) -> (Vec<Group<'_>>, Vec<Group<'_>>) {
-    let mut items = BTreeMap::new();
-    let mut faults = BTreeMap::new();
-    let mut known = BTreeMap::new();
+pub struct Groups<'a> {
+    /// The numbered items, those that do the most damage first.
+    pub items: Vec<Group<'a>>,
+    /// The failures that point at the builder, each on its own.
+    pub builder_faults: Vec<Group<'a>>,
+}
+
+/// Puts the entries whose errors are shown into groups.
+pub fn group(entries: &[Entry]) -> Groups<'_> {
+    let mut by_id: BTreeMap<Id, Vec<&Entry>> = BTreeMap::new();
+    let mut known_by_cause: BTreeMap<CauseId, Vec<&Entry>> = BTreeMap::new();
+    let mut builder_faults = Vec::new();
     for entry in entries {
         let failure = &entry.failure;
-        let list: &mut Vec<&Entry> = match entry.news {
-            News::StillFailing | News::NotSeen if failure.cause.is_some() => {
-                known.entry(failure.cause).or_default()
-            }
-            news if !news.gets_excerpt() => continue,
-            _ if failure.blames_builder() => faults.entry(failure.category).or_default(),
-            _ => items
+        let is_known = matches!(
+            entry.news,
+            News::StillFailing | News::NotSeen | News::NotFixed | News::Worse
+        );
+        if entry.news.gets_excerpt() {
+            by_id
                 .entry(failure.cause.map_or(failure.id.0, |cause| cause.0))
-                .or_default(),
-        };
-        list.push(entry);
+                .or_default()
+                .push(entry);
+        } else if entry.news == News::Builder {
+            builder_faults.push(Group {
+                entries: vec![entry],
+                known: 0,
+                lead: None,
+            });
+        } else if let Some(cause) = failure.cause.filter(|_| is_known) {
+            known_by_cause.entry(cause).or_default().push(entry);
+        }
     }
-    let new = |mut entries: Vec<_>| {
-        entries.sort_by_key(|entry: &&Entry| {
-            (Reverse(entry.failure.skipped()), entry.failure.port.clone())
-        });
-        let known = known
-            .get(&entries[0].failure.cause)
-            .map_or(0, |known| distinct_ports(known.iter().copied()));
-        Group {
+    let mut items = Vec::new();
+    for mut entries in by_id.into_values() {
+        entries.sort_by_key(|entry| (Reverse(entry.failure.skipped()), &entry.failure.port));
+        let known = entries[0]
+            .failure
+            .cause
+            .and_then(|cause| known_by_cause.get(&cause));
+        let known = known.map_or(0, |known| distinct_ports(known.iter().copied()));
+        items.push(Group {
             entries,
             known,
             lead: None,
-        }
-    };
-    let mut items: Vec<_> = items.into_values().map(new).collect();
+        });
+    }
     items.sort_by_cached_key(|group| {
+        let damage = group.ports() + group.skipped();
         (
-            Reverse(group.ports() + group.skipped()),
+            Reverse(damage),
             group.news(),
-            group.first().port.clone(),
+            &group.first().port,
             group.first().since,
         )
     });
-    (items, faults.into_values().map(new).collect())
+    builder_faults.sort_by_key(|group| (group.first().category, &group.first().port));
+    Groups {
+        items,
+        builder_faults,
+    }
 }
 
 impl Plan<'_> {
@@ -176,7 +196,8 @@ impl Plan<'_> {
         }
     }
 
-    pub(super) fn item(&self, group: &Group, place: usize, names: usize) -> Option<Item> {
+    pub(super) fn item(&self, group: &Group, place: usize, budget: Budget) -> Option<Item> {
+        let names = budget.names;
         let failure = group.first();
         let lead = group.lead.as_ref()?;
         let is_cause = group.ports() > 1;
@@ -195,10 +216,22 @@ impl Plan<'_> {
         };
         let start = format!("== {place}. {heading} ");
         let ports = self.names(group.entries.iter().copied());
-        let was = failure
-            .replaced
-            .last()
-            .filter(|_| !is_cause && group.news() == News::Changed);
+        let was = group.entries[0].was.as_ref().filter(|_| !is_cause);
+        let mut other_errors = Vec::new();
+        for entry in &group.entries {
+            let port = if is_cause {
+                format!(" for {}", entry.failure.port)
+            } else {
+                String::new()
+            };
+            other_errors.extend(
+                entry
+                    .other_errors
+                    .iter()
+                    .map(|other| format!("On {}{port}: {}", other.target, other.headline)),
+            );
+        }
+        other_errors.truncate(budget.rows);
         Some(Item {
             number: place,
             label: group.news().label(),
@@ -210,11 +243,12 @@ impl Plan<'_> {
             ),
             heading,
             facts: self.facts(group, lead).join(" "),
-            was: was.map(|(_, headline)| {
+            was: was.map(|headline| {
                 headline
                     .clone()
                     .unwrap_or("a failure with no error found".into())
             }),
+            other_errors,
             excerpt: wording::excerpt(&lead.diagnosis),
             advice: failure
                 .category
@@ -305,27 +339,22 @@ impl Plan<'_> {
             .iter()
             .flat_map(|(_, row)| row.keys().copied())
             .collect();
-        let targets: Vec<_> = all.iter().take(GRID_TARGETS).collect();
-        (cells.len() > 1 || targets.len() > 1).then(|| Grid {
-            partial: all.len() > GRID_TARGETS
-                || groups
-                    .iter()
-                    .map(|group| group.entries.len())
-                    .sum::<usize>()
-                    > GRID_PORTS,
-            rows: cells
+        let targets: Vec<_> = all.iter().copied().take(GRID_TARGETS).collect();
+        if cells.len() <= 1 && targets.len() <= 1 {
+            return None;
+        }
+        let entries: usize = groups.iter().map(|group| group.entries.len()).sum();
+        let mut rows = Vec::new();
+        for (port, states) in &cells {
+            let row = targets
                 .iter()
-                .map(|(port, row)| {
-                    (
-                        port.clone(),
-                        targets
-                            .iter()
-                            .map(|target| row.get(**target).copied().unwrap_or_default())
-                            .collect(),
-                    )
-                })
-                .collect(),
-            targets: targets.iter().map(|target| (**target).to_owned()).collect(),
+                .map(|target| states.get(target).copied().unwrap_or_default());
+            rows.push((port.clone(), row.collect()));
+        }
+        Some(Grid {
+            partial: all.len() > GRID_TARGETS || entries > GRID_PORTS,
+            rows,
+            targets: targets.into_iter().map(String::from).collect(),
         })
     }
 }

@@ -85,3 +85,42 @@ fn a_stop_waits_briefly_for_a_send_that_is_under_way() {
         assert_eq!(timeline.now, start + relay_delay.min(SECOND + STOP_GRACE));
     }
 }
+
+#[test]
+fn a_single_pass_gives_up_on_a_slow_host_in_time_and_the_next_asks_again() {
+    let mut timeline = Timeline::new(AT_ONCE);
+    for n in 0..40 {
+        timeline.will_fail(Duration::ZERO, &format!("a/p{n}"), SYMBOL);
+    }
+    timeline
+        .world
+        .delays
+        .push(("https://pkg.example/", 20 * SECOND));
+    let start = timeline.now;
+    let digests = timeline.run(Mode::Once);
+    assert_eq!((digests.len(), timeline.now), (1, start + LONGEST_HOLD));
+    assert!(LONGEST_HOLD < 10 * MINUTE);
+    assert_says(&digests[0].text, "40 mails = 40 above");
+    assert_eq!(timeline.read(Store::logs_waiting), 40);
+}
+
+#[test]
+fn a_slow_host_does_not_delay_the_logs_of_another() {
+    let mut timeline = Timeline::new(&format!(
+        "{AT_ONCE}[[log_host]]\nurl = \"https://quick.example/\""
+    ));
+    for n in 0..300 {
+        timeline.will_fail(Duration::ZERO, &format!("a/p{n}"), SYMBOL);
+    }
+    timeline.world.delays.push(("https://pkg.example/", MINUTE));
+    let quick =
+        mail("b/quick", AMD64, SYMBOL, timeline.now).replace("pkg.example", "quick.example");
+    timeline.world.mail(timeline.now, &quick);
+    timeline
+        .world
+        .logs
+        .insert(timeline.world.links[300].clone(), HEADER.into());
+    timeline.serve(SECOND);
+    let stored = timeline.read(|store| store.report(ReportId(301)));
+    assert_eq!(stored.diagnosed.diagnosis.headline.unwrap().text, HEADER);
+}

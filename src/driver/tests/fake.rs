@@ -23,12 +23,16 @@ pub struct World {
     unread: Vec<(Time, String)>,
     /// The link in each mail so far.
     pub links: Vec<String>,
-    /// The logs by their links. For any other link, the host times out.
+    /// The logs by their links. Any other log cannot be had for now.
     pub logs: HashMap<String, String>,
+    /// Why no log can be had, if none can.
+    pub outage: Option<Unavailable>,
     /// How long a request takes whose link starts with this.
     pub delays: Vec<(&'static str, Duration)>,
     /// The name, start and data of each build, by its target.
     builds: HashMap<String, Vec<(String, Time, serde_json::Value)>>,
+    /// Why no build data can be read, if none can.
+    pub data_trouble: Option<Unavailable>,
     /// The relay's next answers. After these, it accepts everything.
     pub refusals: VecDeque<Undelivered>,
     pub relay_delay: Duration,
@@ -45,10 +49,9 @@ impl World {
     }
 
     pub fn publish(&mut self, target: &str, name: &str, started: Time, data: serde_json::Value) {
-        self.builds
-            .entry(target.to_owned())
-            .or_default()
-            .push((name.to_owned(), started, data));
+        let builds = self.builds.entry(target.to_owned()).or_default();
+        builds.retain(|(other, ..)| other != name);
+        builds.push((name.to_owned(), started, data));
     }
 
     /// The outside for one run. A daemon is told to `stop` at that time.
@@ -63,6 +66,7 @@ impl World {
             reader,
             now,
             inlet: None,
+            busy_until: HashMap::new(),
             coming: BTreeMap::new(),
             sent: Vec::new(),
         };
@@ -96,6 +100,7 @@ pub struct Fake<'a> {
     now: Time,
     /// The mail lies in the config's source if it has one, and else in the spool.
     inlet: Option<(Inlet, Trust)>,
+    busy_until: HashMap<String, Time>,
     coming: BTreeMap<Time, Vec<Coming>>,
     pub sent: Vec<(Time, Digest)>,
 }
@@ -139,6 +144,9 @@ impl Fake<'_> {
     }
 
     fn log(&self, link: &Link) -> Result<Box<FetchedLog>, Unavailable> {
+        if let Some(why) = &self.world.outage {
+            return Err(why.clone());
+        }
         let text = self
             .world
             .logs
@@ -185,16 +193,28 @@ impl Outside for Fake<'_> {
             }
             Job::RemoveSpooled(_) => {}
             Job::FetchLog { due, link, .. } => {
+                // A host answers one request after another.
+                let host = link.url.split('/').nth(2).unwrap_or_default().to_owned();
+                let done = self
+                    .busy_until
+                    .get(&host)
+                    .map_or(self.now, |busy| self.now.max(*busy))
+                    + self.delay(&link.url);
+                self.busy_until.insert(host, done);
                 self.after(
-                    self.delay(&link.url),
+                    done.since(self.now),
                     Coming::Event(Event::Log(due, self.log(&link))),
                 );
             }
             Job::FetchBuilds { jail, question } => {
-                let answer = self.builds(&jail.target, &question);
+                let answer = self
+                    .world
+                    .data_trouble
+                    .clone()
+                    .map_or_else(|| Ok(self.builds(&jail.target, &question)), Err);
                 self.after(
                     self.delay(&question.url),
-                    Coming::Event(Event::Builds(jail, Ok(answer))),
+                    Coming::Event(Event::Builds(jail, answer)),
                 );
             }
             Job::Deliver { row, digest } => {

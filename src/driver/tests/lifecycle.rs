@@ -79,20 +79,15 @@ fn a_target_with_no_build_for_60_days_no_longer_counts() {
 }
 
 #[test]
-fn a_port_change_and_a_spread_are_notes() {
+fn a_spread_is_a_note() {
     let mut timeline = Timeline::new(DAILY);
     timeline.fail("a/one", MAIN, HEADER);
     timeline.tomorrow();
-    timeline.receive(
-        &mail("a/one", MAIN, HEADER, timeline.now)
-            .replace("c0ffee", "decade")
-            .replace("-1.0", "-1.1"),
-    );
     timeline.fail("a/one", AMD64, HEADER);
     timeline.tomorrow_is_silent();
     assert_says(
         &timeline.carried_along(),
-        "NOTE a/one still fails after the port changed (now 1.1) a/one has spread from main to a release",
+        "NOTE a/one has spread from main to a release",
     );
     timeline.fail("a/one", I386, HEADER);
     assert_says(
@@ -208,15 +203,14 @@ fn errors_in_another_order_are_the_same_failure() {
 }
 
 #[test]
-fn a_report_with_no_headline_never_makes_changed_and_nor_does_its_better_diagnosis() {
+fn a_cut_mail_that_shows_nothing_joins_the_open_failure_in_its_phase() {
     let mut timeline = told();
     timeline.fail("a/one", AMD64, "nothing to see");
     timeline.tomorrow_is_silent();
     timeline.fail("a/two", AMD64, "nothing to see");
     assert_says(&timeline.tomorrow(), "1 NEW a/two build no error found");
-    timeline.fail("a/two", AMD64, SYMBOL);
-    timeline.tomorrow_is_silent();
-    assert_eq!(timeline.open()[1].headline.as_deref(), Some(SYMBOL));
+    timeline.fail("a/two", I386, SYMBOL);
+    assert_eq!(timeline.open()[1].targets(), [I386, AMD64]);
 }
 
 #[test]
@@ -282,8 +276,9 @@ fn build_data_ranks_the_items_and_finds_what_no_mail_reported() {
     assert_says(&text, "Reported on 144i386-quarterly, 151amd64-default.");
     assert!(text.contains("2 mails = 2 above") && !text.contains("strangers"));
     timeline.receive(&its_mail);
-    timeline.tomorrow_is_silent();
-    assert_says(&timeline.carried_along(), "2 mails = 1 above + 1 repeat");
+    let text = timeline.tomorrow();
+    assert_says(&text, "error: at last");
+    assert_says(&text, "1 mail = 1 repeat");
     assert_says(&timeline.carried_along(), "1 mail = 1 above");
 }
 
@@ -300,7 +295,7 @@ fn a_fix_is_evidence_only_for_its_own_flavor() {
     assert_eq!(
         timeline.open()[0]
             .failing()
-            .map(|spot| &spot.flavor)
+            .flat_map(|spot| &spot.flavor)
             .collect::<Vec<_>>(),
         ["py312"]
     );
@@ -564,7 +559,6 @@ fn a_port_that_was_ignored_and_then_builds_is_fixed() {
 
 #[test]
 fn a_mute_until_the_next_version_holds_for_older_ones() {
-    use crate::track::mute::{Mute, Scope};
     for (muted, version, is_muted) in [
         ("1.10", "1.10_2", true),
         ("1.10", "1.9", true),
@@ -578,12 +572,8 @@ fn a_mute_until_the_next_version_holds_for_older_ones() {
             &mail("a/one", AMD64, HEADER, timeline.now).replace("-1.0", &format!("-{version}")),
         );
         let mute = Mute {
-            scope: Scope::ports("a/one").unwrap(),
-            recipient: None,
-            until: None,
             versions: Some([("a/one".into(), vec![muted.into()])].into()),
-            note: None,
-            created: timeline.now,
+            ..Mute::new(Scope::ports("a/one").unwrap(), timeline.now, ReportId(0))
         };
         assert_eq!(
             mute.covers(&timeline.open()[0], None, timeline.now),

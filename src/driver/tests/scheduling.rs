@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::time::SECOND;
-use crate::track::mute::{Mute, Scope};
 
 const IMMEDIATE: &str = "[[watch]]\nnotify = \"me@example.org\"\nports = \"urgent/*\"\nschedule = \"immediate\"\nwait = \"2m\"\n";
 
@@ -136,26 +135,15 @@ fn a_quiet_month_ends_in_one_line_unless_that_is_turned_off() {
 #[test]
 fn a_mute_ends_at_its_time_or_with_the_next_version_and_is_counted_meanwhile() {
     let mut timeline = started(DAILY);
-    let forever = Mute {
-        scope: Scope::ports("a/timed").unwrap(),
-        recipient: None,
-        until: None,
-        versions: None,
-        note: None,
-        created: timeline.now,
-    };
-    let timed = Mute {
-        until: Some(timeline.now + days(3)),
-        ..forever.clone()
-    };
-    let versioned = Mute {
-        scope: Scope::ports("a/v*").unwrap(),
+    let until = Some(timeline.now + days(3));
+    timeline.mute(Scope::ports("a/timed").unwrap(), |mute| Mute {
+        until,
+        ..mute
+    });
+    timeline.mute(Scope::ports("a/v*").unwrap(), |mute| Mute {
         versions: Some(Default::default()),
-        ..forever
-    };
-    for mute in [timed, versioned] {
-        timeline.write(|store| store.add_mute(&mute, None));
-    }
+        ..mute
+    });
     timeline.fail("a/timed", AMD64, HEADER);
     timeline.fail("a/versioned", AMD64, SYMBOL);
     timeline.tomorrow_is_silent();

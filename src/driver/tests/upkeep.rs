@@ -80,7 +80,13 @@ fn a_merge_keeps_the_older_id_and_the_other_still_finds_it() {
     timeline.fail("a/one", I386, SYMBOL);
     timeline.tomorrow();
     let ids: Vec<_> = timeline.open().iter().map(|failure| failure.id).collect();
-    timeline.fail("a/one", MAIN, &format!("{HEADER}\n{SYMBOL}"));
+    // A late mail shows that both errors were there from the start.
+    timeline.receive(&mail(
+        "a/one",
+        MAIN,
+        &format!("{HEADER}\n{SYMBOL}"),
+        timeline.now - days(2),
+    ));
     timeline.tomorrow_is_silent();
     assert_eq!(
         timeline.read(|store| store.failures_by_id(ids[1].0))[0].id,
@@ -93,6 +99,7 @@ fn retention_bounds_the_state_without_making_old_mail_news() {
     let mut timeline = Timeline::new(&format!("retention = \"40d\"\nkeep_logs = \"5d\"\n{DAILY}"));
     let old = mail("a/gone", AMD64, SYMBOL, timeline.now);
     timeline.receive(&old);
+    timeline.listed("a/gone", AMD64, "built");
     let mut news = 0;
     for _ in 0..200 {
         timeline.fail("a/one", AMD64, HEADER);

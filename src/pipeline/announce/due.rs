@@ -14,7 +14,7 @@ use crate::time::{DAY, HOUR, Time};
 const REMINDER_SLACK: Duration = HOUR.saturating_mul(2);
 /// The daemon sends a first digest once mail has paused this long, so that a burst is one digest.
 const FIRST_WAIT: Duration = Duration::from_secs(3);
-/// The daily cap of an operator who has no watch.
+/// The daily cap on notices, which forged mail could otherwise raise without end.
 const NOTICE_CAP: u32 = 24;
 
 /// How a recipient's watches stand at one moment.
@@ -28,6 +28,8 @@ pub struct Due<'a> {
     pub next: Option<Time>,
     /// The operator's notices that are not urgent may go now.
     pub takes_notices: bool,
+    /// The recipient is under the cap on digests that have only notices.
+    pub takes_alarms: bool,
 }
 
 impl<'a> Due<'a> {
@@ -62,8 +64,9 @@ impl<'a> Due<'a> {
                 }
             }
         }
+        due.takes_alarms = capped_until(NOTICE_CAP).is_none();
         due.takes_notices = if audience.watches.is_empty() {
-            capped_until(NOTICE_CAP).is_none()
+            due.takes_alarms
         } else {
             !due.watches.is_empty()
         };
@@ -93,12 +96,12 @@ impl<'a> Due<'a> {
         };
         (ready > now).then_some(ready)
     }
+}
 
-    /// Says whether a watch that is due wants a reminder after this long a silence.
-    pub fn reminds_after(&self, quiet: Duration) -> bool {
-        let mut intervals = self.watches.iter().filter_map(|watch| watch.remind);
-        intervals.any(|every| quiet + REMINDER_SLACK.min(every / 20) >= every)
-    }
+/// Says whether one of the watches wants a reminder of a failure that was last named so long ago.
+pub fn is_reminder_due(watches: &[&Watch], unnamed: Duration) -> bool {
+    let mut intervals = watches.iter().filter_map(|watch| watch.remind);
+    intervals.any(|every| unnamed + REMINDER_SLACK.min(every / 20) >= every)
 }
 
 fn is_scheduled(watch: &Watch) -> bool {

@@ -1,26 +1,26 @@
-//! Collects a recipient's entries, and the marks that a digest of them would leave.
+//! Collects what a recipient's digest would say, and which reports it would count.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 
+use super::entry::{Pending, entry};
 use crate::config::Watch;
 use crate::digest::Entry;
 use crate::pipeline::Audience;
-use crate::pipeline::audience::Standing;
 use crate::report::ReportId;
 use crate::store::Waiting;
 use crate::time::Time;
-use crate::track::news::{self, Mark, News};
-use crate::track::{Failure, Via};
+use crate::track::news::News;
+use crate::track::{Failure, FailureId, Via};
 
-/// The unsettled failures, loaded when the first recipient needs them.
+/// The unsettled failures, which are loaded when the first recipient needs them.
 #[derive(Default)]
 pub struct Unsettled(Option<Loaded>);
 
 struct Loaded {
     failures: Vec<Failure>,
-    /// Indexes by address in lower case, so that a site's maintainers need not each see all.
+    /// Indexes by address in lower case, so that a site's maintainers need not each look at all.
     by_maintainer: HashMap<String, BTreeSet<usize>>,
 }
 
@@ -32,28 +32,13 @@ impl Unsettled {
             by_maintainer,
         } = match &mut self.0 {
             Some(loaded) => loaded,
-            empty => {
-                let failures = audience.view.store.unsettled_failures()?;
-                let mut by_maintainer: HashMap<_, BTreeSet<_>> = HashMap::new();
-                for (index, failure) in failures.iter().enumerate() {
-                    for maintainer in failure.spots.iter().flat_map(|spot| &spot.maintainers) {
-                        by_maintainer
-                            .entry(maintainer.to_lowercase())
-                            .or_default()
-                            .insert(index);
-                    }
-                }
-                empty.insert(Loaded {
-                    failures,
-                    by_maintainer,
-                })
-            }
+            empty => empty.insert(Loaded::new(audience.view.store.unsettled_failures()?)),
         };
         if !watches.iter().all(|watch| watch.is_per_maintainer()) {
             return Ok(failures.iter().collect());
         }
-        Ok(by_maintainer
-            .get(audience.recipient.address.key())
+        let theirs = by_maintainer.get(audience.recipient.address.key());
+        Ok(theirs
             .into_iter()
             .flatten()
             .map(|index| &failures[*index])
@@ -61,148 +46,161 @@ impl Unsettled {
     }
 }
 
+impl Loaded {
+    fn new(failures: Vec<Failure>) -> Loaded {
+        let mut by_maintainer: HashMap<_, BTreeSet<_>> = HashMap::new();
+        for (index, failure) in failures.iter().enumerate() {
+            for maintainer in failure.spots.iter().flat_map(|spot| &spot.maintainers) {
+                by_maintainer
+                    .entry(maintainer.to_lowercase())
+                    .or_default()
+                    .insert(index);
+            }
+        }
+        Loaded {
+            failures,
+            by_maintainer,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Gathered {
     pub entries: Vec<Entry>,
-    /// How many mails the digest covers, counted apart from the parts that its totals name.
+    /// For each entry, what the recipient will have been told once it is sent.
+    pub pending: Vec<Pending>,
+    /// Some entry has a label that its watch sends a digest for.
+    pub has_news: bool,
+    /// Some entry has not been named for as long as its watch's `remind`.
+    pub needs_reminder: bool,
+    /// The reports that the digest would count.
+    pub counted: Vec<ReportId>,
+    /// How many of those were mails, and how many of the mails belong to no entry.
     pub mails: usize,
     pub other_mails: usize,
-    pub marks: Vec<(ReportId, Mark)>,
     /// When the first and the last report arrived that make news.
     pub arrivals: Option<(Time, Time)>,
 }
 
-pub fn gather(audience: &Audience, due: &[&Watch], world: &mut Unsettled) -> Result<Gathered> {
-    let (store, recipient) = (audience.view.store, audience.recipient);
-    if due.is_empty() {
-        return Ok(Gathered::default());
-    }
-    let is_due = |key: &_| due.iter().any(|watch| watch.tells(&recipient.address, key));
-    let waiting = store.waiting(recipient.id)?;
-    let due_ports: BTreeSet<_> = waiting
-        .iter()
-        .filter(|waiting| is_due(&waiting.watch_key()))
-        .map(|waiting| waiting.port)
-        .collect();
-    // A failure that has ended matters only while some report of its port waits.
-    let mut settled = Vec::new();
-    for port in &due_ports {
-        settled.extend(store.settled_failures_of(*port)?);
-    }
-    let unsettled = world.candidates(audience, due)?;
-    let mut of_failure: HashMap<_, Vec<&Waiting>> = HashMap::new();
-    let mut left: BTreeMap<_, _> = waiting
-        .iter()
-        .map(|waiting| (waiting.report, waiting))
-        .collect();
-    waiting
-        .iter()
-        .for_each(|waiting| of_failure.entry(waiting.failure).or_default().push(waiting));
+/// Compares each failure that the `due` watches cover with what the recipient was told. The
+/// reports that wait for them are counted with their failure, or with the one that they ended.
+pub fn gather(audience: &Audience, due: &[&Watch], unsettled: &mut Unsettled) -> Result<Gathered> {
     let mut gathered = Gathered::default();
-    for failure in unsettled.into_iter().chain(&settled).filter(|failure| {
-        failure
-            .spots
-            .iter()
-            .any(|spot| is_due(&failure.watch_key(spot)))
-    }) {
+    if due.is_empty() {
+        return Ok(gathered);
+    }
+    let store = audience.view.store;
+    let recipient = audience.recipient;
+    let waiting = store.waiting(recipient.id)?;
+    let mut queue = Queue::new(&waiting);
+    let settled = store.settled_unbeknown_to(recipient.id)?;
+    for failure in unsettled
+        .candidates(audience, due)?
+        .into_iter()
+        .chain(&settled)
+    {
+        let watches = audience.covering(due, failure);
+        if watches.is_empty() {
+            continue;
+        }
         let Some(standing) = audience.standing(failure)? else {
             continue;
         };
-        let endings = standing
-            .failure
-            .spots
+        let own = queue.take_those_of(&standing.failure);
+        let Some((entry, pending)) = entry(audience, standing, &watches, &own)? else {
+            continue;
+        };
+        gathered.add(entry, pending, &watches, &own);
+    }
+    for waiting in queue.left.into_values() {
+        if due
             .iter()
-            .filter_map(|spot| left.get(&spot.end?.report).copied())
-            .filter(|ending| ending.failure.is_none());
-        let own: Vec<_> = of_failure
-            .remove(&Some(failure.id))
-            .unwrap_or_default()
-            .into_iter()
-            .chain(endings)
-            .collect();
-        for waiting in &own {
-            left.remove(&waiting.report);
+            .any(|watch| watch.tells(&recipient.address, &waiting.watch_key()))
+        {
+            gathered.other_mails += usize::from(waiting.via == Via::Mail);
+            gathered.count(waiting);
         }
-        gathered.add(standing, &own);
     }
-    for waiting in left
-        .into_values()
-        .filter(|waiting| is_due(&waiting.watch_key()))
-    {
-        gathered.other_mails += usize::from(waiting.via == Via::Mail);
-        gathered.marks.push((waiting.report, Mark::Counted));
+    // One reminder names all that it can, so that reminders do not trickle in day by day.
+    if !gathered.needs_reminder {
+        gathered
+            .entries
+            .iter_mut()
+            .for_each(|entry| entry.is_reminder = false);
     }
-    let covered: HashSet<_> = gathered.marks.iter().map(|(report, _)| *report).collect();
-    gathered.mails = waiting
-        .iter()
-        .filter(|waiting| waiting.via == Via::Mail && covered.contains(&waiting.report))
-        .count();
     Ok(gathered)
 }
 
 impl Gathered {
-    fn add(&mut self, standing: Standing, waiting: &[&Waiting]) {
-        let Standing {
-            failure,
-            state,
-            heard,
-            news,
-            ..
-        } = standing;
-        if news == News::Nothing && waiting.is_empty() {
-            return;
-        }
-        let mark = news.mark(state);
-        self.marks.extend(waiting.iter().map(|waiting| {
-            (
-                waiting.report,
-                if waiting.failure.is_some() {
-                    mark
-                } else {
-                    Mark::Counted
-                },
-            )
-        }));
-        // What they believe is read from the newest marked report, so that one must change too.
-        if mark != Mark::Counted
-            && (news != News::StillFailing || heard.is_some_and(|heard| heard.mark != mark))
-        {
-            let reports = failure
-                .spots
+    fn count(&mut self, waiting: &Waiting) {
+        self.counted.push(waiting.report);
+        self.mails += usize::from(waiting.via == Via::Mail);
+    }
+
+    fn add(&mut self, entry: Entry, pending: Pending, watches: &[&Watch], own: &[&Waiting]) {
+        own.iter().for_each(|waiting| self.count(waiting));
+        let sends = |news| watches.iter().any(|watch| watch.sends_on(news));
+        if sends(entry.news) || (entry.is_worse && sends(News::Worse)) {
+            self.has_news = true;
+            // The news of a fix begins with the success, not with the repeats before it.
+            let makes_news =
+                |waiting: &&&Waiting| entry.news != News::Fixed || waiting.failure.is_none();
+            for received in own
                 .iter()
-                .map(|spot| spot.last)
-                .chain(heard.map(|heard| heard.report));
-            self.marks.extend(reports.map(|report| (report, mark)));
-        }
-        if news.sends_digest() {
-            let ending = |waiting: &&&Waiting| news != News::Fixed || waiting.failure.is_none();
-            for received in waiting
-                .iter()
-                .filter(ending)
+                .filter(makes_news)
                 .map(|waiting| waiting.received)
             {
-                self.arrivals = Some(
-                    self.arrivals
-                        .map_or((received, received), |(oldest, newest)| {
-                            (oldest.min(received), newest.max(received))
-                        }),
-                );
+                let (oldest, newest) = self.arrivals.unwrap_or((received, received));
+                self.arrivals = Some((oldest.min(received), newest.max(received)));
             }
         }
-        let ids: HashSet<_> = waiting.iter().map(|waiting| waiting.report).collect();
-        let notes = if news == News::StillFailing {
-            news::notes(&failure, &ids)
-        } else {
-            Vec::new()
+        self.needs_reminder |= pending.needs_reminder;
+        self.entries.push(entry);
+        self.pending.push(pending);
+    }
+}
+
+/// A recipient's waiting reports, each of which is counted once.
+struct Queue<'a> {
+    left: BTreeMap<ReportId, &'a Waiting>,
+    of_failure: HashMap<FailureId, Vec<ReportId>>,
+}
+
+impl<'a> Queue<'a> {
+    fn new(waiting: &'a [Waiting]) -> Queue<'a> {
+        let mut queue = Queue {
+            left: BTreeMap::new(),
+            of_failure: HashMap::new(),
         };
-        self.entries.push(Entry {
-            failure,
-            news,
-            mails: waiting
-                .iter()
-                .filter(|waiting| waiting.via == Via::Mail)
-                .count(),
-            notes,
-        });
+        for waiting in waiting {
+            queue.left.insert(waiting.report, waiting);
+            if let Some(failure) = waiting.failure {
+                queue
+                    .of_failure
+                    .entry(failure)
+                    .or_default()
+                    .push(waiting.report);
+            }
+        }
+        queue
+    }
+
+    /// Takes the failure's own reports, and the successes that ended it on some target.
+    fn take_those_of(&mut self, failure: &Failure) -> Vec<&'a Waiting> {
+        let mut reports = self.of_failure.remove(&failure.id).unwrap_or_default();
+        let endings = failure
+            .spots
+            .iter()
+            .filter_map(|spot| spot.end)
+            .map(|end| end.report);
+        reports.extend(endings.filter(|end| {
+            self.left
+                .get(end)
+                .is_some_and(|waiting| waiting.failure.is_none())
+        }));
+        reports
+            .iter()
+            .filter_map(|report| self.left.remove(report))
+            .collect()
     }
 }

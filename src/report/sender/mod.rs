@@ -15,7 +15,7 @@ use crate::hash::stable_hash;
 use crate::mail::Mail;
 
 /// Every sender. A mail is offered to them in this order.
-pub static ALL: [&Sender; 6] = [
+pub static ALL: &[&Sender] = &[
     &hydra::SENDER,
     &buildbot::SENDER,
     &poudriere::SENDER,
@@ -56,13 +56,14 @@ pub struct Sender {
 /// How a sender's mails are recognised and read.
 #[derive(Debug)]
 pub struct MailFormat {
-    /// Says from a mail's header alone whether the mail could be this sender's.
+    /// Says from a mail's header alone whether the mail could be this sender's. In an IMAP backlog,
+    /// the body of a mail that no sender names may never be fetched.
     pub is_named: fn(&Mail) -> bool,
     /// Gives `None` for a mail that is not this sender's, and the reason for one that is and
     /// cannot be read.
     pub read: fn(&Mail) -> Option<Result<MailedReport, String>>,
     /// Says whether the text that a mail quotes is the whole log.
-    pub quotes_whole_log: fn(&str) -> bool,
+    pub quotes_whole_log: fn(&[u8]) -> bool,
 }
 
 /// How it becomes known that a port builds again.
@@ -70,7 +71,8 @@ pub struct MailFormat {
 pub enum Fixes {
     /// The sender reports the success itself.
     Reported,
-    /// The sender never says, but its builder publishes data that lists what was built.
+    /// The sender never says, but its links lead into a poudriere jail whose data lists what was
+    /// built.
     InBuildData,
 }
 
@@ -79,6 +81,7 @@ pub enum Fixes {
 pub enum Order {
     ByTime,
     /// Builds overlap and are mailed as they end, so their numbers say more than their dates.
+    /// A build whose name is not a number still goes by its date.
     ByNumber,
 }
 

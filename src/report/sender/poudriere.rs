@@ -14,7 +14,7 @@ pub static SENDER: Sender = Sender {
     format: Some(MailFormat {
         is_named,
         read,
-        quotes_whole_log: |quote| !quote.contains("<snip>"),
+        quotes_whole_log: |quote| memchr::memmem::find(quote, b"<snip>").is_none(),
     }),
     repeats: true,
     fixes: Fixes::InBuildData,

@@ -1,0 +1,242 @@
+//! The labelled paragraphs below a digest's items.
+
+use serde::Serialize;
+
+use super::{Budget, HTML_NAMES, Plan};
+use crate::counts::{count, number};
+use crate::digest::wording::{self, brief, some_of};
+use crate::digest::{Entry, Topic, UnderMute};
+use crate::time::DAY;
+use crate::track::UNSEEN_AFTER;
+use crate::track::news::News;
+
+/// A labelled paragraph below the items.
+#[derive(Serialize)]
+pub struct Section {
+    label: String,
+    text: String,
+    html_text: String,
+    quote: Option<String>,
+    link: Option<String>,
+}
+
+impl Section {
+    fn new(label: &str, text: String) -> Section {
+        Section {
+            label: label.to_owned(),
+            html_text: text.clone(),
+            text,
+            quote: None,
+            link: None,
+        }
+    }
+
+    /// Lists up to `limit` names between two texts.
+    pub fn listing(
+        label: &str,
+        before: &str,
+        names: &[String],
+        after: &str,
+        limit: usize,
+    ) -> Section {
+        let text = |limit| format!("{before}{}{after}", some_of(names, limit));
+        Section {
+            html_text: text(limit.min(HTML_NAMES)),
+            ..Section::new(label, text(limit))
+        }
+    }
+}
+
+/// A section for each text, under one label.
+fn lines(label: &str, mut texts: Vec<String>, budget: Budget) -> Vec<Section> {
+    let left_out = texts.len().saturating_sub(budget.rows);
+    texts.truncate(budget.rows);
+    if left_out > 0 {
+        texts.push(format!("and {} more", number(left_out)));
+    }
+    texts
+        .into_iter()
+        .enumerate()
+        .map(|(index, text)| Section::new(if index == 0 { label } else { "" }, text))
+        .collect()
+}
+
+impl Plan<'_> {
+    /// One paragraph for each failure that points at the builder, with its id, error and link.
+    pub(super) fn fault_sections(&self, budget: Budget) -> Vec<Section> {
+        let mut sections = Vec::new();
+        for group in self.faults.iter().take(budget.rows) {
+            let failure = group.first();
+            let mut text = format!(
+                "{} ({}), on {}",
+                self.title(group),
+                failure.id,
+                some_of(&group.targets(), 4)
+            );
+            if failure.skipped() > 0 {
+                text += &format!(
+                    ", with at least {} skipped",
+                    count(failure.skipped() as usize, "port")
+                );
+            }
+            let others = group.entries.iter().flat_map(|entry| &entry.other_errors);
+            let mut errors = vec![brief(failure)];
+            errors.extend(others.map(|other| other.headline.clone()));
+            let label = if sections.is_empty() {
+                News::Builder.label()
+            } else {
+                ""
+            };
+            sections.push(Section {
+                quote: Some(errors.join("; ")),
+                link: group
+                    .lead
+                    .as_ref()
+                    .and_then(|lead| lead.report.log_url.clone()),
+                ..Section::new(label, text)
+            });
+        }
+        let rest = self.names(
+            self.faults
+                .iter()
+                .skip(budget.rows)
+                .flat_map(|group| group.entries.iter().copied()),
+        );
+        if !rest.is_empty() {
+            sections.push(Section::listing("", "and ", &rest, "", budget.names));
+        }
+        sections
+    }
+
+    /// The news of failures that the recipient knows of.
+    pub(super) fn state_sections(&self, budget: Budget) -> Vec<Section> {
+        let worse = self
+            .worse()
+            .map(|entry| format!("{} {}", self.name(entry), blocks(entry)));
+        let mut sections = lines(News::Worse.label(), worse.collect(), budget);
+        let not_fixed = self.with(News::NotFixed).filter_map(|entry| {
+            Some(format!(
+                "{} {}",
+                self.name(entry),
+                wording::unhelpful(entry.unhelpful.as_ref()?)
+            ))
+        });
+        sections.extend(lines(News::NotFixed.label(), not_fixed.collect(), budget));
+        sections.extend(self.still_failing(budget));
+        let notes = self.contents.entries.iter().flat_map(|entry| {
+            entry
+                .notes
+                .iter()
+                .map(move |note| format!("{} {note}", self.name(entry)))
+        });
+        sections.extend(lines("NOTE", notes.collect(), budget));
+        let unseen = format!(
+            "NOT SEEN FOR {} DAYS",
+            UNSEEN_AFTER.as_secs() / DAY.as_secs()
+        );
+        for (news, label, after) in [
+            (News::Fixed, News::Fixed.label(), ""),
+            (News::Flip, News::Flip.label(), " (comes and goes)"),
+            (
+                News::NoLongerBuilt,
+                News::NoLongerBuilt.label(),
+                " (ignored by the builder)",
+            ),
+            (News::NotSeen, &unseen, " (not known to be fixed)"),
+        ] {
+            let names = if news == News::Fixed {
+                self.fixed_names()
+            } else {
+                self.names(self.with(news))
+            };
+            if !names.is_empty() {
+                sections.push(Section::listing(label, "", &names, after, budget.names));
+            }
+        }
+        sections
+    }
+
+    /// Counts what still fails, and names those of them that a reminder is due for.
+    fn still_failing(&self, budget: Budget) -> Option<Section> {
+        let oldest = self
+            .with(News::StillFailing)
+            .map(|entry| entry.failure.since)
+            .min()?;
+        let days = (self.contents.now.since(oldest).as_secs() / DAY.as_secs()) as usize;
+        let age = if days == 0 {
+            "less than a day".into()
+        } else {
+            count(days, "day")
+        };
+        let ports = count(self.names(self.with(News::StillFailing)).len(), "port");
+        let text = format!("{ports}, same errors, the oldest for {age}");
+        let label = News::StillFailing.label();
+        let reminded = self.names(
+            self.with(News::StillFailing)
+                .filter(|entry| entry.is_reminder),
+        );
+        Some(if reminded.is_empty() {
+            Section::new(label, text)
+        } else {
+            Section::listing(label, &format!("{text}: "), &reminded, "", budget.names)
+        })
+    }
+
+    /// What happened to and under the recipient's mutes, and the operator's notices.
+    pub(super) fn message_sections(&self, budget: Budget) -> Vec<Section> {
+        let mut muted: Vec<_> = self
+            .contents
+            .muted
+            .iter()
+            .map(|what| format!("{what}, as you asked"))
+            .collect();
+        for (event, words) in [
+            (UnderMute::CameBack, "came back under a mute"),
+            (UnderMute::JoinedCause, "joined a muted cause"),
+        ] {
+            let ports = self
+                .names(
+                    self.with(News::Muted)
+                        .filter(|entry| entry.under_mute == Some(event)),
+                )
+                .len();
+            if ports > 0 {
+                muted.push(format!("{} {words}", count(ports, "port")));
+            }
+        }
+        let mut sections = lines(News::Muted.label(), muted, budget);
+        let labels: [(&[Topic], _); 7] = [
+            (&[Topic::CannotSee], "CANNOT SEE"),
+            (&[Topic::SeesAgain], "CAN SEE AGAIN"),
+            (
+                &[Topic::Unreadable, Topic::UnreadableAgain],
+                "COULD NOT READ",
+            ),
+            (&[Topic::SourceDown], "SOURCE DOWN"),
+            (&[Topic::SourceBack], "SOURCE RECOVERED"),
+            (&[Topic::Parked], "NOT DELIVERED"),
+            (&[Topic::Remark], "BY THE WAY"),
+        ];
+        for (topics, label) in labels {
+            let notices = self
+                .contents
+                .notices
+                .iter()
+                .filter(|notice| topics.contains(&notice.topic));
+            sections.extend(lines(
+                label,
+                notices.map(|notice| notice.text.clone()).collect(),
+                budget,
+            ));
+        }
+        sections
+    }
+}
+
+/// The damage that a failure does, in words that follow the port's name.
+pub fn blocks(entry: &Entry) -> String {
+    format!(
+        "now blocks at least {}",
+        count(entry.failure.skipped() as usize, "port")
+    )
+}

@@ -1,0 +1,472 @@
+//! A simulated poudriere farm, which knows what really happened in each of its builds.
+
+use std::collections::{BTreeMap, HashMap};
+
+use fastrand::Rng;
+use jiff::tz::TimeZone;
+use serde_json::json;
+
+use crate::driver::tests::fake::World;
+use crate::time::{HOUR, MINUTE, Time, days};
+
+pub const PORTS: [&str; 2] = ["a/plain", "b/flavored"];
+const TARGETS: [&str; 2] = ["151amd64-default", "144i386-default"];
+const PACKAGES: [(&str, &str); 3] = [
+    (PORTS[0], "plain"),
+    (PORTS[1], "py311-flavored"),
+    (PORTS[1], "py312-flavored"),
+];
+const NOISE: &str = "probe.c:1:1: error: unknown type name 'optional_plugin'";
+
+/// One thing that is wrong with a port. Its mark appears in a digest only if that shows it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Error {
+    pub mark: String,
+    text: String,
+    /// No rule knows it, or it points at the builder. Either way it is a log's only error.
+    is_alone: bool,
+}
+
+/// One package's build on one target.
+#[derive(Clone, Debug)]
+pub struct Build {
+    pub port: &'static str,
+    name: String,
+    started: Time,
+    version: u32,
+    /// In the order in which the log has them. A good build has none.
+    pub errors: Vec<Error>,
+    is_mail_cut: bool,
+    /// When the product is given its mail, its log, and the data of the run that it was part of.
+    mail_at: Option<Time>,
+    log_at: Option<Time>,
+    data_at: Time,
+}
+
+/// A package on a target.
+pub struct Spot {
+    pub port: &'static str,
+    package: &'static str,
+    pub target: &'static str,
+    errors: Vec<Error>,
+    needs_build: bool,
+    pub builds: Vec<Build>,
+}
+
+enum Delivery {
+    Mail(String),
+    Log(String, String),
+    Data(&'static str, String, Time, serde_json::Value),
+}
+
+pub struct Farm {
+    random: Rng,
+    pub spots: Vec<Spot>,
+    versions: HashMap<&'static str, u32>,
+    /// The name of each target's last run, which a restart keeps.
+    runs: HashMap<&'static str, String>,
+    /// What is still to be handed to the product, with whether it could be news.
+    deliveries: Vec<(Time, Delivery, bool)>,
+    serial: u32,
+    pub suppresses_noise: bool,
+    pub muted: BTreeMap<&'static str, Time>,
+    /// How many things have happened that could be news, and how many builds have been mailed.
+    pub events: usize,
+    pub mailed: usize,
+    pub story: String,
+}
+
+impl Build {
+    pub fn is_mailed(&self, now: Time) -> bool {
+        self.mail_at.is_some_and(|time| time <= now)
+    }
+
+    pub fn is_published(&self, now: Time) -> bool {
+        self.data_at <= now
+    }
+
+    /// Says that the product has been given this build's errors.
+    pub fn is_evident(&self, now: Time) -> bool {
+        self.is_mailed(now) && (!self.is_mail_cut || self.log_at.is_some_and(|time| time <= now))
+    }
+
+    /// Says that the product had all of it at once, so that nothing about it can come late.
+    fn is_prompt(&self) -> bool {
+        let day = self.started + days(1);
+        self.is_evident(day)
+            && self.is_published(day)
+            && self.log_at.is_some_and(|time| time <= day)
+    }
+}
+
+impl Farm {
+    pub fn new(random: Rng) -> Farm {
+        let mut spots = Vec::new();
+        for target in TARGETS {
+            for (port, package) in PACKAGES {
+                spots.push(Spot {
+                    port,
+                    package,
+                    target,
+                    errors: Vec::new(),
+                    needs_build: true,
+                    builds: Vec::new(),
+                });
+            }
+        }
+        Farm {
+            random,
+            spots,
+            versions: HashMap::new(),
+            runs: HashMap::new(),
+            deliveries: Vec::new(),
+            serial: 0,
+            suppresses_noise: false,
+            muted: BTreeMap::new(),
+            events: 0,
+            mailed: 0,
+            story: String::new(),
+        }
+    }
+
+    fn one_in(&mut self, chances: u8) -> bool {
+        self.random.u8(..chances) == 0
+    }
+
+    pub fn note_event(&mut self, what: String) {
+        self.events += 1;
+        self.story += &(what + "\n");
+    }
+
+    /// Chooses a port to mute until this time.
+    pub fn mute(&mut self, until: Time) -> &'static str {
+        let port = PORTS[self.random.usize(..PORTS.len())];
+        self.muted.insert(port, until);
+        self.note_event(format!("{port} is muted until {}", until.iso()));
+        port
+    }
+
+    /// Changes the ports if the day is troubled, runs the builds of the night before `now`, and
+    /// hands the world whatever has arrived by then.
+    pub fn play_day(&mut self, world: &mut World, now: Time, is_troubled: bool) {
+        self.story += &format!("\n---- {}\n", now.iso());
+        for port in PORTS {
+            if is_troubled && self.one_in(2) {
+                self.change(port);
+            }
+        }
+        for (target, hours_ago) in TARGETS.into_iter().zip([20, 19]) {
+            if !self.one_in(4) {
+                self.run(target, now - hours_ago * HOUR, now, is_troubled);
+            }
+        }
+        for (port, _) in self
+            .muted
+            .extract_if(.., |_, until| *until <= now)
+            .collect::<Vec<_>>()
+        {
+            self.note_event(format!("the mute of {port} ends"));
+        }
+        let mut due: Vec<_> = self
+            .deliveries
+            .extract_if(.., |(time, ..)| *time <= now)
+            .collect();
+        self.random.shuffle(&mut due);
+        for (_, delivery, is_event) in due {
+            self.events += usize::from(is_event);
+            match delivery {
+                Delivery::Mail(raw) => world.mail(now, &raw),
+                Delivery::Log(link, text) => drop(world.logs.insert(link, text)),
+                Delivery::Data(target, name, started, data) => {
+                    world.publish(target, &name, started, data)
+                }
+            }
+        }
+        self.mailed = self
+            .spots
+            .iter()
+            .flat_map(|spot| &spot.builds)
+            .filter(|build| build.is_mailed(now))
+            .count();
+    }
+
+    /// An error that no port has had, or else one of the few that ports share.
+    fn new_error(&mut self) -> Error {
+        self.serial += 1;
+        let word: String = self
+            .serial
+            .to_string()
+            .bytes()
+            .map(|digit| char::from(digit - b'0' + b'g'))
+            .collect();
+        let error = |mark: String, text: &str, is_alone| Error {
+            text: text.replace("MARK", &mark),
+            mark,
+            is_alone,
+        };
+        match self.random.u8(..10) {
+            0..=2 => error(
+                format!("own_{word}_t"),
+                "a.c:1:1: error: unknown type name 'MARK'",
+                false,
+            ),
+            3 | 4 => error(
+                format!("shared_{}.h", self.random.char('a'..='b')),
+                "a.c:1:1: fatal error: 'MARK' file not found",
+                false,
+            ),
+            5 | 6 => error(
+                format!("vague_{word}.c"),
+                "MARK:7:1: error: expected expression",
+                false,
+            ),
+            7 | 8 => error(
+                format!("table_{word}.def"),
+                "gen-tables gave up on MARK",
+                true,
+            ),
+            _ if self.random.bool() => {
+                error("No space left".into(), "cp: a.o: MARK on device", true)
+            }
+            _ => error("out of memory".into(), "LLVM ERROR: MARK", true),
+        }
+    }
+
+    /// Something happens to a port, on all its spots or only on some.
+    fn change(&mut self, port: &'static str) {
+        let error = self.new_error();
+        let kind = self.random.u8(..9);
+        let is_everywhere = self.one_in(2);
+        if kind == 0 {
+            *self.versions.entry(port).or_default() += 1;
+        }
+        for spot in self.spots.iter_mut().filter(|spot| spot.port == port) {
+            spot.needs_build = true;
+            if !is_everywhere && self.random.bool() {
+                continue;
+            }
+            let can_join = !error.is_alone
+                && !spot
+                    .errors
+                    .iter()
+                    .any(|other| other.is_alone || *other == error);
+            match kind {
+                0 => {}
+                1 | 2 => spot.errors.clear(),
+                3 | 4 if can_join && spot.errors.len() < 3 => spot.errors.push(error.clone()),
+                5 if spot.errors.len() > 1 => drop(spot.errors.remove(0)),
+                // The port relapses into the last errors that it had.
+                6 if spot.errors.is_empty() => {
+                    let failed = spot.builds.iter().rfind(|build| !build.errors.is_empty());
+                    spot.errors = failed.map(|build| build.errors.clone()).unwrap_or_default();
+                }
+                _ => spot.errors = vec![error.clone()],
+            }
+        }
+    }
+
+    /// One incremental run: it builds what has changed or has failed before.
+    fn run(&mut self, target: &'static str, started: Time, now: Time, is_troubled: bool) {
+        let is_restart = is_troubled
+            && self.one_in(8)
+            && !self
+                .deliveries
+                .iter()
+                .any(|(_, delivery, _)| !matches!(delivery, Delivery::Mail(_)));
+        let name = match self.runs.get(target) {
+            Some(name) if is_restart && self.can_restart(target, name, started) => name.clone(),
+            _ => format!("run{}", started.0 / 1000),
+        };
+        self.runs.insert(target, name.clone());
+        let data_at = if is_troubled && self.one_in(5) {
+            now + days(1)
+        } else {
+            now
+        };
+        let mut lists: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        let mut is_event = false;
+        for index in 0..self.spots.len() {
+            let spot = &self.spots[index];
+            if spot.target != target || (!spot.needs_build && spot.errors.is_empty()) {
+                continue;
+            }
+            let build = self.build(index, &name, started + MINUTE, now, data_at, is_troubled);
+            is_event |= self.deliver(index, &build, now);
+            let spot = &mut self.spots[index];
+            let origin = match spot.package.split_once('-') {
+                Some((flavor, _)) => format!("{}@{flavor}", spot.port),
+                None => spot.port.to_owned(),
+            };
+            let entry = json!({ "origin": origin, "pkgname": format!("{}-1.{}", spot.package, build.version), "phase": "build" });
+            lists
+                .entry(if build.errors.is_empty() {
+                    "built"
+                } else {
+                    "failed"
+                })
+                .or_default()
+                .push(entry);
+            spot.needs_build = false;
+            spot.builds.push(build);
+        }
+        self.deliveries.push((
+            data_at,
+            Delivery::Data(target, name, started, json!({ "ports": lists })),
+            is_event,
+        ));
+    }
+
+    /// A restart overwrites the run's logs and data, so it is played only once the product has had
+    /// all of those.
+    fn can_restart(&self, target: &str, name: &str, now: Time) -> bool {
+        let builds = self
+            .spots
+            .iter()
+            .filter(|spot| spot.target == target)
+            .flat_map(|spot| &spot.builds);
+        builds
+            .filter(|build| build.name == name)
+            .all(|build| build.is_published(now) && (build.errors.is_empty() || build.is_prompt()))
+    }
+
+    fn build(
+        &mut self,
+        index: usize,
+        name: &str,
+        started: Time,
+        now: Time,
+        data_at: Time,
+        is_troubled: bool,
+    ) -> Build {
+        let spot = &self.spots[index];
+        let is_restart = spot.builds.last().is_some_and(|last| last.name == name);
+        let mut build = Build {
+            port: spot.port,
+            name: name.to_owned(),
+            started,
+            version: self.versions.get(spot.port).copied().unwrap_or(0),
+            errors: spot.errors.clone(),
+            is_mail_cut: false,
+            mail_at: None,
+            log_at: None,
+            data_at,
+        };
+        if build.errors.is_empty() {
+            return build;
+        }
+        self.random.shuffle(&mut build.errors);
+        let mut arrival = |late: u8, never: u8| {
+            if !is_troubled || is_restart {
+                Some(now)
+            } else if self.random.u8(..never) == 0 {
+                None
+            } else if self.random.u8(..late) == 0 {
+                Some(now + days(self.random.u32(1..4)))
+            } else {
+                Some(now)
+            }
+        };
+        build.mail_at = arrival(6, 15);
+        build.log_at = arrival(10, 6);
+        build.is_mail_cut = self.one_in(4);
+        build
+    }
+
+    /// Schedules a build's mail and log, and says whether the build could be news.
+    fn deliver(&mut self, index: usize, build: &Build, now: Time) -> bool {
+        let is_event = !self.spots[index].merely_repeats(build);
+        let Spot {
+            port,
+            package,
+            target,
+            ..
+        } = self.spots[index];
+        let marks: Vec<_> = build.errors.iter().map(|error| &error.mark).collect();
+        let when = |time: Option<Time>| time.map_or("never".into(), Time::date);
+        self.story += &format!(
+            "{package} 1.{} on {target} in {}: {marks:?}; mail {}, cut {}, log {}, data {}, event {is_event}\n",
+            build.version,
+            build.name,
+            when(build.mail_at),
+            build.is_mail_cut,
+            when(build.log_at),
+            build.data_at.date()
+        );
+        if build.errors.is_empty() {
+            return is_event;
+        }
+        let package = format!("{package}-1.{}", build.version);
+        let link = format!(
+            "https://pkg.example/data/{target}/{}/logs/{package}.log",
+            build.name
+        );
+        let header = format!(
+            "build started at {}\nport directory: /usr/ports/{port}\n====<phase: build>====\n",
+            build.started.iso()
+        );
+        let noise =
+            (!build.errors[0].is_alone && self.random.u8(..5) == 0 && self.suppresses_noise)
+                .then_some(NOISE);
+        let lines = noise
+            .into_iter()
+            .chain(build.errors.iter().map(|error| error.text.as_str()));
+        let output: String = lines.flat_map(|line| [line, "\n"]).collect();
+        let log = format!("{header}{output}*** Error code 1\n");
+        let quote = if build.is_mail_cut {
+            format!("{header}<snip>\n*** Error code 1\n")
+        } else {
+            log.clone()
+        };
+        let date = (build.started + MINUTE).format("%a, %d %b %Y %T +0000", &TimeZone::UTC);
+        let mail = format!(
+            "From: pkg-fallout@example.org\nDate: {date}\n\
+             Subject: [package - {target}][{port}] Failed for {package} in build\n\n\
+             Maintainer: me@example.org\nLog URL: {link}\nLog:\n\n{quote}"
+        );
+        if let Some(time) = build.mail_at {
+            if self.one_in(6) {
+                let copy = format!(
+                    "Message-ID: <list{}@example.org>\n{mail}",
+                    self.random.u32(..)
+                );
+                self.deliveries.push((
+                    time + days(self.random.u32(0..3)),
+                    Delivery::Mail(copy),
+                    false,
+                ));
+            }
+            self.deliveries.push((time, Delivery::Mail(mail), is_event));
+        }
+        if let Some(time) = build.log_at {
+            self.deliveries
+                .push((time.max(now), Delivery::Log(link, log), is_event));
+        }
+        is_event
+    }
+}
+
+impl Spot {
+    /// Says that a build fails just as the three before it did, all of which the product had at
+    /// once. Fewer would not do, since the third build in a row can be news. An order of the
+    /// errors that has not been seen counts only if the errors never overlapped with others.
+    fn merely_repeats(&self, build: &Build) -> bool {
+        let sorted = |build: &Build| {
+            let mut errors = build.errors.clone();
+            errors.sort();
+            errors
+        };
+        let is_alike = |other: &Build| {
+            other.is_prompt() && other.version == build.version && sorted(other) == sorted(build)
+        };
+        let before: Vec<_> = self
+            .builds
+            .iter()
+            .rev()
+            .take_while(|other| is_alike(other))
+            .collect();
+        let has_led = before
+            .iter()
+            .any(|other| other.errors.first() == build.errors.first());
+        build.is_prompt() && before.len() >= 3 && has_led
+    }
+}

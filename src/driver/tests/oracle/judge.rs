@@ -1,0 +1,165 @@
+//! Holds the digests' text against what the farm knows.
+
+use std::collections::HashMap;
+
+use super::farm::{Farm, PORTS};
+use crate::digest::Digest;
+use crate::time::Time;
+
+/// What one recipient has been sent.
+#[derive(Default)]
+struct Inbox {
+    /// The text of each digest, with its wrapping undone.
+    texts: Vec<String>,
+    /// How many events the farm had had when they were last due.
+    events: usize,
+    mails_counted: usize,
+}
+
+pub struct Judge {
+    inboxes: HashMap<&'static str, Inbox>,
+    /// This recipient is due every day. The others are known to be due only when they get a digest.
+    daily: &'static str,
+}
+
+impl Judge {
+    pub fn new(recipients: &[&'static str]) -> Judge {
+        Judge {
+            inboxes: recipients
+                .iter()
+                .map(|address| (*address, Inbox::default()))
+                .collect(),
+            daily: recipients[0],
+        }
+    }
+
+    pub fn judge_day(
+        &mut self,
+        farm: &mut Farm,
+        digests: &[Digest],
+        now: Time,
+    ) -> Result<(), String> {
+        for digest in digests {
+            farm.story += &format!("\n{}\n", digest.printed());
+        }
+        for (address, inbox) in &mut self.inboxes {
+            let theirs: Vec<_> = digests
+                .iter()
+                .filter(|digest| digest.to.key() == *address)
+                .collect();
+            let mut judge = || {
+                for digest in &theirs {
+                    inbox.receive(farm, digest, now)?;
+                }
+                if !theirs.is_empty() || *address == self.daily {
+                    inbox.events = farm.events;
+                    inbox.nothing_is_untold(farm, now)?;
+                }
+                Ok(())
+            };
+            judge().map_err(|fault: String| format!("{address}: {fault}"))?;
+        }
+        Ok(())
+    }
+
+    /// Every mail has been counted once, or still waits to be.
+    pub fn judge_totals(&self, farm: &Farm, address: &str, waiting: usize) -> Result<(), String> {
+        let counted = self.inboxes[address].mails_counted;
+        if counted + waiting == farm.mailed {
+            return Ok(());
+        }
+        Err(format!(
+            "{address}: of {} mails, {counted} are counted and {waiting} wait",
+            farm.mailed
+        ))
+    }
+}
+
+impl Inbox {
+    fn receive(&mut self, farm: &Farm, digest: &Digest, now: Time) -> Result<(), String> {
+        if self.events == farm.events {
+            return Err("mere repeats sent a digest".into());
+        }
+        let text = digest.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        for port in PORTS
+            .into_iter()
+            .filter(|port| calls_fixed(&digest.text, port))
+        {
+            fix_is_true(farm, port, now)?;
+        }
+        let totals = digest
+            .text
+            .trim_end()
+            .lines()
+            .last()
+            .filter(|line| line.contains(" = "));
+        let numbers: Vec<usize> = totals
+            .unwrap_or_default()
+            .split(' ')
+            .filter_map(|word| word.parse().ok())
+            .collect();
+        if let Some((total, parts)) = numbers.split_first() {
+            if *total != parts.iter().sum::<usize>() {
+                return Err(format!("the totals do not add up: {numbers:?}"));
+            }
+            self.mails_counted += total;
+        }
+        self.texts.push(text);
+        Ok(())
+    }
+
+    /// Wherever a port's newest build failed and the product was given its errors, a digest has
+    /// shown one of them together with the port.
+    fn nothing_is_untold(&self, farm: &Farm, now: Time) -> Result<(), String> {
+        for spot in farm
+            .spots
+            .iter()
+            .filter(|spot| !farm.muted.contains_key(spot.port))
+        {
+            let Some(build) = spot.builds.last().filter(|build| build.is_evident(now)) else {
+                continue;
+            };
+            let shows_it = |text: &String| {
+                text.contains(build.port)
+                    && build.errors.iter().any(|error| text.contains(&error.mark))
+            };
+            if !self.texts.iter().any(shows_it) {
+                return Err(format!(
+                    "{} on {} is open and untold: {}",
+                    spot.port, spot.target, build.errors[0].mark
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn calls_fixed(text: &str, port: &str) -> bool {
+    let mut lines = text.lines().skip_while(|line| !line.starts_with("FIXED"));
+    let first = lines.next().into_iter();
+    let section: Vec<_> = first
+        .chain(lines.take_while(|line| line.starts_with(' ')))
+        .flat_map(str::split_whitespace)
+        .collect();
+    let section = section.join(" ");
+    section.contains(port) && !section.contains(&format!("{port} (one of its errors)"))
+}
+
+/// Wherever the product was mailed a failure of the port, a later build has succeeded.
+fn fix_is_true(farm: &Farm, port: &str, now: Time) -> Result<(), String> {
+    for spot in farm.spots.iter().filter(|spot| spot.port == port) {
+        let Some(last_mailed) = spot.builds.iter().rposition(|build| build.is_mailed(now)) else {
+            continue;
+        };
+        if !spot.builds[last_mailed..]
+            .iter()
+            .any(|build| build.errors.is_empty() && build.is_published(now))
+        {
+            return Err(format!(
+                "{port} is called FIXED, but fails on {}",
+                spot.target
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,209 @@
+//! Turns a failure's standing into an entry of a digest, and the digest into a record of what it
+//! told.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use crate::config::Watch;
+use crate::digest::{Entry, OtherError, UnderMute, wording};
+use crate::pipeline::audience::Standing;
+use crate::pipeline::{Audience, View};
+use crate::store::Waiting;
+use crate::track::mute::{Mute, Scope};
+use crate::track::news::{self, News};
+use crate::track::telling::{Belief, Shown, Telling};
+use crate::track::{DigestId, Failure, StoredReport, Via};
+
+/// What is needed to record an entry as told.
+pub struct Pending {
+    told: Option<Telling>,
+    /// What they will believe, unless the entry changes nothing.
+    belief: Option<Belief>,
+    /// The failure has been over since they last saw its error, so what they saw no longer counts.
+    starts_afresh: bool,
+    /// The errors that the entry prints in a line of their own.
+    lines: Vec<Shown>,
+    pub needs_reminder: bool,
+}
+
+/// Gives `None` if the digest has nothing to say or count about the failure. `watches` are the
+/// due ones that cover it, and `waiting` its reports that no digest has counted.
+pub fn entry(
+    audience: &Audience,
+    standing: Standing,
+    watches: &[&Watch],
+    waiting: &[&Waiting],
+) -> Result<Option<(Entry, Pending)>> {
+    let (news, _) = standing.news();
+    if news == News::Nothing && waiting.is_empty() {
+        return Ok(None);
+    }
+    let belief = news::belief_after(news, &standing.situation());
+    let Standing {
+        failure,
+        told,
+        displaced,
+        mute,
+        ..
+    } = standing;
+    let ids: HashSet<_> = waiting.iter().map(|waiting| waiting.report).collect();
+    let starts_afresh = told
+        .as_ref()
+        .is_none_or(|told| !told.belief.is_open() || news::has_returned(&failure, told));
+    let is_known = matches!(news, News::StillFailing | News::NotFixed | News::Worse);
+    let mut entry = Entry {
+        news,
+        mails: waiting
+            .iter()
+            .filter(|waiting| waiting.via == Via::Mail)
+            .count(),
+        notes: if is_known {
+            news::notes(&failure, &ids)
+        } else {
+            Vec::new()
+        },
+        was: displaced
+            .as_ref()
+            .or(told.as_ref())
+            .filter(|_| news == News::Changed)
+            .map(|old| old.headline.clone()),
+        other_errors: Vec::new(),
+        unhelpful: told
+            .as_ref()
+            .and_then(|told| told.unfixed_spot(&failure)?.port_change.clone()),
+        is_worse: is_known
+            && told
+                .as_ref()
+                .is_some_and(|told| news::is_worse(&failure, told)),
+        is_reminder: news == News::StillFailing
+            && watches.iter().any(|watch| watch.remind.is_some()),
+        under_mute: mute
+            .filter(|_| ids.contains(&failure.opened_by))
+            .and_then(|mute| under_mute(mute, &failure)),
+        failure,
+    };
+    let mut pending = Pending {
+        told,
+        belief,
+        starts_afresh,
+        lines: Vec::new(),
+        needs_reminder: false,
+    };
+    if let Some(told) = pending.told.as_ref().filter(|_| entry.is_reminder) {
+        pending.needs_reminder =
+            super::due::is_reminder_due(watches, audience.view.now.since(told.named));
+    }
+    if news.shows_error() {
+        choose_errors(audience.view, &mut entry, &mut pending)?;
+    }
+    Ok(Some((entry, pending)))
+}
+
+/// Says what a failure did under its mute, given that its latest stretch has just begun.
+fn under_mute(mute: &Mute, failure: &Failure) -> Option<UnderMute> {
+    let is_by_cause = matches!(mute.scope, Scope::Id(id) if id != failure.id.0);
+    if failure.opened_by <= mute.newest_report || failure.failing().next().is_none() {
+        None
+    } else if !failure.earlier.is_empty() {
+        Some(UnderMute::CameBack)
+    } else {
+        is_by_cause.then_some(UnderMute::JoinedCause)
+    }
+}
+
+/// Chooses what to print so that, afterwards, the recipient has seen an error of every target's
+/// latest build. The excerpt is of a build whose errors they have not seen, and a target that
+/// lacks its headline gets a line of its own.
+fn choose_errors(view: View, entry: &mut Entry, pending: &mut Pending) -> Result<()> {
+    let seen = pending.told.as_ref().filter(|_| !pending.starts_afresh);
+    let unseen = seen.and_then(|told| told.unseen_spot(&entry.failure)?.witness);
+    let lead = view.store.report(unseen.unwrap_or(entry.failure.lead))?;
+    entry.failure = std::mem::take(&mut entry.failure).led_by(&lead);
+    let mut lines = vec![headline_of(&lead)];
+    for spot in entry.failure.failing() {
+        let is_seen = |error| {
+            seen.is_some_and(|told| told.has_seen(error))
+                || lines.iter().any(|line| line.errors.contains(&error))
+        };
+        if let Some(witness) = spot.witness
+            && !spot.errors.iter().copied().any(is_seen)
+        {
+            let witness = view.store.report(witness)?;
+            let line = headline_of(&witness);
+            entry.other_errors.push(OtherError {
+                target: spot.target.clone(),
+                headline: line.rows.concat(),
+            });
+            lines.push(line);
+        }
+    }
+    pending.lines = lines;
+    Ok(())
+}
+
+fn headline_of(stored: &StoredReport) -> Shown {
+    Shown {
+        report: stored.id,
+        errors: Vec::from_iter(stored.diagnosis.evidence.first()),
+        rows: wording::telling_rows(&stored.diagnosis),
+    }
+}
+
+impl Pending {
+    /// What the recipient has been told once `digest` is sent, if that differs. `excerpt` is the
+    /// report whose excerpt stands for the entry there; for a cause, it may be another port's.
+    pub fn telling(
+        self,
+        entry: &Entry,
+        excerpt: Option<&StoredReport>,
+        digest: DigestId,
+        view: View,
+    ) -> Option<Telling> {
+        let failure = &entry.failure;
+        let belief = self.belief?;
+        let mut told = self.told.unwrap_or(Telling {
+            belief,
+            as_of: failure.since,
+            digest,
+            headline: None,
+            named: view.now,
+            skipped: 0,
+            revisions: Vec::new(),
+            shown: Vec::new(),
+        });
+        told.belief = belief;
+        told.as_of = told.as_of.max(failure.last_failed());
+        if entry.news != News::StillFailing || entry.is_reminder {
+            told.named = view.now;
+        }
+        if entry.news.shows_error() {
+            if self.starts_afresh {
+                told.shown.clear();
+                told.revisions.clear();
+            }
+            told.shown.extend(self.lines);
+            told.shown.extend(excerpt.map(|excerpt| {
+                Shown {
+                    report: failure.lead,
+                    errors: excerpt.diagnosis.evidence.fingerprints().to_vec(),
+                    rows: excerpt
+                        .diagnosis
+                        .excerpt
+                        .iter()
+                        .map(|line| line.text.clone())
+                        .collect(),
+                }
+            }));
+            told.digest = digest;
+            told.headline.clone_from(&failure.headline);
+        }
+        if entry.news.shows_error() || entry.news == News::NotFixed {
+            told.learn_revisions(failure);
+        }
+        if entry.news.shows_error() || entry.is_worse {
+            told.skipped = failure.skipped();
+        }
+        Some(told)
+    }
+}

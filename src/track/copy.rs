@@ -1,0 +1,66 @@
+//! Tells a second copy of a report from a second run of its build.
+//!
+//! Both have the same [identity](crate::report::Report::identity), since a build that is run
+//! again keeps its name.
+
+use std::time::Duration;
+
+use super::{DiagnosedReport, StoredReport, Via};
+use crate::time::HOUR;
+
+/// A log's clock is off from its builder's data by at most the widest time zone.
+const ZONE_SLACK: Duration = HOUR.saturating_mul(14);
+
+/// Finds the report of which `new` is a copy among the stored ones that are `alike`, which have its
+/// identity. `newest` is the newest stored report of that port, target and flavor.
+pub fn find_original(
+    alike: Vec<StoredReport>,
+    new: &DiagnosedReport,
+    newest: Option<&StoredReport>,
+) -> Option<StoredReport> {
+    alike
+        .into_iter()
+        .find(|stored| is_copy(stored, new, newest))
+}
+
+fn is_copy(stored: &StoredReport, new: &DiagnosedReport, newest: Option<&StoredReport>) -> bool {
+    let theirs = stored.report.claimed_times();
+    let ours = new.report.claimed_times();
+    match (stored.via, new.via) {
+        // Build data has the start of the whole run, and a mail has that of one port within it.
+        (Via::BuildData, Via::BuildData) => {
+            theirs.time() >= ours.time() || new.report.started.is_none()
+        }
+        (Via::Mail, Via::BuildData) => theirs.time() + ZONE_SLACK >= ours.time(),
+        (Via::BuildData, Via::Mail) => ours.time() + ZONE_SLACK >= theirs.time(),
+        (Via::Mail, Via::Mail) => match theirs.started.zip(ours.started) {
+            Some((theirs, ours)) => theirs == ours,
+            None => ours.dated <= theirs.dated || !shows_another_run(stored, new, newest),
+        },
+    }
+}
+
+/// Decides for a later report that does not say when its build began.
+fn shows_another_run(
+    stored: &StoredReport,
+    new: &DiagnosedReport,
+    newest: Option<&StoredReport>,
+) -> bool {
+    let is_unnamed = new.report.build.is_none();
+    // The logs of good builds are often equal to the byte.
+    if is_unnamed && !new.report.outcome.is_failure() {
+        return true;
+    }
+    let came_between = newest.is_some_and(|newest| {
+        let is_between =
+            stored.report.time() < newest.report.time() && newest.report.time() < new.report.time();
+        is_between && (is_unnamed || newest.report.build == new.report.build)
+    });
+    let known = &stored.diagnosis.evidence;
+    let has_other_error = new.diagnosis.evidence.first().is_some_and(|first| {
+        known.is_known()
+            && !known.fingerprints().contains(&first)
+            && !stored.echoes.contains(&first)
+    });
+    came_between || has_other_error
+}

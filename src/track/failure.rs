@@ -1,0 +1,277 @@
+//! A failure as it stands.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CauseId, FailureId, StoredReport};
+use crate::diagnose::{Category, Fingerprint};
+use crate::report::{ReportId, WatchKey};
+use crate::time::{Time, days};
+
+/// The cluster's slowest builds take about 11 days, so this is two missed rounds.
+pub const UNSEEN_AFTER: Duration = days(21);
+
+/// A target with no build for this long has probably been retired.
+const RETIRED_AFTER: Duration = days(60);
+
+/// A target and a flavor. A port fails and is fixed on each of these on its own.
+pub type SpotKey<'a> = (&'a str, Option<&'a str>);
+
+/// One port failing with one error.
+///
+/// It is stored as JSON, but only as a cache that is worked out again from the reports. After an
+/// upgrade the older JSON is read until that has happened, so every field has a default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    pub id: FailureId,
+    pub farm: String,
+    pub port: String,
+    /// The port is built with the FreeBSD ports framework.
+    pub poudriere: bool,
+    /// Its sender reports every failed build.
+    pub repeats: bool,
+    /// The report whose excerpt and log are shown. The next four fields are from its diagnosis.
+    pub lead: ReportId,
+    pub phase: Option<String>,
+    pub category: Option<Category>,
+    pub headline: Option<String>,
+    /// The headline's fingerprint, if that is distinctive enough to join other ports.
+    pub shared: Option<Fingerprint>,
+    pub cause: Option<CauseId>,
+    /// When each earlier stretch of failing began and ended. A stretch ends when no target fails.
+    pub earlier: Vec<(Time, Time)>,
+    /// How often it has come back after a good build, since it was last steady either way.
+    pub returns: u32,
+    /// The success that last fixed it, or the whole port, before the latest stretch.
+    pub after_fix: Option<ReportId>,
+    /// When the latest stretch began. The fields from here on are about that stretch.
+    pub since: Time,
+    pub opened_by: ReportId,
+    pub first_version: Option<String>,
+    pub before: Before,
+    /// Whether the port changed between its previous report and this stretch, if that is known.
+    pub port_changed: Option<bool>,
+    /// Its error points at the builder, but has come too often to be the builder's fault.
+    pub own_fault: bool,
+    pub spots: Vec<Spot>,
+}
+
+/// A failure on one target and flavor.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spot {
+    pub target: String,
+    pub flavor: Option<String>,
+    pub first: ReportId,
+    pub last: ReportId,
+    /// How many builds in a row it has failed here.
+    pub streak: u32,
+    /// The latest change of the port that did not help here.
+    #[serde(rename = "unhelpful_change")]
+    pub port_change: Option<PortChange>,
+    /// The newest report here that shows what went wrong, and all the errors seen in its build.
+    pub witness: Option<ReportId>,
+    pub errors: Vec<Fingerprint>,
+    /// This is `None` while it fails.
+    pub end: Option<End>,
+    /// When the last report's build began. The fields from here on are from that report.
+    pub time: Time,
+    pub seen: Time,
+    pub package: String,
+    pub version: Option<String>,
+    pub commit: Option<String>,
+    pub maintainers: Vec<String>,
+    pub build: Option<String>,
+    pub os_major: Option<u32>,
+    pub skipped: u32,
+}
+
+impl Spot {
+    pub fn key(&self) -> SpotKey<'_> {
+        (&self.target, self.flavor.as_deref())
+    }
+}
+
+/// The port's versions before and after a change, and the commit after it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PortChange {
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub commit: Option<String>,
+}
+
+impl PortChange {
+    /// What the change is known by: its version if that is new, and else its commit.
+    pub fn name(&self) -> Option<&String> {
+        if self.from == self.to {
+            self.commit.as_ref()
+        } else {
+            self.to.as_ref()
+        }
+    }
+}
+
+/// What came before a stretch of failing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Before {
+    #[default]
+    Unknown,
+    Built(Time),
+    /// Silence since this time.
+    Unseen(Time),
+    OtherError,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct End {
+    pub how: Ending,
+    pub report: ReportId,
+    pub time: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Built,
+    Ignored,
+    OtherError,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum State {
+    Failing,
+    NotSeen,
+    Fixed,
+    NoLongerBuilt,
+    /// It gave way to another error.
+    Replaced,
+}
+
+impl State {
+    pub fn is_open(self) -> bool {
+        matches!(self, State::Failing | State::NotSeen)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl Failure {
+    pub fn failing(&self) -> impl Iterator<Item = &Spot> {
+        self.spots.iter().filter(|spot| spot.end.is_none())
+    }
+
+    pub fn state(&self, now: Time) -> State {
+        let ended = |how| {
+            self.spots
+                .iter()
+                .any(|spot| spot.end.is_some_and(|end| end.how == how))
+        };
+        let quiet = self.failing().map(|spot| now.since(spot.seen)).min();
+        // Silence retires a target only when the port is known to build on another, and only
+        // where the sender would have spoken.
+        let retired = self.repeats
+            && ended(Ending::Built)
+            && quiet.is_some_and(|quiet| quiet > RETIRED_AFTER);
+        match quiet.filter(|_| !retired) {
+            Some(quiet) if self.repeats && quiet > UNSEEN_AFTER => State::NotSeen,
+            Some(_) => State::Failing,
+            None if ended(Ending::OtherError) => State::Replaced,
+            None if ended(Ending::Ignored) => State::NoLongerBuilt,
+            None => State::Fixed,
+        }
+    }
+
+    /// The names of the targets where it still fails, sorted.
+    pub fn targets(&self) -> Vec<&str> {
+        let names: std::collections::BTreeSet<_> =
+            self.failing().map(|spot| spot.target.as_str()).collect();
+        names.into_iter().collect()
+    }
+
+    /// Where it was reported last, preferring a target where it still fails.
+    pub fn newest(&self) -> Option<&Spot> {
+        self.spots
+            .iter()
+            .max_by_key(|spot| (spot.end.is_none(), spot.time, spot.last))
+    }
+
+    pub fn last_seen(&self) -> Time {
+        self.spots
+            .iter()
+            .map(|spot| spot.seen)
+            .max()
+            .unwrap_or(self.since)
+    }
+
+    /// When the latest stretch ended, if it has.
+    pub fn ended(&self) -> Time {
+        self.spots
+            .iter()
+            .map(|spot| spot.end.map_or(spot.time, |end| end.time))
+            .max()
+            .unwrap_or(self.since)
+    }
+
+    /// A lower bound: poudriere credits each skipped port to one failure only.
+    pub fn skipped(&self) -> u32 {
+        self.failing().map(|spot| spot.skipped).max().unwrap_or(0)
+    }
+
+    pub fn is_flaky(&self) -> bool {
+        self.returns >= 2
+    }
+
+    /// The return that makes a failure flaky is still told. This says that it has returned since.
+    pub fn flips_in_silence(&self) -> bool {
+        self.returns > 2
+    }
+
+    /// The good builds that have ended it on some of its targets.
+    pub fn fixes(&self) -> impl Iterator<Item = End> {
+        self.spots
+            .iter()
+            .filter_map(|spot| spot.end)
+            .filter(|end| end.how == Ending::Built)
+    }
+
+    /// The time of the newest build in which it failed.
+    pub fn last_failed(&self) -> Time {
+        self.spots
+            .iter()
+            .map(|spot| spot.time)
+            .max()
+            .unwrap_or(self.since)
+    }
+
+    /// The same failure, shown by this one of its reports.
+    pub fn led_by(self, lead: &StoredReport) -> Failure {
+        let diagnosis = &lead.diagnosis;
+        let shared = diagnosis.evidence.first().filter(|_| diagnosis.distinctive);
+        Failure {
+            lead: lead.id,
+            phase: diagnosis.phase.clone(),
+            category: diagnosis.category,
+            headline: diagnosis.headline.as_ref().map(|line| line.text.clone()),
+            cause: self.cause.filter(|_| shared == self.shared),
+            shared,
+            ..self
+        }
+    }
+
+    pub fn blames_builder(&self) -> bool {
+        self.category.is_some_and(Category::blames_builder) && !self.own_fault
+    }
+
+    pub fn watch_key<'a>(&'a self, spot: &'a Spot) -> WatchKey<'a> {
+        WatchKey {
+            farm: &self.farm,
+            port: &self.port,
+            target: &spot.target,
+            maintainers: &spot.maintainers,
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What a recipient has been told about a failure, and which of its errors they have seen.
+
+use super::{DigestId, Failure, Spot};
+use crate::diagnose::Fingerprint;
+use crate::report::ReportId;
+use crate::time::Time;
+
+/// What a recipient believes of a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Belief {
+    Failing,
+    /// It fails, and that is probably the builder's fault.
+    Builder,
+    /// It is flaky, and its latest return was only named.
+    Flipped,
+    NotSeen,
+    /// It was fixed, or is no longer built.
+    Over,
+    /// It gave way to another error.
+    Replaced,
+}
+
+impl Belief {
+    pub fn is_open(self) -> bool {
+        !matches!(self, Belief::Over | Belief::Replaced)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Telling {
+    pub belief: Belief,
+    /// The time of the newest build that a digest to them has taken into account.
+    pub as_of: Time,
+    /// The digest that last showed its error, and the headline that it had.
+    pub digest: DigestId,
+    pub headline: Option<String>,
+    /// When a digest last named its port.
+    pub named: Time,
+    /// How many ports they were told that it keeps from building.
+    pub skipped: u32,
+    /// The versions and commits of the port in which they know it to fail.
+    pub revisions: Vec<String>,
+    pub shown: Vec<Shown>,
+}
+
+/// What a digest really printed of one report.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shown {
+    pub report: ReportId,
+    pub errors: Vec<Fingerprint>,
+    /// The rows themselves, from which the errors are worked out again when the rules change.
+    pub rows: Vec<String>,
+}
+
+impl Telling {
+    pub fn has_seen(&self, error: Fingerprint) -> bool {
+        self.shown.iter().any(|shown| shown.errors.contains(&error))
+    }
+
+    /// The first target where the failure has errors of which they have seen none.
+    pub fn unseen_spot<'a>(&self, failure: &'a Failure) -> Option<&'a Spot> {
+        failure.failing().find(|spot| {
+            !spot.errors.is_empty() && !spot.errors.iter().any(|error| self.has_seen(*error))
+        })
+    }
+
+    /// The first target where the port has changed in a way that they have not heard of, and
+    /// fails alike. A version reaches the targets on different days, and is one change.
+    pub fn unfixed_spot<'a>(&self, failure: &'a Failure) -> Option<&'a Spot> {
+        failure.failing().find(|spot| {
+            let change = spot
+                .port_change
+                .as_ref()
+                .filter(|_| spot.witness == Some(spot.last));
+            change
+                .and_then(|change| change.name())
+                .is_some_and(|name| !self.revisions.contains(name))
+        })
+    }
+
+    /// Records that they know of the versions and commits in which the failure now fails.
+    pub fn learn_revisions(&mut self, failure: &Failure) {
+        for spot in failure.failing() {
+            let change = spot.port_change.as_ref().and_then(|change| change.name());
+            for name in spot.version.iter().chain(&spot.commit).chain(change) {
+                if !self.revisions.contains(name) {
+                    self.revisions.push(name.clone());
+                }
+            }
+        }
+    }
+
+    /// Says whether this telling goes along with a report that moves to another failure. It does
+    /// if that report, or its headline's error, is what they were shown. Regrouping then announces
+    /// nothing again, and an error that a wrong merge had hidden is still news.
+    pub fn follows(&self, report: ReportId, first_error: Option<Fingerprint>) -> bool {
+        self.shown.iter().any(|shown| shown.report == report)
+            || first_error.is_some_and(|error| self.has_seen(error))
+    }
+
+    /// Joins the tellings of two failures that have become one. An open one goes before one that
+    /// is over, whose errors were shown too long ago to count.
+    pub fn merged(mut self, other: Telling) -> Telling {
+        match (self.belief.is_open(), other.belief.is_open()) {
+            (false, true) => return other,
+            (true, false) => return self,
+            _ => {}
+        }
+        self.as_of = self.as_of.max(other.as_of);
+        self.skipped = self.skipped.max(other.skipped);
+        self.revisions.extend(other.revisions);
+        self.revisions.sort();
+        self.revisions.dedup();
+        for shown in other.shown {
+            if !self.shown.contains(&shown) {
+                self.shown.push(shown);
+            }
+        }
+        self
+    }
+}

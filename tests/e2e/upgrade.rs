@@ -1,0 +1,108 @@
+//! The state of each released format opens whole. Each fixture is the demo's state, as that
+//! release left it.
+
+use std::fs;
+use std::path::Path;
+
+use mail_parser::MessageParser;
+use serde_json::json;
+
+use crate::rig::*;
+
+/// The token in a mute link of format 1's first digest, for cad/meshkit.
+const OLD_TOKEN: &str = "f3eydm.1.1.b8f1a216775817ddab69f57e";
+
+fn upgraded(state: &Path) -> Rig {
+    let rig = Rig::new();
+    rig.demo("reply_address = 'mute@example.org'", TO_MAILDIR);
+    // The state's age must not matter.
+    let config = rig
+        .read("config.toml")
+        .replace("timezone", "heartbeat = false\ntimezone");
+    rig.write("config.toml", config + FROM_MAILDIR + "since = 'all'");
+    rig.write(
+        "state/state.sqlite",
+        zstd::decode_all(fs::File::open(state).unwrap()).unwrap(),
+    );
+    rig
+}
+
+fn ids(rig: &Rig) -> Vec<serde_json::Value> {
+    let failures = rig.json("list");
+    failures
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|failure| json!([failure["port"], failure["id"], failure["cause"]]))
+        .collect()
+}
+
+#[test]
+fn every_state_opens_whole_and_reading_its_mail_again_announces_nothing() {
+    let states = files_in(&project("fixtures/states"));
+    assert!(!states.is_empty());
+    for state in states {
+        let rig = upgraded(&state);
+        let before = ids(&rig);
+        assert_eq!(before.len(), 12, "{}", state.display());
+        // The demo's maildir has another path here, so all of it is read again.
+        assert!(rig.send_now().is_empty());
+        assert_eq!(ids(&rig), before);
+        assert_eq!(rig.json("status")["backlog"]["reports_for_next_digests"], 0);
+        assert_says(&rig.ok("explain cad/meshkit"), "alice@example.org: told");
+        assert_says(&rig.ok("mutes"), "(bug 1)");
+    }
+}
+
+#[test]
+fn format_1_keeps_its_ids_its_outbox_and_the_mute_links_that_it_sent() {
+    let rig = upgraded(&project("fixtures/states/1.sqlite.zst"));
+    rig.receive(format!(
+        "From: alice@example.org\nSubject: mute {OLD_TOKEN}\n\n"
+    ));
+    assert!(rig.send_now().is_empty());
+    assert!(ids(&rig).contains(&json!(["audio/libtone", "krvqkd", "7hqf6t"])));
+    assert_says(
+        &rig.ok("mutes"),
+        "f3eydm is muted for alice@example.org until it is unmuted",
+    );
+    assert_says(
+        &rig.ok("explain 1798236266.63f6420d249d99b8@example.org"),
+        "It is digest 1",
+    );
+}
+
+#[test]
+fn after_format_1_the_next_report_of_a_shown_error_is_no_news_even_without_the_old_logs() {
+    for keeps_logs in [true, false] {
+        let rig = upgraded(&project("fixtures/states/1.sqlite.zst"));
+        if !keeps_logs {
+            let state = rusqlite::Connection::open(rig.path("state/state.sqlite")).unwrap();
+            state.execute("DELETE FROM log", []).unwrap();
+        }
+        let mut repeats = 0;
+        for path in files_in(&project("fixtures/maildir/new")) {
+            let raw = fs::read(path).unwrap();
+            let mail = MessageParser::default().parse(&raw).unwrap();
+            let text = mail.body_text(0).unwrap();
+            if text.contains("build started at Sat Nov  7") {
+                let subject = mail.subject().unwrap();
+                let text = text.replace("Sat Nov  7", "Sun Nov  8");
+                rig.receive(format!("From: pkg-fallout@example.org\nDate: Sun, 8 Nov 2026 23:00:00 +0000\nSubject: {subject}\n\n{text}"));
+                repeats += 1;
+            }
+        }
+        assert_eq!(
+            rig.send_now()
+                .iter()
+                .map(|digest| &*digest.text)
+                .collect::<String>(),
+            ""
+        );
+        assert!(repeats >= 5);
+        assert_eq!(
+            rig.json("status")["backlog"]["reports_for_next_digests"],
+            repeats
+        );
+    }
+}
