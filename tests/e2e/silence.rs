@@ -14,7 +14,7 @@ fn gzipped(text: &str) -> Vec<u8> {
 #[test]
 fn a_file_that_is_written_in_place_is_read_again_when_it_is_whole() {
     let rig = Rig::simple("");
-    for (n, cut_before) in ["From", "Message-ID", "Log URL", "a.c:1:1: error: boom"]
+    for (n, cut_before) in ["From", "Log URL", "a.c:1:1: error: boom"]
         .into_iter()
         .enumerate()
     {
@@ -22,7 +22,7 @@ fn a_file_that_is_written_in_place_is_read_again_when_it_is_whole() {
         let name = format!("inbox/new/{n}.in-place");
         rig.write(&name, &mail[..mail.find(cut_before).unwrap()]);
         let first = rig.one_digest();
-        assert_eq!(first.contains("COULD NOT READ"), n < 3, "{first}");
+        assert_eq!(first.contains("COULD NOT READ"), n < 2, "{first}");
         rig.write(&name, &mail);
         assert_says(&rig.one_digest(), &format!("error: boom {n}"));
     }

@@ -16,6 +16,8 @@ const PACKAGES: [(&str, &str); 3] = [
     (PORTS[1], "py311-flavored"),
     (PORTS[1], "py312-flavored"),
 ];
+/// The line that the suppressing rule is for, and its mark.
+pub const NOISE_MARK: &str = "optional_plugin";
 const NOISE: &str = "probe.c:1:1: error: unknown type name 'optional_plugin'";
 
 /// One thing that is wrong with a port. Its mark appears in a digest only if that shows it.
@@ -36,6 +38,8 @@ pub struct Build {
     version: u32,
     /// In the order in which the log has them. A good build has none.
     pub errors: Vec<Error>,
+    /// Its log starts with the harmless line, which counts as an error while no rule suppresses it.
+    pub has_noise: bool,
     is_mail_cut: bool,
     /// When the product is given its mail, its log, and the data of the run that it was part of.
     mail_at: Option<Time>,
@@ -346,6 +350,7 @@ impl Farm {
             started,
             version: self.versions.get(spot.port).copied().unwrap_or(0),
             errors: spot.errors.clone(),
+            has_noise: false,
             is_mail_cut: false,
             mail_at: None,
             log_at: None,
@@ -369,6 +374,7 @@ impl Farm {
         build.mail_at = arrival(6, 15);
         build.log_at = arrival(10, 6);
         build.is_mail_cut = self.one_in(4);
+        build.has_noise = !build.errors[0].is_alone && self.one_in(5) && self.suppresses_noise;
         build
     }
 
@@ -404,9 +410,7 @@ impl Farm {
             "build started at {}\nport directory: /usr/ports/{port}\n====<phase: build>====\n",
             build.started.iso()
         );
-        let noise =
-            (!build.errors[0].is_alone && self.random.u8(..5) == 0 && self.suppresses_noise)
-                .then_some(NOISE);
+        let noise = build.has_noise.then_some(NOISE);
         let lines = noise
             .into_iter()
             .chain(build.errors.iter().map(|error| error.text.as_str()));

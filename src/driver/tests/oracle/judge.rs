@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::farm::{Farm, PORTS};
+use super::farm::{Farm, NOISE_MARK, PORTS};
 use crate::digest::Digest;
 use crate::time::Time;
 
@@ -119,9 +119,15 @@ impl Inbox {
             let Some(build) = spot.builds.last().filter(|build| build.is_evident(now)) else {
                 continue;
             };
+            let noise = (build.has_noise && !farm.suppresses_noise).then_some(NOISE_MARK);
+            let marks: Vec<_> = build
+                .errors
+                .iter()
+                .map(|error| error.mark.as_str())
+                .chain(noise)
+                .collect();
             let shows_it = |text: &String| {
-                text.contains(build.port)
-                    && build.errors.iter().any(|error| text.contains(&error.mark))
+                text.contains(build.port) && marks.iter().any(|mark| text.contains(mark))
             };
             if !self.texts.iter().any(shows_it) {
                 return Err(format!(
