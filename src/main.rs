@@ -18,6 +18,7 @@ mod globs;
 mod hash;
 mod mail;
 mod pipeline;
+mod ports_tree;
 mod report;
 mod sanitize;
 mod site;

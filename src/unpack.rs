@@ -1,4 +1,4 @@
-//! Reads files that may be packed, within limits.
+//! Reads files that may be packed, within limits, and packs what the state keeps.
 
 use std::io::{self, Cursor, Read};
 
@@ -60,4 +60,27 @@ pub fn is_packed(start: &[u8]) -> bool {
     [&b"\x1f\x8b"[..], b"\xfd7zXZ\0", b"BZh", b"\x28\xb5\x2f\xfd"]
         .iter()
         .any(|magic| start.starts_with(magic))
+}
+
+/// Bytes compressed with zstd. Packing is slow enough to belong off the state's thread.
+pub struct Packed(pub Vec<u8>);
+
+impl Packed {
+    pub fn new(bytes: &[u8]) -> io::Result<Packed> {
+        let mut packed = zstd::bulk::compress(bytes, 1)?;
+        packed.shrink_to_fit();
+        Ok(Packed(packed))
+    }
+
+    pub fn json(value: &impl serde::Serialize) -> io::Result<Packed> {
+        Packed::new(&serde_json::to_vec(value)?)
+    }
+
+    pub fn unpack(&self) -> io::Result<Vec<u8>> {
+        zstd::decode_all(&self.0[..])
+    }
+
+    pub fn unpack_json<T: serde::de::DeserializeOwned>(&self) -> io::Result<T> {
+        Ok(serde_json::from_slice(&self.unpack()?)?)
+    }
 }

@@ -2,6 +2,7 @@
 
 mod survey;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -10,14 +11,19 @@ use serde::Serialize;
 use super::Context;
 use super::output::{Output, Tone};
 use crate::config::{LogHost, Mirror, Watch};
-use crate::fetch::build_data::Question;
+use crate::digest::wording::some_of;
+use crate::fetch::build_data::Validators;
 use crate::fetch::{Fetcher, Link, Unavailable, host_of};
 use crate::pipeline::Reader;
+use crate::ports_tree::{PortStatus, PortsTree};
 use crate::report::Report;
 use crate::report::sender::{Fixes, poudriere};
 use crate::store::Store;
+use crate::time::Time;
 use crate::{daemon, deliver};
 use survey::Survey;
+
+const PORTS_NAMED: usize = 10;
 
 #[derive(Serialize)]
 struct Check {
@@ -75,6 +81,9 @@ pub fn run(context: &mut Context) -> Result<()> {
         ));
         Ok(())
     })?;
+    if let Some(root) = &config.ports_tree {
+        checks.push(check(root.display(), Ok(check_tree(root, &survey))));
+    }
     for (watch, number) in survey.idle_watches() {
         checks.push(check(
             format!("watch {number}"),
@@ -169,10 +178,7 @@ fn check_build_data(report: &Report, fetcher: &Fetcher, hosts: &[LogHost]) -> Re
         return Ok(Found::Good(fetched));
     };
     let unnoticed = "so fixes would go unnoticed";
-    match fetcher.index(&Question {
-        url: jail.to_owned(),
-        ..Question::default()
-    }) {
+    match fetcher.builds_of_jail(jail, &Validators::default()) {
         Ok(_) => Ok(Found::Good(format!(
             "{fetched}, and so was the build data of its jail"
         ))),
@@ -181,6 +187,26 @@ fn check_build_data(report: &Report, fetcher: &Fetcher, hosts: &[LogHost]) -> Re
         ))),
         Err(why) => Err(anyhow!("the build data under {jail} {why}, {unnoticed}")),
     }
+}
+
+/// The daemon works without the tree, so a fault of the tree is only a warning.
+fn check_tree(root: &Path, survey: &Survey) -> Found {
+    let tree = match PortsTree::open(root, Time::now()) {
+        Ok(tree) => tree,
+        Err(error) => return Found::Doubtful(format!("the ports tree is not used; {error:#}")),
+    };
+    let unclear: Vec<_> = survey
+        .ports
+        .iter()
+        .filter(|port| tree.status(port) == PortStatus::Unclear)
+        .collect();
+    if unclear.is_empty() {
+        return Found::Good("the ports tree is up to date".into());
+    }
+    Found::Doubtful(format!(
+        "the ports tree is unclear about {}: there is no folder, or no plain MAINTAINER line. It changes nothing for them",
+        some_of(&unclear, PORTS_NAMED)
+    ))
 }
 
 fn idle_watch(watch: &Watch, survey: &Survey) -> Found {

@@ -244,7 +244,9 @@ fn groupings(view: View, failure: &Failure) -> Result<Vec<String>> {
 
 /// Says with which other report one of the port's was compared, and what came of it.
 fn grouping(view: View, failure: &Failure, report: ReportId) -> Result<Option<String>> {
-    let reports = view.store.tracked_reports_around(failure.id)?;
+    let reports = view
+        .store
+        .tracked_reports(view.store.port_of(failure.id)?)?;
     let Some((other, sameness)) = comparison_of(reports, report) else {
         return Ok(None);
     };

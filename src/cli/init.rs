@@ -187,7 +187,8 @@ fn filter(preset: Preset, folder: &str) -> String {
             "In Fastmail, create the folder {folder:?}, and put this above the spam \
              rules in the custom Sieve code:\n\n    if address :is \"from\" \"{SENDER}\" \
                  {{\n        fileinto {:?};\n        stop;\n    }}",
-            format!("INBOX.{folder}")
+            // Its Sieve separates folders by dots, and writes a dot in a name as `^`.
+            format!("INBOX.{}", folder.replace('.', "^").replace('/', "."))
         ),
         Preset::Maildir => format!(
             "In ~/.procmailrc, above any spam rule:\n\n    :0\n    * ^From:.*{}\n    \"{}/\"",

@@ -80,6 +80,8 @@ pub struct FailureJson<'a> {
     since: String,
     last_seen: String,
     skipped: u32,
+    /// The packages behind which builds skip the port.
+    blocked_by: Vec<&'a str>,
     flaky: bool,
     /// For everyone.
     muted: bool,
@@ -104,6 +106,7 @@ impl<'a> FailureJson<'a> {
             since: failure.since.iso(),
             last_seen: failure.last_seen().iso(),
             skipped: failure.skipped(),
+            blocked_by: failure.blockers(),
             flaky: failure.is_flaky(),
             muted: mutes.iter().any(|mute| mute.covers(failure, None, now)),
         }

@@ -49,6 +49,7 @@ struct Shown<'a> {
     failure: FailureJson<'a>,
     excerpt: Vec<LineJson<'a>>,
     log_url: Option<&'a str>,
+    build_url: Option<&'a str>,
     advice: Option<&'static str>,
     facts: Vec<String>,
     history: Vec<Happening>,
@@ -138,6 +139,7 @@ fn gather<'a>(
         history.extend(store.find_report(end.report)?);
     }
     history.sort_by_key(|stored| (stored.report.time(), stored.id));
+    history.dedup_by_key(|stored| stored.id);
     let happening = |stored: StoredReport| Happening {
         time: stored.report.time().iso(),
         outcome: if stored.failure.is_some_and(|other| other != failure.id) {
@@ -156,6 +158,7 @@ fn gather<'a>(
     if is_open {
         facts.push(format!("{}.", wording::reported_on(&failure.targets())));
     }
+    facts.extend(wording::circumstances(failure));
     if failure.skipped() > 0 {
         facts.push(format!(
             "At least {} skipped.",
@@ -183,6 +186,7 @@ fn gather<'a>(
         failure: FailureJson::new(failure, mutes, now),
         excerpt: excerpt_json(&lead.diagnosis),
         log_url: lead.report.log_url.as_deref(),
+        build_url: lead.report.build_url.as_deref(),
         advice: failure
             .category
             .and_then(|category| category.advice(failure.poudriere)),
@@ -252,6 +256,7 @@ fn print(
     out.field("category", failure.category.map(|category| category.name()))?;
     out.field("since", Some(&failure.since.date()))?;
     out.field("log", shown.log_url)?;
+    out.field("build", shown.build_url.filter(|_| shown.log_url.is_none()))?;
     out.field("advice", shown.advice)?;
     out.lines(&format!("\n{}\n", wording::fill(&shown.facts.join(" "), 0)))?;
     out.excerpt(&lead.diagnosis)?;

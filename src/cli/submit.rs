@@ -17,6 +17,7 @@ use crate::fetch::log::{self, Log};
 use crate::fetch::{Fetcher, Link};
 use crate::hash::stable_hash;
 use crate::mail::MAIL_LIMIT;
+use crate::report;
 use crate::report::sender::poudriere;
 use crate::report::submission::Submission;
 use crate::source::mbox::Mbox;
@@ -47,7 +48,10 @@ pub struct Args {
     /// "local"]
     #[arg(long)]
     farm: Option<String>,
-    /// The build's name or number. Without it, equal logs are one report
+    /// The page of the job, which the digest links to
+    #[arg(long, value_parser = web_link)]
+    url: Option<String>,
+    /// The build's name or number. Without it, equal logs of failures are one report
     #[arg(long)]
     build: Option<String>,
     /// The build failed, whatever its log shows
@@ -68,6 +72,17 @@ struct Submitter<'a> {
     args: &'a Args,
     config: Config,
     diagnoser: Diagnoser,
+}
+
+fn web_link(text: &str) -> Result<String, &'static str> {
+    report::link(text).ok_or("write a link that starts with https:// or http://")
+}
+
+/// The name of a Nix derivation, which ends at the first dash that no letter follows.
+fn without_version(derivation: &str) -> &str {
+    let mut dashes = derivation.match_indices('-').map(|(at, _)| at);
+    let end = dashes.find(|at| !derivation[at + 1..].starts_with(char::is_alphabetic));
+    &derivation[..end.unwrap_or(derivation.len())]
 }
 
 fn try_later() -> Exit {
@@ -139,6 +154,7 @@ impl Submitter<'_> {
             target: target.clone().filter(|target| !target.trim().is_empty()),
             maintainer: maintainer.clone(),
             build: build.clone(),
+            build_url: self.args.url.clone(),
             dated: Time::now(),
             ..Submission::default()
         }
@@ -159,11 +175,12 @@ impl Submitter<'_> {
                 self.diagnose(&mut page.log.as_bytes(), self.known())?
             }
             Input::Archived(mail) => {
-                let mailed = poudriere::read(&mail)
+                let mut mailed = poudriere::read(&mail)
                     .and_then(Result::ok)
                     .context(Exit(EX_DATAERR, "the saved page holds no report".into()))?;
-                submission.log_url.clone_from(&mailed.report.log_url);
-                submission.phase.clone_from(&mailed.report.phase);
+                mailed.report.rename_farm(&self.config.senders.farm_names);
+                submission.learn_from_mail(&mailed.report);
+                submission.dated = mail.date.unwrap_or(submission.dated);
                 self.diagnose(&mut mailed.quote.as_bytes(), mailed.report.known())?
             }
         };
@@ -259,6 +276,13 @@ impl Submitter<'_> {
     fn log(&self, mut submission: Submission, log: Log) -> Result<Receipt> {
         let analysis = &log.analysis;
         submission.learn(&analysis.facts);
+        if submission.port.is_none()
+            && analysis.dialect == Some("nix")
+            && let Some(derivation) = &analysis.facts.package
+        {
+            submission.port = Some(without_version(derivation).to_owned());
+            submission.target.get_or_insert("default".into());
+        }
         let (Some(port), Some(target)) = (&submission.port, &submission.target) else {
             anyhow::bail!(Exit(
                 EX_USAGE,
@@ -276,7 +300,7 @@ impl Submitter<'_> {
             });
         };
         submission.failed = verdict == Verdict::Failed;
-        submission.poudriere = analysis.dialect == Some("poudriere");
+        submission.poudriere |= analysis.dialect == Some("poudriere");
         submission.phase = analysis.diagnosis.phase.clone().or(submission.phase);
         submission.has_log |= submission.log_url.is_none();
         // A link names one build even when its log cannot be had.

@@ -15,12 +15,14 @@ use super::error::{At, ConfigError};
 use super::file::{self, Text};
 use super::secret::Login;
 use super::value;
-use crate::mail::trust::{Proof, Trust};
+use crate::mail::trust::{Proof, ServerName, Trust};
 use crate::time::{Time, days, parse_duration};
 use crate::{address, files};
 
 pub const DEFAULT_SINCE: Duration = days(14);
 pub const LOCAL_FROM: &str = "Fallout digest <fallout-digest@localhost>";
+/// Gmail locks IMAP after 2,500 MB in a day. This leaves some of that to the user's mail reader.
+const GMAIL_DAILY_MB: u32 = 2000;
 const MAIL_TIMEOUT: Duration = Duration::from_secs(45);
 const LOG_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -41,6 +43,8 @@ pub enum SourceKind {
         server: Server,
         login: Login,
         mailbox: String,
+        /// How many bytes of mail may be downloaded in 24 hours, if there is a limit.
+        daily_limit: Option<u64>,
     },
 }
 
@@ -247,6 +251,13 @@ impl Source {
                 .as_ref()
                 .map_or("INBOX", |name| name.get_ref())
                 .to_owned();
+            let is_gmail =
+                ["imap.gmail.com", "imap.googlemail.com"].contains(&server.host.as_str());
+            let daily_limit = keys
+                .daily_limit_mb
+                .map(u32::from)
+                .or(is_gmail.then_some(GMAIL_DAILY_MB));
+            let daily_limit = daily_limit.map(|megabytes| u64::from(megabytes) << 20);
             (
                 format!(
                     "imap://{}@{}:{}/{mailbox}",
@@ -256,6 +267,7 @@ impl Source {
                     server,
                     login,
                     mailbox,
+                    daily_limit,
                 },
             )
         } else {
@@ -267,7 +279,7 @@ impl Source {
         let proof = match (&keys.require, &keys.authserv_id) {
             (Some(proof), Some(id)) => Some((
                 value::choice(proof, &[("dkim", Proof::Dkim), ("dmarc", Proof::Dmarc)])?,
-                id.get_ref().trim().to_lowercase(),
+                ServerName::new(id.get_ref()).map_err(|error| id.error(error))?,
             )),
             (Some(only), None) | (None, Some(only)) => {
                 return Err(only.error("`require` and `authserv_id` go together; add the other"));

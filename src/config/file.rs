@@ -9,7 +9,8 @@ use toml::Spanned;
 pub type Text = Spanned<String>;
 
 /// The plain values of [`File`]. TOML puts one that is written further down into a table.
-pub const TOP_KEYS: [&str; 10] = [
+pub const TOP_KEYS: [&str; 11] = [
+    "ports_tree",
     "state_dir",
     "spool_dir",
     "operator",
@@ -31,6 +32,7 @@ pub struct File {
     pub reply_address: Option<Text>,
     pub report_dir: Option<Text>,
     pub report_url: Option<Text>,
+    pub ports_tree: Option<Text>,
     pub retention: Option<Text>,
     pub keep_logs: Option<Text>,
     pub alert_after: Option<Text>,
@@ -127,6 +129,7 @@ table_with_server!(Source {
     senders: Option<List>,
     require: Option<Text>,
     authserv_id: Option<Text>,
+    daily_limit_mb: Option<NonZeroU32>,
 });
 
 table_with_server!(Delivery {

@@ -49,6 +49,7 @@ pub struct Config {
     pub reply_address: Option<Address>,
     pub report_dir: Option<PathBuf>,
     pub report_url: Option<Url>,
+    pub ports_tree: Option<PathBuf>,
     pub retention: Duration,
     pub keep_logs: Duration,
     pub alert_after: Duration,
@@ -172,7 +173,9 @@ impl Config {
         let trust = format!(
             "{:?} {:?}",
             senders.as_ref().map(Globs::key),
-            proof.as_ref().map(|(proof, id)| (*proof as u8, id))
+            proof
+                .as_ref()
+                .map(|(proof, id)| (*proof as u8, &id.written))
         );
         let patterns = self
             .senders
@@ -258,6 +261,7 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
         reply_address: value::parsed(&file.reply_address)?,
         report_dir: path(&file.report_dir)?,
         report_url: file.report_url.as_ref().map(value::base_url).transpose()?,
+        ports_tree: path(&file.ports_tree)?,
         retention: value::duration(&file.retention)?.unwrap_or(days(365)),
         keep_logs: value::duration(&file.keep_logs)?.unwrap_or(days(30)),
         alert_after: value::duration(&file.alert_after)?.unwrap_or(3 * HOUR),

@@ -9,6 +9,7 @@ use url::Url;
 use super::error::{At, ConfigError};
 use super::file::{List, Text};
 use crate::globs::Globs;
+use crate::report::with_single_slashes;
 use crate::time::parse_duration;
 
 /// The value that goes with the word that `text` is, whatever its letter case.
@@ -94,7 +95,7 @@ pub fn base_url(text: &Text) -> Result<Url, ConfigError> {
     if !url.path().ends_with('/') {
         url.set_path(&format!("{}/", url.path()));
     }
-    Ok(url)
+    Ok(with_single_slashes(url))
 }
 
 pub fn globs(list: &Option<List>) -> Result<Option<Globs>, ConfigError> {

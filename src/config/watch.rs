@@ -20,7 +20,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 const DEFAULT_DAILY_CAP: u32 = 24;
 
 /// The labels that `send_on` can name.
-const LABELS: [(&str, News); 10] = [
+const LABELS: [(&str, News); 12] = [
     ("new", News::New),
     ("changed", News::Changed),
     ("back", News::Back),
@@ -30,6 +30,8 @@ const LABELS: [(&str, News); 10] = [
     ("fixed", News::Fixed),
     ("flaky", News::Flip),
     ("no-longer-built", News::NoLongerBuilt),
+    ("no-longer-yours", News::NoLongerYours),
+    ("blocked", News::Blocked),
     ("not-seen", News::NotSeen),
 ];
 

@@ -10,7 +10,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc};
 use tokio::task::{JoinHandle, JoinSet, spawn_blocking};
 
-use crate::config::{Login, Server, Source, SourceKind};
+use crate::config::{Login, Source, SourceKind};
 use crate::driver::{Event, Inlet, ParsedBatch};
 use crate::mail::trust::Trust;
 use crate::pipeline::Reader;
@@ -148,9 +148,11 @@ impl Feed {
                 server,
                 login,
                 mailbox,
+                daily_limit,
             } => {
-                self.follow_imap(&source, (server, login, mailbox), position)
-                    .await;
+                let formats = &self.reader.config.senders.formats;
+                let open = || Mailbox::open(server, login, mailbox, formats, *daily_limit);
+                self.follow_imap(&source, login, open, position).await;
                 Ok(())
             }
         }
@@ -184,45 +186,50 @@ impl Feed {
     }
 
     /// Connects again and again. This is where the wait after a failed connection is decided.
-    async fn follow_imap(
+    async fn follow_imap<F>(
         &self,
         source: &Source,
-        account: (&Server, &Login, &str),
+        login: &Login,
+        open: impl Fn() -> F,
         mut position: Position,
-    ) {
-        let mut failures = 0;
+    ) where
+        F: Future<Output = Result<Mailbox>>,
+    {
+        // These are counted apart, so that a night offline does not make one refusal cost hours.
+        let mut breaks = 0;
+        let mut refusals = 0;
         loop {
-            let result = self
-                .imap_connection(source, account, &mut position, &mut failures)
-                .await;
+            let result = match open().await {
+                Ok(mailbox) => {
+                    refusals = 0;
+                    self.read_mailbox(source, mailbox, &mut position, &mut breaks)
+                        .await
+                }
+                Err(error) => Err(error),
+            };
             if !self.end_read(&result).await {
                 return;
             }
-            failures += 1;
-            let wait = if !result.is_err_and(|error| error.is::<BadLogin>()) {
-                backoff(failures, SECOND, source.poll.unwrap_or(POLL_WITH_PUSH))
-            } else if account.1.is_token() {
-                // A token is fetched anew for each connection, so the next one may well pass.
-                backoff(failures, 5 * SECOND, HOUR / 2)
+            let wait = if result.is_err_and(|error| error.is::<BadLogin>()) {
+                refusals += 1;
+                wait_after_refusals(login, refusals)
             } else {
-                // Providers lock an account after a few wrong passwords.
-                backoff(failures, 5 * MINUTE, 2 * HOUR)
+                breaks += 1;
+                backoff(breaks, SECOND, source.poll.unwrap_or(POLL_WITH_PUSH))
             };
             tokio::time::sleep(wait).await;
         }
     }
 
-    /// Reads and waits on one connection until it fails. It resets the count of `failures` once the
+    /// Reads and waits on one connection until it fails. It resets the count of `breaks` once the
     /// connection has proved to work.
-    async fn imap_connection(
+    async fn read_mailbox(
         &self,
         source: &Source,
-        (server, login, name): (&Server, &Login, &str),
+        mut mailbox: Mailbox,
         position: &mut Position,
-        failures: &mut u32,
+        breaks: &mut u32,
     ) -> Result<()> {
-        let mut mailbox =
-            Mailbox::open(server, login, name, &self.reader.config.senders.formats).await?;
         loop {
             mailbox
                 .read(position, |batch| self.parse_batch(batch, &source.trust))
@@ -240,7 +247,7 @@ impl Feed {
                 .wait(source.poll.unwrap_or(usual).min(LONGEST_IDLE))
                 .await?;
             // The count is reset only now, so that a server that drops every IDLE is not hammered.
-            *failures = 0;
+            *breaks = 0;
         }
     }
 
@@ -305,6 +312,16 @@ impl Feed {
             .await?;
         }
         trouble
+    }
+}
+
+fn wait_after_refusals(login: &Login, refusals: u32) -> Duration {
+    if login.is_token() {
+        // A token is fetched anew for each connection, so the next one may well pass.
+        backoff(refusals, 5 * SECOND, HOUR / 2)
+    } else {
+        // Providers lock an account after a few wrong passwords.
+        backoff(refusals, 5 * MINUTE, 2 * HOUR)
     }
 }
 

@@ -97,6 +97,11 @@ impl Jobs {
                     Event::Builds(jail, answer.map_err(Unavailable::Bug).flatten())
                 })
             }
+            Job::FetchJails(builder) => self.fetch(&builder.url.clone(), move |fetcher, _| {
+                let answer =
+                    fault::contain(|| fetcher.jails_of_builder(&builder.url, &builder.validators));
+                Event::Jails(builder, answer.map_err(Unavailable::Bug).flatten())
+            }),
             Job::Deliver { row, digest } => {
                 let reader = self.reader.clone();
                 self.spawn(async move {

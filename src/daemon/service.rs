@@ -24,9 +24,27 @@ pub struct Service {
 }
 
 fn notify(state: NotifyState) {
-    if let Err(error) = sd_notify::notify(&[state]) {
+    if let Err(error) = send(state) {
         tracing::debug!("systemd was not notified: {error}");
     }
+}
+
+fn send(state: NotifyState) -> std::io::Result<()> {
+    // The crate takes `NOTIFY_SOCKET` for a path, but on Linux it may be an abstract `@name`.
+    #[cfg(target_os = "linux")]
+    if let Some(name) = std::env::var("NOTIFY_SOCKET")
+        .unwrap_or_default()
+        .strip_prefix('@')
+    {
+        use std::os::linux::net::SocketAddrExt;
+        use std::os::unix::net::{SocketAddr, UnixDatagram};
+
+        let address = SocketAddr::from_abstract_name(name)?;
+        return UnixDatagram::unbound()?
+            .send_to_addr(format!("{state}\n").as_bytes(), &address)
+            .map(drop);
+    }
+    sd_notify::notify(&[state])
 }
 
 impl Service {

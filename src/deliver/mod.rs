@@ -14,9 +14,9 @@ use crate::files;
 use crate::hash::stable_hash;
 use crate::sanitize::one_line;
 
-/// sendmail's exit codes for an address that it will never accept.
+/// sendmail's exit code for an address that it will never accept. The one for an unknown host is
+/// not final, since msmtp gives it whenever the machine is offline.
 const EX_NOUSER: i32 = 67;
-const EX_NOHOST: i32 = 68;
 
 #[derive(Debug)]
 pub enum Undelivered {
@@ -152,7 +152,7 @@ async fn sendmail(
     );
     match output.status.code() {
         Some(0) => Ok(()),
-        Some(EX_NOUSER | EX_NOHOST) => Err(Undelivered::Refused(reason)),
+        Some(EX_NOUSER) => Err(Undelivered::Refused(reason)),
         _ => Err(Undelivered::ForNow(reason)),
     }
 }

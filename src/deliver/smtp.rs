@@ -1,6 +1,6 @@
 //! SMTP, one connection and one recipient per mail.
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use lettre::address::Envelope;
 use lettre::transport::smtp::authentication::{Credentials, Mechanism};
 use lettre::transport::smtp::client::{AsyncSmtpConnection, Certificate, TlsParameters};
@@ -14,6 +14,8 @@ use crate::sanitize::one_line;
 
 /// The relay wants a login or TLS first: the operator's to mend, and no fault of this mail.
 const NEEDS_LOGIN: &str = "530";
+/// Gmail refuses with this code once the day's mail is sent, and takes more on the next.
+const DAILY_LIMIT: &str = "5.4.5";
 
 /// lettre's own time-out covers only connecting, so every step here is wrapped in ours.
 fn timed_out(server: &Server) -> String {
@@ -24,12 +26,45 @@ fn timed_out(server: &Server) -> String {
     )
 }
 
-fn tls(server: &Server) -> anyhow::Result<TlsParameters> {
-    let mut builder = TlsParameters::builder(server.host.clone());
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Certificates {
+    SignedByRoot,
+    /// The relay must show one of the `ca_file`'s own, as Proton Bridge does. lettre cannot be told
+    /// that, so it accepts any, and the certificate is compared before anything is sent.
+    Pinned,
+}
+
+fn tls(server: &Server, certificates: Certificates) -> anyhow::Result<TlsParameters> {
+    let mut builder = TlsParameters::builder(server.host.clone())
+        .dangerous_accept_invalid_certs(certificates == Certificates::Pinned);
     for root in server.roots.load()? {
         builder = builder.add_root_certificate(Certificate::from_der(root.to_vec())?);
     }
     Ok(builder.build_rustls()?)
+}
+
+/// Connects, and secures the connection as the config says.
+async fn greet(server: &Server, certificates: Certificates) -> anyhow::Result<AsyncSmtpConnection> {
+    let name = ClientId::default();
+    let implicit = (server.tls == Tls::Implicit)
+        .then(|| tls(server, certificates))
+        .transpose()?;
+    let address = (server.host.as_str(), server.port);
+    let mut connection = AsyncSmtpConnection::connect_tokio1(address, None, &name, implicit, None)
+        .await
+        .map_err(|error| anyhow!("{error}"))?;
+    if server.tls == Tls::Upgrade {
+        connection
+            .starttls(tls(server, certificates)?, &name)
+            .await
+            .map_err(|error| anyhow!("STARTTLS failed: {error}"))?;
+    }
+    if certificates == Certificates::Pinned {
+        let shown = connection.peer_certificate()?;
+        let is_known = server.roots.load()?.iter().any(|root| **root == *shown);
+        ensure!(is_known, "its certificate is not in the `ca_file`");
+    }
+    Ok(connection)
 }
 
 async fn connect(server: &Server, login: Option<&Login>) -> anyhow::Result<AsyncSmtpConnection> {
@@ -38,21 +73,17 @@ async fn connect(server: &Server, login: Option<&Login>) -> anyhow::Result<Async
         None => None,
     };
     let connect = async {
-        let name = ClientId::default();
-        let implicit = (server.tls == Tls::Implicit)
-            .then(|| tls(server))
-            .transpose()?;
-        let address = (server.host.as_str(), server.port);
-        let mut connection =
-            AsyncSmtpConnection::connect_tokio1(address, None, &name, implicit, None)
-                .await
-                .map_err(|error| anyhow!("{error}"))?;
-        if server.tls == Tls::Upgrade {
-            connection
-                .starttls(tls(server)?, &name)
-                .await
-                .map_err(|error| anyhow!("STARTTLS failed: {error}"))?;
-        }
+        let mut connection = match greet(server, Certificates::SignedByRoot).await {
+            Err(error)
+                if error.to_string().contains("invalid peer certificate")
+                    && !server.roots.load()?.is_empty() =>
+            {
+                greet(server, Certificates::Pinned)
+                    .await
+                    .map_err(|_| error)?
+            }
+            other => other?,
+        };
         if let Some((login, secret)) = &secret {
             let mechanisms: &[_] = if login.is_token() {
                 &[Mechanism::Xoauth2]
@@ -62,6 +93,13 @@ async fn connect(server: &Server, login: Option<&Login>) -> anyhow::Result<Async
             let credentials = Credentials::new(login.user.clone(), secret.expose().to_owned());
             let logged_in = connection.auth(mechanisms, &credentials).await;
             logged_in.map_err(|error| {
+                // Gmail answers a bad token with a challenge, which lettre takes for a fault of its
+                // own.
+                if error.to_string().contains("does not expect a challenge") {
+                    return anyhow!(
+                        "the server refused the login: the token is wrong or has expired"
+                    );
+                }
                 anyhow!(
                     "the server refused the login: {}",
                     secret.redact(&error.to_string())
@@ -98,6 +136,7 @@ pub async fn send(
     sent.map(drop).map_err(|error| {
         let reason = one_line(&error.to_string(), 400);
         if error.is_permanent()
+            && !reason.contains(DAILY_LIMIT)
             && error
                 .status()
                 .is_some_and(|code| code.to_string() != NEEDS_LOGIN)

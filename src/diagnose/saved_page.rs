@@ -143,7 +143,7 @@ pub fn nixbot(text: &str) -> NixbotPage {
 
 /// A flake's attribute names its system: `checks.x86_64-linux.foo`.
 pub fn attribute_facts(attribute: &str) -> Facts {
-    let system = attribute.split('.').find(|part| {
+    let system = attribute.split(['.', ':']).find(|part| {
         ["-linux", "-darwin", "-freebsd"]
             .iter()
             .any(|kernel| part.ends_with(kernel))

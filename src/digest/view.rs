@@ -247,7 +247,9 @@ impl<'a> Plan<'a> {
             News::StillFailing,
             News::Flip,
             News::NotSeen,
+            News::Blocked,
             News::NoLongerBuilt,
+            News::NoLongerYours,
         ]) + self.contents.late_mails;
         let parts = [
             (
@@ -342,6 +344,8 @@ impl<'a> Plan<'a> {
             .or_else(|| self.subject_of_notices().map(String::from))
             .or_else(|| self.subject_of_routine())
             .or_else(|| of_news("No longer built", News::NoLongerBuilt))
+            .or_else(|| of_news("No longer yours", News::NoLongerYours))
+            .or_else(|| of_news("Blocked", News::Blocked))
             .or_else(|| of_news("Not seen", News::NotSeen))
             .or_else(|| of_news("Flaky", News::Flip))
             .unwrap_or("News".into())

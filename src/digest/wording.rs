@@ -1,5 +1,7 @@
 //! Sentences about a failure, shared by the digest, the site and the commands.
 
+use std::collections::BTreeSet;
+
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
@@ -7,12 +9,13 @@ use crate::counts::{count, number};
 use crate::diagnose::Diagnosis;
 use crate::report::Outcome;
 use crate::time::{Time, days};
-use crate::track::{Basis, Before, Failure, PortChange, StoredReport, Via, target};
+use crate::track::{Basis, Before, Failure, PortChange, Spot, StoredReport, Via, target};
 
 /// Plain-text mail is read at this width.
 pub const WIDTH: usize = 74;
 /// More targets than the cluster has.
 const TARGETS_NAMED: usize = 16;
+const FLAVORS_NAMED: usize = 6;
 
 /// The headline without its file and position.
 pub fn brief(failure: &Failure) -> String {
@@ -66,6 +69,42 @@ pub fn reported_on(targets: &[&str]) -> String {
         ),
         None => format!("Reported on {}", some_of(targets, TARGETS_NAMED)),
     }
+}
+
+/// Sentences on the failure's flavors, on what blocks the port, and on its former name.
+pub fn circumstances(failure: &Failure) -> Vec<String> {
+    let mut sentences = Vec::new();
+    let flavors: BTreeSet<_> = failure
+        .failing()
+        .filter_map(|spot| spot.flavor.as_deref())
+        .collect();
+    let names = some_of(&Vec::from_iter(&flavors), FLAVORS_NAMED);
+    match (flavors.len(), failure.poudriere) {
+        (0, _) => {}
+        (1, true) => sentences.push(format!("Flavor: {names}.")),
+        (_, true) => sentences.push(format!("Flavors: {names}.")),
+        (_, false) => sentences.push(format!("In {names}.")),
+    }
+    for blocker in failure.blockers() {
+        let is_behind = |spot: &&Spot| {
+            spot.blocked
+                .as_ref()
+                .is_some_and(|blocked| blocked.by == blocker)
+        };
+        let targets: BTreeSet<_> = failure
+            .failing()
+            .filter(is_behind)
+            .map(Spot::live_target)
+            .collect();
+        sentences.push(format!(
+            "BLOCKED behind {blocker} on {}.",
+            some_of(&Vec::from_iter(targets), TARGETS_NAMED)
+        ));
+    }
+    if let Some(name) = &failure.former_name {
+        sentences.push(format!("It was called {name}."));
+    }
+    sentences
 }
 
 /// Sentences on what led up to a failure, and on how long ago it was seen.

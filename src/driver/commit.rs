@@ -49,8 +49,13 @@ impl Driver<'_> {
             }
             Event::Builds(jail, answer) => {
                 self.under_way.jails -= 1;
-                update.builds_arrived(&jail, answer)?;
+                update.builds_arrived(jail, answer)?;
                 self.under_way.logs.mark_outdated();
+                self.note_change(now);
+            }
+            Event::Jails(builder, answer) => {
+                self.under_way.jails -= 1;
+                update.jails_arrived(builder, answer)?;
                 self.note_change(now);
             }
             Event::Delivered(row, result) => self.end_delivery(update, row, result)?,

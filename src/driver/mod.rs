@@ -31,14 +31,15 @@ pub use outside::{Event, Inlet, Job, Outside, ParsedBatch};
 use crate::config::Transport;
 use crate::counts::count;
 use crate::fetch::{Link, Unavailable};
-use crate::pipeline::{Jails, Pipeline, Urgency};
+use crate::pipeline::{Jails, Pipeline, Update, Urgency};
+use crate::ports_tree::PortsTree;
 
 use crate::store::{DueLog, OutboxState};
 use crate::time::{MINUTE, Time};
 use crate::track::DigestId;
 use log_queue::LogQueue;
 
-/// Time alone makes news, since mutes end and targets retire.
+/// Time alone makes news, since mutes end, build data falls due and the ports tree changes.
 const REVIEW_EVERY: Duration = MINUTE.saturating_mul(15);
 /// Digests wait for reading and fetching to end, but no longer than this. The promise is 10
 /// minutes, which includes writing and sending them.
@@ -143,6 +144,7 @@ impl Status {
 #[derive(Default)]
 struct UnderWay {
     logs: LogQueue,
+    /// These are the requests to jails and to builders.
     jails: usize,
     digests: HashSet<DigestId>,
 }
@@ -375,21 +377,26 @@ impl<'a> Driver<'a> {
     /// Works out the failures, and asks for the build data that they call for. Unless that has to
     /// be waited for, it then queues the digests that are due, and the loop rests.
     fn review(&mut self, is_overdue: bool, now: Time) -> Result<()> {
-        let questions = self.pipeline.update(now, |update| {
+        let tree = self.ports_tree(now);
+        let jobs = self.pipeline.update(now, |update| {
             update.restore_dates()?;
             // A replay has no reader but its digests, so it need not track until one is due.
             if self.mode != Mode::Replay {
                 update.track()?;
                 update.tidy()?;
             }
+            if let Some(tree) = &tree {
+                update.follow_tree(tree)?;
+            }
             if self.under_way.jails > 0 || self.has_given_up {
                 return Ok(Vec::new());
             }
-            update.questions(std::mem::replace(&mut self.jails_to_ask, Jails::Due))
+            let which = std::mem::replace(&mut self.jails_to_ask, Jails::Due);
+            build_data_jobs(update, which)
         })?;
-        for (jail, question) in questions {
+        for job in jobs {
             self.under_way.jails += 1;
-            self.outside.start(Job::FetchBuilds { jail, question });
+            self.outside.start(job);
         }
         if !self.is_quiet() && !is_overdue {
             return Ok(());
@@ -410,6 +417,19 @@ impl<'a> Driver<'a> {
         };
         self.status.reviews += 1;
         Ok(())
+    }
+
+    /// The config's ports tree, if it can be used. It shows the present, so a replay has none.
+    fn ports_tree(&self, now: Time) -> Option<PortsTree> {
+        let root = self
+            .pipeline
+            .config()
+            .ports_tree
+            .as_ref()
+            .filter(|_| self.mode != Mode::Replay)?;
+        PortsTree::open(root, now)
+            .inspect_err(|error| tracing::debug!("the ports tree is not used: {error:#}"))
+            .ok()
     }
 
     fn start_deliveries(&mut self, now: Time) -> Result<()> {
@@ -448,4 +468,20 @@ impl<'a> Driver<'a> {
         }
         Ok(())
     }
+}
+
+/// The requests that the open failures call for.
+fn build_data_jobs(update: &Update, which: Jails) -> Result<Vec<Job>> {
+    update.retire_jails()?;
+    let questions = update.questions(which)?.into_iter();
+    let mut jobs: Vec<_> = questions
+        .map(|(jail, question)| Job::FetchBuilds { jail, question })
+        .collect();
+    jobs.extend(
+        update
+            .builders_to_ask(which)?
+            .into_iter()
+            .map(Job::FetchJails),
+    );
+    Ok(jobs)
 }

@@ -8,11 +8,11 @@ use super::Status;
 use crate::config::Source;
 use crate::deliver::Undelivered;
 use crate::digest::Digest;
-use crate::fetch::build_data::{Answer, Question};
+use crate::fetch::build_data::{Answer, BuilderAnswer, Question};
 use crate::fetch::{Link, Unavailable};
 use crate::pipeline::{Arrival, FetchedLog};
 use crate::source::{FileKey, Position, Progress};
-use crate::store::{DueLog, JailRow, OutboxRow, SourceId};
+use crate::store::{BuilderRow, DueLog, JailRow, OutboxRow, SourceId};
 use crate::time::Time;
 
 /// The clock, and everything that has to be waited for. The daemon's is real, a replay's runs on
@@ -69,6 +69,8 @@ pub enum Job {
         jail: JailRow,
         question: Question,
     },
+    /// This asks a builder for its list of jails.
+    FetchJails(BuilderRow),
     Deliver {
         row: OutboxRow,
         digest: Digest,
@@ -93,6 +95,7 @@ pub enum Event {
     ReadEnded(Inlet, Option<String>),
     Log(DueLog, Result<Box<FetchedLog>, Unavailable>),
     Builds(JailRow, Result<Answer, Unavailable>),
+    Jails(BuilderRow, Result<BuilderAnswer, Unavailable>),
     Delivered(OutboxRow, Result<(), Undelivered>),
     /// The loop is to end.
     Stop,

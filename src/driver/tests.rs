@@ -1,6 +1,7 @@
 //! Timelines: real mail text through the loop and the whole pipeline, on a fake clock.
 
 mod blindness;
+mod cluster;
 mod deadlines;
 mod fake;
 mod lifecycle;

@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use crate::config::{CLUSTER_URL, LogHost, Mirror};
+use crate::report::with_single_slashes;
 
 #[derive(Debug, PartialEq)]
 pub enum Place {
@@ -47,6 +48,7 @@ fn through_proxy(url: &Url) -> Option<Url> {
 
 /// The index of the most specific log host that `url` lies under, and the place to read.
 fn listed(hosts: &[LogHost], url: &Url) -> Option<(usize, Place)> {
+    let url = &with_single_slashes(url.clone());
     let matches = hosts
         .iter()
         .enumerate()

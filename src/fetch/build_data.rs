@@ -1,22 +1,27 @@
-//! Fetches a poudriere jail's index of builds, and the data of those that may show a fix.
+//! Fetches poudriere's build data: a builder's list of jails, a jail's list of builds, and the
+//! builds that may show a fix.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 use url::Url;
 
 pub use super::client::Validators;
 use super::{Ask, Fetcher, Unavailable, parse_json};
-use crate::report::build_data::{BUILDS_KEPT, Build, number};
-use crate::sanitize::one_line;
-use crate::time::Time;
+use crate::report::build_data::{BUILDS_KEPT, BuildData, BuilderIndex, JailIndex, Listed, Stamp};
+use crate::time::{HOUR, Time};
+use crate::unpack::Packed;
 
-/// The cluster's largest are some tens of megabytes.
-const SIZE_LIMIT: u64 = 256 << 20;
-
+/// The cluster's largest builds have some tens of megabytes of data.
+const BUILD_LIMIT: u64 = 100 << 20;
+/// A jail's index grows by less than a kilobyte with each build.
+const INDEX_LIMIT: u64 = 32 << 20;
 /// The data of a build older than this many is not expected to turn up later.
 const BUILDS_AWAITED: usize = 3;
+/// The data of a running build changes all the time, and is read again only after this long.
+const RUNNING_REST: Duration = HOUR.saturating_mul(4);
 
 /// What to ask about one jail.
 #[derive(Clone, Debug, Default)]
@@ -24,115 +29,91 @@ pub struct Question {
     /// The jail's folder, ending in a slash.
     pub url: String,
     pub validators: Validators,
-    /// By name and start: a build that is run again keeps its name.
-    pub already_read: HashSet<(String, Time)>,
+    /// The stored builds by their names.
+    pub already_read: HashMap<String, Reading>,
     /// The builds in which the open failures were last seen, and the earliest such time.
     pub failing_builds: HashSet<String>,
     pub failing_since: Time,
+    pub now: Time,
 }
 
-#[derive(Debug, Default)]
+/// When a stored build was read, and what its summary was then. Format 1 kept no summary.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub time: Time,
+    pub stamp: Option<Stamp>,
+}
+
+#[derive(Default)]
 pub struct Answer {
     /// Empty unless every wanted build was read, so that the rest are asked for again.
     pub validators: Validators,
-    pub builds: Vec<Build>,
+    /// When the jail is last known to have been building. An unchanged index does not say.
+    pub last_active: Option<Time>,
+    /// Each build's data is packed as soon as it is read, so that only one lies open at a time.
+    pub builds: Vec<(Listed, Packed)>,
     /// Why some build that is there could not be read.
     pub trouble: Option<Unavailable>,
 }
 
-#[derive(Deserialize)]
-struct Index {
-    /// `latest` is a string among the objects.
-    builds: HashMap<String, Value>,
+/// The jails that a builder lists, each with the start of its latest build.
+#[derive(Default)]
+pub struct BuilderAnswer {
+    pub validators: Validators,
+    pub jails: Vec<(String, Time)>,
 }
 
-fn is_finished(summary: &Value) -> bool {
-    summary["status"]
-        .as_str()
-        .is_some_and(|status| status.starts_with("done") || status.starts_with("stopped"))
-}
-
-/// A finished build in a jail's index.
-#[derive(Clone, Debug)]
-pub struct Listed {
-    pub name: String,
-    pub started: Time,
-    pub ended: Time,
+fn data_url(folder: &str) -> Result<Url, Unavailable> {
+    Url::parse(&format!("{folder}.data.json")).map_err(|_| Unavailable::Unlisted)
 }
 
 impl Question {
-    fn data_url(&self, folder: &str) -> Result<Url, Unavailable> {
-        Url::parse(&format!("{}{folder}.data.json", self.url)).map_err(|_| Unavailable::Unlisted)
-    }
-}
-
-impl Fetcher {
-    /// Reads the jail's index if it changed, and then the finished builds not read before.
-    pub fn build_data(&self, question: &Question) -> Result<Answer, Unavailable> {
-        let (validators, index) = self.index(question)?;
-        Ok(self.builds(question, index, validators))
-    }
-
-    /// Empty if the index has not changed.
-    pub fn index(&self, question: &Question) -> Result<(Validators, Vec<Listed>), Unavailable> {
-        let body = self.get(&question.data_url("")?, Ask::Changed(&question.validators))?;
-        if body.unchanged {
-            return Ok((question.validators.clone(), Vec::new()));
-        }
-        let validators = body.validators.clone();
-        let Index { builds } = parse_json(body, SIZE_LIMIT)?;
-        let is_name =
-            |name: &str| one_line(name, 200) == name && !name.contains(['/', '?', '#', ' ']);
-        let finished = builds
-            .into_iter()
-            .filter(|(name, summary)| is_name(name) && is_finished(summary));
-        let listed = finished.filter_map(|(name, summary)| {
-            let started = Time::from_seconds(number(&summary["started"])?);
-            Some(Listed {
-                name,
-                started,
-                ended: number(&summary["ended"]).map_or(started, Time::from_seconds),
-            })
-        });
-        Ok((validators, listed.collect()))
-    }
-
-    /// Reads the builds of `index` that the question needs. The answer has the index's `validators`
-    /// only if all of them could be read.
-    pub fn builds(
+    /// Reads, by way of `read`, those builds of a jail's `index` that are needed and have changed.
+    /// The answer has the index's `validators` only if none is left for a later time.
+    pub fn answer(
         &self,
-        question: &Question,
         mut index: Vec<Listed>,
         validators: Validators,
+        read: impl Fn(&Listed) -> Result<BuildData, Unavailable>,
     ) -> Answer {
-        index.retain(|build| {
-            build.started >= question.failing_since || question.failing_builds.contains(&build.name)
-        });
-        index.sort_by_key(|build| std::cmp::Reverse(build.started));
+        let activity = index
+            .iter()
+            .map(|build| build.ended.unwrap_or(build.started));
         let mut answer = Answer {
             validators,
+            last_active: activity.max(),
             ..Answer::default()
         };
-        for (age, Listed { name, started, .. }) in index.into_iter().take(BUILDS_KEPT).enumerate() {
-            if question.already_read.contains(&(name.clone(), started)) {
+        // A build that began before the failure may have been resumed since.
+        index.retain(|build| {
+            build.ended.unwrap_or(build.started).max(build.started) >= self.failing_since
+                || self.failing_builds.contains(&build.name)
+        });
+        index.sort_by_key(|build| Reverse(build.started));
+        for (age, build) in index.into_iter().take(BUILDS_KEPT).enumerate() {
+            let reading = self.already_read.get(&build.name);
+            if reading.is_some_and(|reading| reading.stamp == Some(build.stamp)) {
                 continue;
             }
-            let body = question
-                .data_url(&format!("{name}/"))
-                .and_then(|url| self.get(&url, Ask::Whole));
-            match body.and_then(|body| parse_json::<Build>(body, SIZE_LIMIT)) {
-                Ok(build) => answer.builds.push(Build {
-                    name,
-                    started,
-                    ..build
-                }),
-                Err(Unavailable::Gone(_)) if age >= BUILDS_AWAITED => answer.builds.push(Build {
-                    name,
-                    started,
-                    ..Build::default()
-                }),
+            let is_fresh =
+                |reading: &Reading| (reading.time..reading.time + RUNNING_REST).contains(&self.now);
+            if build.ended.is_none() && reading.is_some_and(is_fresh) {
+                answer.validators = Validators::default();
+                continue;
+            }
+            let data = match read(&build) {
+                Err(Unavailable::Gone(_)) if age >= BUILDS_AWAITED && reading.is_some() => continue,
+                Err(Unavailable::Gone(_)) if age >= BUILDS_AWAITED => Ok(BuildData::default()),
+                other => other,
+            };
+            match data.and_then(|data| Ok(Packed::json(&data)?)) {
+                Ok(packed) => answer.builds.push((build, packed)),
                 Err(error) => {
-                    tracing::info!("the data of build {name} under {} {error}", question.url);
+                    tracing::info!(
+                        "the data of build {} under {} {error}",
+                        build.name,
+                        self.url
+                    );
                     answer.validators = Validators::default();
                     let is_host_down = error.may_pass();
                     if !matches!(error, Unavailable::Gone(_)) {
@@ -145,5 +126,63 @@ impl Fetcher {
             }
         }
         answer
+    }
+}
+
+impl Fetcher {
+    /// Reads the jail's index if it changed, and then the builds whose summaries have.
+    pub fn build_data(&self, question: &Question) -> Result<Answer, Unavailable> {
+        let (validators, index) = self.builds_of_jail(&question.url, &question.validators)?;
+        Ok(question.answer(index, validators, |build| {
+            self.build(&question.url, &build.name)
+        }))
+    }
+
+    /// The builds in a jail's index. There are none if it has not changed.
+    pub fn builds_of_jail(
+        &self,
+        jail: &str,
+        known: &Validators,
+    ) -> Result<(Validators, Vec<Listed>), Unavailable> {
+        let (validators, index) = self.index(jail, known)?;
+        Ok((
+            validators,
+            index.map(JailIndex::into_builds).unwrap_or_default(),
+        ))
+    }
+
+    /// The jails in a builder's index. There are none if it has not changed.
+    pub fn jails_of_builder(
+        &self,
+        builder: &str,
+        known: &Validators,
+    ) -> Result<BuilderAnswer, Unavailable> {
+        let (validators, index) = self.index(builder, known)?;
+        Ok(BuilderAnswer {
+            validators,
+            jails: index.map(BuilderIndex::into_jails).unwrap_or_default(),
+        })
+    }
+
+    pub fn build(&self, jail: &str, name: &str) -> Result<BuildData, Unavailable> {
+        parse_json(
+            self.get(&data_url(&format!("{jail}{name}/"))?, Ask::Whole)?,
+            BUILD_LIMIT,
+        )
+    }
+
+    fn index<T: DeserializeOwned>(
+        &self,
+        folder: &str,
+        known: &Validators,
+    ) -> Result<(Validators, Option<T>), Unavailable> {
+        let body = self.get(&data_url(folder)?, Ask::Changed(known))?;
+        if body.unchanged {
+            return Ok((known.clone(), None));
+        }
+        Ok((
+            body.validators.clone(),
+            Some(parse_json(body, INDEX_LIMIT)?),
+        ))
     }
 }

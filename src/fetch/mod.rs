@@ -196,13 +196,21 @@ impl Fetcher {
 
 /// Parses as a stream, so that only the fields of `T` take memory.
 fn parse_json<T: serde::de::DeserializeOwned>(body: Body, limit: u64) -> Result<T, Unavailable> {
-    serde_json::from_reader(BufReader::new(body.take(limit))).map_err(|error| {
+    let too_large = || Unavailable::Lasting(format!("is larger than {} MB", limit >> 20));
+    if body.length.is_some_and(|length| length > limit) {
+        return Err(too_large());
+    }
+    let mut input = body.take(limit);
+    serde_json::from_reader(BufReader::new(&mut input)).map_err(|error| {
         if error.is_io() {
-            return io::Error::from(error).into();
+            io::Error::from(error).into()
+        } else if input.limit() == 0 {
+            too_large()
+        } else {
+            Unavailable::Lasting(format!(
+                "could not be found: the builder's answer is not the expected JSON ({error})"
+            ))
         }
-        Unavailable::Lasting(format!(
-            "could not be found: the builder's answer is not the expected JSON ({error})"
-        ))
     })
 }
 

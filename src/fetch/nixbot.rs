@@ -34,6 +34,72 @@ pub struct Summary {
     pub failures: Vec<Failure>,
 }
 
+/// What a build was run for, and how each of its attributes has fared.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    build: Origin,
+    attributes: Vec<Attribute>,
+}
+
+#[derive(Default, Deserialize)]
+struct Origin {
+    branch: Option<String>,
+    pr_number: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Attribute {
+    attr: String,
+    status: Option<String>,
+}
+
+/// An attribute that was built before is skipped.
+fn is_success(status: Option<&str>) -> bool {
+    matches!(status, Some("succeeded" | "success" | "skipped_local"))
+}
+
+/// Each newer push cancels the running build, so that says nothing about the code.
+fn is_cancelled(status: Option<&str>) -> bool {
+    status == Some("cancelled")
+}
+
+impl Summary {
+    pub fn has_succeeded(&self) -> bool {
+        self.failures.is_empty() && is_success(self.status.as_deref())
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        is_cancelled(self.status.as_deref())
+    }
+}
+
+impl Details {
+    /// Names the line of work that the build belongs to: the project for its main branch, and else
+    /// `project@branch` or `project#12`. Each fails and is fixed on its own.
+    pub fn lane(&self, project: &str) -> String {
+        match (self.build.pr_number, self.build.branch.as_deref()) {
+            (Some(number), _) => format!("{project}#{number}"),
+            (None, None | Some("main" | "master")) => project.to_owned(),
+            (None, Some(branch)) => format!("{project}@{branch}"),
+        }
+    }
+
+    pub fn built(&self) -> impl Iterator<Item = &str> {
+        let built = self
+            .attributes
+            .iter()
+            .filter(|attribute| is_success(attribute.status.as_deref()));
+        built.map(|attribute| attribute.attr.as_str())
+    }
+
+    pub fn was_cancelled(&self, name: &str) -> bool {
+        self.attributes
+            .iter()
+            .any(|attribute| attribute.attr == name && is_cancelled(attribute.status.as_deref()))
+    }
+}
+
 impl<'a> Build<'a> {
     pub fn of(url: &'a Url) -> Option<Build<'a>> {
         let start = url.path().find("/repos/")?;
@@ -82,11 +148,21 @@ impl<'a> Build<'a> {
         )
     }
 
+    /// The build's failures, without the attributes that were cancelled.
     pub fn summary(&self, fetcher: &Fetcher) -> Result<Summary, Unavailable> {
-        fetcher.json(&with_path(
-            self.url,
-            &format!("{}/api{}/failures", self.base, self.path),
-        ))
+        let mut summary: Summary = fetcher.json(&self.api("/failures"))?;
+        summary
+            .failures
+            .retain(|failure| !is_cancelled(failure.status.as_deref()));
+        Ok(summary)
+    }
+
+    pub fn details(&self, fetcher: &Fetcher) -> Result<Details, Unavailable> {
+        fetcher.json(&self.api(""))
+    }
+
+    fn api(&self, rest: &str) -> Url {
+        with_path(self.url, &format!("{}/api{}{rest}", self.base, self.path))
     }
 
     /// A link to a whole build leads to the log of its first failed attribute.

@@ -12,7 +12,7 @@ use crate::store::Recipient;
 use crate::track::mute::Mute;
 use crate::track::news::{News, Situation, news};
 use crate::track::telling::{Belief, Telling};
-use crate::track::{Ending, Failure, Spot, State, follow_part};
+use crate::track::{Ending, Failure, Spot, State, StoredReport, follow_part};
 
 pub struct Audience<'a> {
     pub view: View<'a>,
@@ -33,6 +33,7 @@ pub struct Standing<'a> {
     /// What they were told of a failure that has given way to this one, and that they think open.
     pub displaced: Option<Telling>,
     pub mute: Option<&'a Mute>,
+    pub is_given_away: bool,
 }
 
 impl Standing<'_> {
@@ -43,6 +44,7 @@ impl Standing<'_> {
             told: self.told.as_ref(),
             displaces: self.displaced.is_some(),
             muted: self.mute.is_some(),
+            is_given_away: self.is_given_away,
         }
     }
 
@@ -68,10 +70,21 @@ impl<'a> Audience<'a> {
         }
     }
 
-    /// Those of the `watches` that tell the recipient of the failure on some target.
+    /// Those of the `watches` that tell the recipient of the failure on some target, or did so
+    /// before its port changed hands.
     pub fn covering<'w>(&self, watches: &[&'w Watch], failure: &Failure) -> Vec<&'w Watch> {
-        let tells =
-            |watch: &Watch, spot| watch.tells(&self.recipient.address, &failure.watch_key(spot));
+        let address = &self.recipient.address;
+        let tells = |watch: &Watch, spot| {
+            let key = failure.watch_key(spot);
+            watch.tells(address, &key)
+                || watch.tells(
+                    address,
+                    &WatchKey {
+                        maintainers: &failure.former_maintainers,
+                        ..key
+                    },
+                )
+        };
         watches
             .iter()
             .copied()
@@ -81,7 +94,19 @@ impl<'a> Audience<'a> {
 
     /// Gives `None` if no watch of theirs covers the failure.
     pub fn standing(&self, failure: &Failure) -> Result<Option<Standing<'a>>> {
-        let Some(failure) = self.their_part(failure)? else {
+        let is_theirs = |spot: &Spot| self.is_watched(&failure.watch_key(spot));
+        let was_theirs = || {
+            !failure.former_maintainers.is_empty()
+                && !self.covering(&self.watches, failure).is_empty()
+        };
+        let is_given_away =
+            failure.failing().next().is_some() && !failure.failing().any(is_theirs) && was_theirs();
+        let part = if is_given_away {
+            Some(failure.clone())
+        } else {
+            self.their_part(failure)?
+        };
+        let Some(failure) = part else {
             return Ok(None);
         };
         let View { store, now, .. } = self.view;
@@ -103,6 +128,7 @@ impl<'a> Audience<'a> {
             told,
             displaced,
             mute,
+            is_given_away,
         }))
     }
 
@@ -128,13 +154,15 @@ impl<'a> Audience<'a> {
         let mut parts = self.parts.borrow_mut();
         let port = (failure.farm.clone(), failure.port.clone());
         if !parts.contains_key(&port) {
-            let reports = self.view.store.tracked_reports_around(failure.id)?;
-            parts.insert(
-                port.clone(),
-                follow_part(reports, |stored| {
-                    self.is_watched(&stored.report.watch_key())
-                }),
+            let store = self.view.store;
+            let id = store.port_of(failure.id)?;
+            let is_watched = |stored: &StoredReport| self.is_watched(&stored.report.watch_key());
+            let part = follow_part(
+                store.tracked_reports(id)?,
+                &store.circumstances(id)?,
+                is_watched,
             );
+            parts.insert(port.clone(), part);
         }
         let part = parts[&port].iter().find(|part| part.id == failure.id);
         Ok(part.map(|part| Failure {

@@ -184,11 +184,11 @@ impl Update<'_> {
             return Ok(None);
         }
         let farms = self.store.farms_of(source)?;
-        let is_open = self.store.unsettled_failures()?.iter().any(|failure| {
-            farms.contains(&failure.farm)
-                && failure.state(self.now).is_open()
-                && self.view().is_watched(failure)
-        });
+        let is_open = self
+            .view()
+            .watched_failures()?
+            .iter()
+            .any(|failure| farms.contains(&failure.farm));
         Ok(is_open.then_some(last))
     }
 }

@@ -6,15 +6,17 @@ use anyhow::Result;
 use tracing::info;
 
 use super::Update;
+use crate::config::Watch;
 use crate::diagnose::Diagnosis;
+use crate::fetch::Unavailable;
 use crate::fetch::build_data::{Answer, Question, Validators};
-use crate::fetch::{Unavailable, host_of};
+use crate::hash::stable_hash;
 use crate::report::build_data::Build;
 use crate::report::{Outcome, Report};
 use crate::store::{Blindness, JailRow};
-use crate::time::HOUR;
-use crate::track::builds::Jail;
-use crate::track::{Basis, DiagnosedReport, Failure, Via};
+use crate::time::{HOUR, Time};
+use crate::track::builds::{Finding, Jail, is_unfixed};
+use crate::track::{Basis, DiagnosedReport, Failure, Spot, Via};
 
 /// Builds take days, and the hosts ask robots to stay away.
 const CHECK_EVERY: Duration = HOUR.saturating_mul(4);
@@ -32,27 +34,30 @@ impl Update<'_> {
         let mut jails = self.store.jails()?;
         jails.retain(|jail| {
             let is_due = self.now >= jail.checked + CHECK_EVERY || self.now < jail.checked;
-            let host = host_of(&self.config.log_hosts, &jail.url);
-            (is_due || which == Jails::All)
-                && self.reader.fetches
-                && host.is_some_and(|host| host.build_data)
+            (is_due || which == Jails::All) && self.reader.may_read_build_data(&jail.url)
         });
         if jails.is_empty() {
             return Ok(Vec::new());
         }
         self.track()?;
-        let mut failures = self.store.unsettled_failures()?;
-        failures
-            .retain(|failure| failure.state(self.now).is_open() && self.view().is_watched(failure));
+        let failures = self.view().watched_failures()?;
         let mut questions = Vec::new();
         for jail in jails {
             let spots: Vec<_> = failures
                 .iter()
                 .filter(|failure| failure.farm == jail.farm)
                 .flat_map(Failure::failing)
-                .filter(|spot| spot.target == jail.target)
+                .filter(|spot| spot.target == jail.target || spot.live_target() == jail.target)
                 .collect();
-            let Some(failing_since) = spots.iter().map(|spot| spot.time).min() else {
+            // Any build of a successor may show what became of the failures that it has taken over.
+            let since = |spot: &&Spot| {
+                if spot.target == jail.target {
+                    spot.time
+                } else {
+                    Time::BEGINNING
+                }
+            };
+            let Some(failing_since) = spots.iter().map(since).min() else {
                 self.judge_jail(&jail, None)?;
                 continue;
             };
@@ -69,6 +74,7 @@ impl Update<'_> {
                 already_read: self.store.builds_read(jail.id)?,
                 failing_builds: spots.iter().filter_map(|spot| spot.build.clone()).collect(),
                 failing_since,
+                now: self.now,
             };
             questions.push((
                 JailRow {
@@ -81,54 +87,128 @@ impl Update<'_> {
         Ok(questions)
     }
 
-    /// Records a jail's answer. The stored builds are applied as well as the new ones, since a
-    /// failure's mail may have come after the build that fixed it was read.
-    pub fn builds_arrived(&self, row: &JailRow, answer: Result<Answer, Unavailable>) -> Result<()> {
+    /// Records a jail's answer, and applies its builds if they or the failures have changed. The
+    /// stored builds count as well as the new ones, since a failure's mail may come after the build
+    /// that fixed it was read.
+    pub fn builds_arrived(
+        &self,
+        mut row: JailRow,
+        answer: Result<Answer, Unavailable>,
+    ) -> Result<()> {
         self.judge_jail(
-            row,
+            &row,
             answer
                 .as_ref()
                 .map_or_else(Some, |answer| answer.trouble.as_ref()),
         )?;
-        let answer = match answer {
-            Ok(answer) => answer,
+        row.checked = self.now;
+        match answer {
+            Ok(answer) => {
+                for (build, data) in &answer.builds {
+                    self.store.save_build(row.id, build, data, self.now)?;
+                }
+                row.answered = self.now;
+                row.last_active = row
+                    .last_active
+                    .max(answer.last_active.unwrap_or_default().min(self.now));
+                row.validators = answer.validators;
+                if !answer.builds.is_empty() || row.applied != Some(self.demand_on(&row)?) {
+                    self.apply_builds(&row)?;
+                    row.applied = Some(self.demand_on(&row)?);
+                }
+            }
             Err(why) => {
                 info!("the build data of {} {why}", row.target);
-                return self.store.save_check(row.id, &row.validators, self.now);
+                // A builder that no longer has a jail's data has answered, too.
+                if matches!(why, Unavailable::Gone(_))
+                    && !self.store.builds_read(row.id)?.is_empty()
+                {
+                    row.answered = self.now;
+                }
+                row.read_since = None;
             }
-        };
-        for build in &answer.builds {
-            self.store.save_build(row.id, build)?;
         }
-        self.store
-            .save_check(row.id, &answer.validators, self.now)?;
-        self.store.set_read_since(row)?;
+        self.store.save_check(&row)
+    }
+
+    /// The failures of the jail's farm that its builds could still end.
+    fn unfixed_on(&self, jail: &JailRow) -> Result<Vec<Failure>> {
         self.track()?;
-        let failures = self.store.unfixed_failures()?;
-        let builds = self.store.builds(
-            row.id,
-            failures
+        let mut failures = self.store.unfixed_failures()?;
+        failures.retain(|failure| failure.farm == jail.farm);
+        Ok(failures)
+    }
+
+    /// A hash of all but the builds themselves that decides what a jail's builds are found to say.
+    fn demand_on(&self, jail: &JailRow) -> Result<u64> {
+        let mut parts: Vec<_> = self.config.watches.iter().map(Watch::routing_key).collect();
+        for failure in self.unfixed_on(jail)? {
+            let spots = failure
+                .spots
                 .iter()
-                .map(|failure| failure.port.clone())
-                .collect(),
-        )?;
+                .filter(|spot| is_unfixed(spot) && spot.live_target() == jail.target);
+            parts.extend(
+                spots.map(|spot| format!("{} {} {}", failure.port, spot.last.0, spot.time.0)),
+            );
+        }
+        Ok(stable_hash(&[parts.join("\n").as_bytes()]))
+    }
+
+    fn apply_builds(&self, row: &JailRow) -> Result<()> {
+        let failures = self.unfixed_on(row)?;
+        let names = failures
+            .iter()
+            .flat_map(|failure| failure.former_name.iter().chain([&failure.port]));
+        let builds = self.store.builds(row.id, names.cloned().collect())?;
         let jail = Jail {
             farm: &row.farm,
             target: &row.target,
             url: &row.url,
         };
-        for report in jail.reports(&builds, &failures, |report| self.is_anyones(report))? {
-            self.add_report(self.of_build_data(report), None)?;
+        for finding in jail.findings(&builds, &failures, |report| self.is_anyones(report))? {
+            self.apply_finding(&row.farm, finding)?;
         }
         builds
             .iter()
             .try_for_each(|build| self.count_skipped(&jail, build))
     }
 
+    fn apply_finding(&self, farm: &str, finding: Finding) -> Result<()> {
+        match finding {
+            Finding::Report(report) => {
+                self.add_report(self.of_build_data(*report), None)?;
+            }
+            Finding::Skipped(spot, blocked) => {
+                let last = self.store.newest_on(
+                    farm,
+                    &spot.port,
+                    (&spot.target, spot.flavor.as_deref()),
+                )?;
+                if let Some(last) = last
+                    && last
+                        .blocked
+                        .as_ref()
+                        .is_none_or(|known| known.at < blocked.at)
+                {
+                    self.store.set_blocked(last.id, &blocked)?;
+                }
+            }
+            Finding::NewDefault(spot, flavor, since) => {
+                if let Some(port) = self.store.port_id(farm, &spot.port)? {
+                    let old = spot.flavor.unwrap_or_default();
+                    self.store
+                        .change_flavor(port, &spot.target, &old, &flavor, since)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Records whether a jail's data can be read. An index that is gone is a fault only where there
     /// has been one.
     fn judge_jail(&self, jail: &JailRow, trouble: Option<&Unavailable>) -> Result<()> {
-        let Some(why) = trouble else {
+        // The data of a retired jail is no longer needed.
+        let Some(why) = trouble.filter(|_| jail.retirement.is_none()) else {
             self.note_seen(Blindness::NoBuildData, &jail.url)?;
             return self.note_seen(Blindness::BuildData, &jail.url);
         };
@@ -143,7 +223,7 @@ impl Update<'_> {
     }
 
     /// Build data names the failed phase, and says nothing else about the error.
-    fn of_build_data(&self, report: Report) -> DiagnosedReport {
+    pub(super) fn of_build_data(&self, report: Report) -> DiagnosedReport {
         let basis = if report.outcome.is_failure() {
             self.reader.pending(&report)
         } else {
@@ -171,8 +251,8 @@ impl Update<'_> {
 
     /// Gives each stored failure of this build the number of ports that it kept from building.
     fn count_skipped(&self, jail: &Jail, build: &Build) -> Result<()> {
-        for entry in &build.ports.failed {
-            if let Some(skipped) = build.skipped_by(&entry.pkgname)
+        for entry in &build.data.ports.failed {
+            if let Some(skipped) = build.data.skipped_by(&entry.pkgname)
                 && let Some(stored) = self.original_of(&self.of_build_data(jail.report(
                     build,
                     entry,

@@ -17,7 +17,10 @@ mod rediagnose;
 mod retention;
 mod retry;
 mod series;
+mod submitted;
+mod succession;
 mod tracking;
+mod tree;
 mod upkeep;
 
 use std::sync::Arc;
@@ -106,6 +109,13 @@ impl Pipeline {
 }
 
 impl View<'_> {
+    /// The open failures that some watch covers.
+    pub fn watched_failures(&self) -> Result<Vec<Failure>> {
+        let mut failures = self.store.unsettled_failures()?;
+        failures.retain(|failure| self.is_watched(failure));
+        Ok(failures)
+    }
+
     /// Says whether some watch covers the failure on one of its targets.
     pub fn is_watched(&self, failure: &Failure) -> bool {
         failure

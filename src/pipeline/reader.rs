@@ -14,9 +14,10 @@ use crate::mail::{self, Mail, RawMail};
 use crate::report::recognise::{self, Content};
 use crate::report::submission::Submission;
 use crate::report::{MailedReport, Report};
-use crate::store::{MailKey, Packed};
+use crate::store::MailKey;
 use crate::time::Time;
 use crate::track::{Basis, DiagnosedReport, Via};
+use crate::unpack::Packed;
 
 /// This much of an unreadable mail is kept.
 const KEPT_LIMIT: usize = 1 << 20;
@@ -143,7 +144,13 @@ impl Reader {
                 } else {
                     self.pending(&report)
                 };
-                self.diagnose(report, log, basis)?
+                let (mut content, kept) = self.diagnose(report, log, basis)?;
+                if let Content::Report(diagnosed) = &mut content
+                    && submission.implied
+                {
+                    diagnosed.via = Via::BuildData;
+                }
+                (content, kept)
             }
         };
         Ok(Arrival {
@@ -219,6 +226,11 @@ impl Reader {
         self.fetches
             && report.outcome.is_failure()
             && report.log_url.as_ref().is_some_and(is_listed)
+    }
+
+    pub(super) fn may_read_build_data(&self, folder: &str) -> bool {
+        self.fetches
+            && fetch::host_of(&self.config.log_hosts, folder).is_some_and(|host| host.build_data)
     }
 
     /// Why a report that has just arrived has no log yet.

@@ -12,12 +12,13 @@ use crate::counts::count;
 use crate::diagnose::{Diagnosis, Evidence};
 use crate::digest::Topic;
 use crate::report::recognise::Content;
-use crate::report::sender::{Addressees, Fixes, Framework, poudriere};
+use crate::report::sender::{Addressees, Fixes, poudriere};
 use crate::report::{Report, ReportId};
-use crate::store::{Blindness, Fate, MailRow, Packed, Tracking};
+use crate::store::{Blindness, Fate, MailRow, Tracking};
 use crate::time::days;
 use crate::track::copy;
 use crate::track::{DiagnosedReport, StoredReport, Via};
+use crate::unpack::Packed;
 
 /// A reason for which mail cannot be read is news again after this long without it.
 const REASON_FORGOTTEN_AFTER: Duration = days(7);
@@ -157,25 +158,6 @@ impl Update<'_> {
         }
     }
 
-    /// Moves a report that names no farm to the one that knows its port, if only one does.
-    fn find_farm(&self, report: &mut Report) -> Result<()> {
-        let places = self.store.places_of(&report.port, &report.target)?;
-        let Some(((farm, flavor), others)) = places.split_first() else {
-            return Ok(());
-        };
-        if others.iter().all(|(other, _)| other == farm) {
-            report.farm.clone_from(farm);
-        }
-        // A port's log names its flavor, but a Nix log names no Hydra jobset or nixbot project.
-        if others.is_empty()
-            && report.flavor.is_none()
-            && report.sender.framework != Framework::Ports
-        {
-            report.flavor.clone_from(flavor);
-        }
-        Ok(())
-    }
-
     /// Stores a report with the text that it was diagnosed from, unless it is a copy of one that
     /// is stored. A new one is queued for everyone who watches it.
     pub(super) fn add_report(
@@ -185,6 +167,9 @@ impl Update<'_> {
     ) -> Result<Added> {
         self.settle_date(&mut diagnosed.report)?;
         self.inherit_maintainers(&mut diagnosed.report)?;
+        if let Some(stored) = self.same_run_as(&diagnosed)? {
+            return self.add_copy(stored, diagnosed, log);
+        }
         if let Some(stored) = self.original_of(&diagnosed)? {
             return match (stored.via, diagnosed.via) {
                 (_, Via::BuildData) => Ok(Added::CopyOf(stored.id)),
@@ -238,7 +223,7 @@ impl Update<'_> {
     }
 
     /// Notes where the data of the report's builder lies, if its fix can be learned only there.
-    fn locate_jail(&self, report: &Report) -> Result<()> {
+    pub(super) fn locate_jail(&self, report: &Report) -> Result<()> {
         if report.sender.fixes == Fixes::InBuildData
             && let Some(link) = &report.log_url
             && let Some((url, _)) = poudriere::split_log_url(link, &report.target)

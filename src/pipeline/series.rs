@@ -2,8 +2,8 @@
 //!
 //! Reports are ordered by time, so a numbered build is given a date between those of its
 //! neighbours. nixbot's builds have no date at all. The success of a whole nixbot build is one
-//! report, of a port that is named after the project. It ends the failures of all the project's
-//! attributes in earlier builds.
+//! report, of a port that is named after the project and branch. It ends the failures of all the
+//! attributes in that branch's earlier builds.
 
 use std::cmp::Ordering;
 use std::time::Duration;
@@ -14,10 +14,11 @@ use super::Update;
 use super::dates::INSTANT;
 use super::record::Added;
 use crate::report::sender::Order;
-use crate::report::{Report, ReportId};
-use crate::store::{BuildTime, Packed};
+use crate::report::{Outcome, Report, ReportId};
+use crate::store::BuildTime;
 use crate::time::{DAY, Time};
 use crate::track::{DiagnosedReport, Spot, Via};
+use crate::unpack::Packed;
 
 /// A mailed build goes by its number only among those that ended within this time of it. Beyond
 /// that its date decides, since a server that is set up anew counts from 1 again.
@@ -66,6 +67,9 @@ impl Update<'_> {
         later.retain(|later| {
             Place::of(Some(&later.build)).is_some_and(|place| place.project.is_some())
         });
+        if diagnosed.report.follows_success {
+            self.add_success_before(&diagnosed.report)?;
+        }
         let added = self.add_report(diagnosed, log)?;
         for success in later.iter().filter(|later| !later.outcome.is_failure()) {
             let success = self.store.report(success.report)?;
@@ -75,6 +79,23 @@ impl Update<'_> {
             }
         }
         Ok(added)
+    }
+
+    /// Adds the good build that came before this failed one, and that no mail has told of. It ends
+    /// the earlier failures, and with them their list of people to blame.
+    fn add_success_before(&self, failed: &Report) -> Result<()> {
+        let mut success = Report {
+            outcome: Outcome::Built,
+            phase: None,
+            log_url: None,
+            build_url: None,
+            ..failed.clone()
+        };
+        self.settle_date(&mut success)?;
+        success.dated = success.dated - INSTANT;
+        success.build = Place::of(failed.build.as_deref())
+            .map(|place| place.number.saturating_sub(1).to_string());
+        self.add_report(self.of_build_data(success), None).map(drop)
     }
 
     /// Adds the success of a whole build, and gives the report that stands for it in the totals.
@@ -115,9 +136,9 @@ impl Update<'_> {
 
     /// The stored builds whose numbers say whether they came before or after this one.
     fn series_around(&self, report: &Report, own: Place) -> Result<Vec<BuildTime>> {
-        if let Some(project) = own.project {
+        if let Some(lane) = report.flavor.as_ref().filter(|_| own.project.is_some()) {
             let mut builds = self.store.builds_of(&report.farm, &report.port)?;
-            builds.extend(self.store.builds_of(&report.farm, project)?);
+            builds.extend(self.store.builds_of(&report.farm, lane)?);
             Ok(builds)
         } else if report.sender.order == Order::ByNumber && report.dated > Time::BEGINNING {
             self.store.builds_around(report, OVERLAP, NEIGHBOURS)
@@ -134,9 +155,10 @@ impl Update<'_> {
         // A build that is restarted keeps its number.
         let is_ended = |spot: &&Spot| {
             let places = Place::of(spot.build.as_deref()).zip(Place::of(whole.build.as_deref()));
-            places
-                .and_then(|(failed, built)| failed.compare(built))
-                .is_some_and(Ordering::is_le)
+            spot.flavor == whole.flavor
+                && places
+                    .and_then(|(failed, built)| failed.compare(built))
+                    .is_some_and(Ordering::is_le)
         };
         let mut first = None;
         for failure in self

@@ -12,7 +12,12 @@ impl Update<'_> {
     pub fn track(&self) -> Result<()> {
         for port in self.store.stale_ports()? {
             let mut next_id = self.store.next_id()?;
-            let followed = track::follow(self.store.tracked_reports(port)?, &mut next_id);
+            let circumstances = self.store.circumstances(port)?;
+            let followed = track::follow(
+                self.store.tracked_reports(port)?,
+                &circumstances,
+                &mut next_id,
+            );
             self.carry_tellings(&followed.moved)?;
             self.store.save_failures(port, &followed, next_id)?;
         }

@@ -67,6 +67,8 @@ pub struct Report {
     pub build: Option<String>,
     /// Stands in for the name of a build that has none. It is not stored.
     pub content_hash: Option<u64>,
+    /// The sender says that the build before this one passed. It is not stored.
+    pub follows_success: bool,
     pub package: String,
     pub version: Option<String>,
     /// A port has one maintainer, but Hydra and Buildbot may mail several people about one build.
@@ -107,6 +109,8 @@ pub struct MailedReport {
     pub quote: String,
     /// How many lines of the mail's text come before the quote.
     pub lines_before_quote: u64,
+    /// The reports of the other jobs that the mail says have failed because of this one.
+    pub dependents: Vec<Report>,
 }
 
 /// What a watch looks at to decide whether a report is one of its own.
@@ -269,9 +273,22 @@ fn address(text: &str) -> String {
 
 /// A web link in its normal form. Anything else could not be shown or followed safely.
 pub fn link(text: &str) -> Option<String> {
-    let url = Url::parse(text.trim().trim_matches(['<', '>'])).ok()?;
+    let url = with_single_slashes(Url::parse(text.trim().trim_matches(['<', '>'])).ok()?);
     (matches!(url.scheme(), "http" | "https") && url.as_str().len() <= LINK_LIMIT)
         .then(|| url.into())
+}
+
+/// A base URL that ends in a slash gives links with two, which lead to the same place. Those of a
+/// URL within the path, as a web archive has it, stay.
+pub fn with_single_slashes(mut url: Url) -> Url {
+    let mut path = String::new();
+    for c in url.path().chars() {
+        if c != '/' || !path.ends_with('/') || path.ends_with(":/") {
+            path.push(c);
+        }
+    }
+    url.set_path(&path);
+    url
 }
 
 /// The farm that a link points into: its host, and its port if it has one.

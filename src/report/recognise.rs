@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::sender::custom::{self, Format};
 use super::sender::{self, pattern};
-use super::{FarmName, MailedReport};
+use super::{FarmName, MailedReport, Report};
 use crate::mail::trust::{self, Trust};
 use crate::mail::{self, DEPTH_LIMIT, DIGEST_HEADER, MAIL_LIMIT, Mail, RawMail, forward};
 
@@ -171,13 +171,13 @@ fn contents_of(mail: &Mail, formats: &[Format], depth: usize) -> Vec<Content> {
     }
     contents.retain(|content| !matches!(content, Content::Ignored(_)));
     if contents.is_empty() {
-        contents.push(own_content(mail, formats));
+        return own_contents(mail, formats);
     }
     contents
 }
 
 /// Offers a mail to the config's formats, and then to the built-in senders.
-fn own_content(mail: &Mail, formats: &[Format]) -> Content {
+fn own_contents(mail: &Mail, formats: &[Format]) -> Vec<Content> {
     let read = formats
         .iter()
         .find_map(|format| custom::read(format, mail))
@@ -186,10 +186,19 @@ fn own_content(mail: &Mail, formats: &[Format]) -> Content {
         Some(Ok(mut mailed)) => {
             mailed.report.dated = mail.date.unwrap_or_default();
             mailed.lines_before_quote += mail.lines_before;
-            Content::Report(Box::new(mailed))
+            let dependents = std::mem::take(&mut mailed.dependents).into_iter();
+            let dated = mailed.report.dated;
+            let others = dependents.map(|report| MailedReport {
+                report: Report { dated, ..report },
+                ..MailedReport::default()
+            });
+            std::iter::once(mailed)
+                .chain(others)
+                .map(|mailed| Content::Report(Box::new(mailed)))
+                .collect()
         }
-        Some(Err(reason)) => Content::Unreadable(reason),
-        None => Content::Ignored(NO_REPORT),
+        Some(Err(reason)) => vec![Content::Unreadable(reason)],
+        None => vec![Content::Ignored(NO_REPORT)],
     }
 }
 

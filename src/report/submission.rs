@@ -25,10 +25,13 @@ pub struct Submission {
     pub phase: Option<String>,
     pub dated: Time,
     pub log_url: Option<String>,
+    pub build_url: Option<String>,
     /// The log that follows is the linked one, so there is nothing left to fetch.
     pub has_log: bool,
     /// A success of a whole build, and so of each port that failed in an earlier one of its series.
     pub whole_build: bool,
+    /// It was learned along with another outcome, and so is not counted as a mail.
+    pub implied: bool,
     pub poudriere: bool,
     pub package: Option<String>,
     pub flavor: Option<String>,
@@ -46,6 +49,23 @@ impl Submission {
         self.flavor = self.flavor.take().or(facts.flavor);
         self.maintainer = self.maintainer.take().or(facts.maintainer);
         self.started = facts.started;
+    }
+
+    /// Fills in from a saved mail's report what the command line left open.
+    pub fn learn_from_mail(&mut self, report: &Report) {
+        self.farm.get_or_insert_with(|| report.farm.clone());
+        self.port.get_or_insert_with(|| report.port.clone());
+        self.target.get_or_insert_with(|| report.target.clone());
+        self.maintainer = self
+            .maintainer
+            .take()
+            .or(report.maintainers.first().cloned());
+        self.build = self.build.take().or(report.build.clone());
+        self.build_url = self.build_url.take().or(report.build_url.clone());
+        self.package = Some(report.package.clone());
+        self.log_url.clone_from(&report.log_url);
+        self.phase.clone_from(&report.phase);
+        self.poudriere = true;
     }
 
     pub fn encode(&self, log: &[u8]) -> serde_json::Result<Vec<u8>> {
@@ -116,6 +136,7 @@ impl Submission {
             dated: self.dated,
             package,
             log_url,
+            build_url: self.build_url.as_deref().and_then(link),
             ..Report::default()
         })
     }

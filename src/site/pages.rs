@@ -236,6 +236,7 @@ pub fn render(view: View, put: &mut dyn FnMut(&str, &str) -> Result<()>) -> Resu
 fn failure_page(view: View, failure: &Failure, row: &Row, sharing: &[&Row]) -> Result<Value> {
     let lead = view.store.report(failure.lead)?;
     let mut facts = vec![format!("{}.", wording::reported_on(&failure.targets()))];
+    facts.extend(wording::circumstances(failure));
     facts.extend(
         wording::history(failure, view.now, &TimeZone::UTC)
             .into_iter()
@@ -244,7 +245,7 @@ fn failure_page(view: View, failure: &Failure, row: &Row, sharing: &[&Row]) -> R
     let spots = failure.spots.iter().map(|spot| {
         let state = spot.end.map_or("failing", |end| match end.how {
             Ending::Built => "fixed",
-            Ending::Ignored => "no longer built",
+            Ending::Ignored | Ending::Removed => "no longer built",
             Ending::OtherError => "another error",
         });
         (&spot.target, &spot.package, state, spot.seen.date())

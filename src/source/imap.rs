@@ -5,18 +5,18 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use async_imap::imap_proto::{AttributeValue, MailboxDatum, Response};
 use jiff::tz::TimeZone;
 
 pub use super::imap_session::BadLogin;
 use super::imap_session::{Refused, Session};
-use super::{BATCH_BYTES, Batch, Position, Progress};
+use super::{BATCH_BYTES, Batch, Position, Progress, Spent};
 use crate::config::{Login, Server};
 use crate::mail::{self, MAIL_LIMIT, RawMail};
 use crate::report::recognise;
 use crate::report::sender::custom::Format;
-use crate::time::DAY;
+use crate::time::{DAY, Time};
 
 /// Keeps a command's line short enough for every server.
 const UIDS_AT_ONCE: usize = 400;
@@ -28,6 +28,7 @@ pub struct Mailbox {
     name: String,
     header_fields: String,
     formats: Vec<Format>,
+    daily_limit: Option<u64>,
 }
 
 /// The size that the server gives for a mail, and the part of it that was asked for.
@@ -39,6 +40,7 @@ impl Mailbox {
         login: &Login,
         name: &str,
         formats: &[Format],
+        daily_limit: Option<u64>,
     ) -> anyhow::Result<Mailbox> {
         let fields = "HEADER.FIELDS (SUBJECT FROM DATE MESSAGE-ID CONTENT-TYPE)";
         let header_fields = if formats.is_empty() { fields } else { "HEADER" }.to_owned();
@@ -47,6 +49,7 @@ impl Mailbox {
             name: name.to_owned(),
             header_fields,
             formats: formats.to_vec(),
+            daily_limit,
         })
     }
 
@@ -81,15 +84,19 @@ impl Mailbox {
             // The UIDs mean nothing now. Mail that is read again counts once.
             *position = Position {
                 uid_validity,
+                spent: position.spent,
                 ..Position::start(position.floor)
             };
         }
         let before = *position;
-        let uids = if last_uid.is_some_and(|last| last <= position.last_uid) {
-            Vec::new()
-        } else {
-            self.unread(position).await?
-        };
+        // Proton Bridge refuses to search an empty folder.
+        let uids =
+            if self.session.mails == 0 || last_uid.is_some_and(|last| last <= position.last_uid) {
+                Vec::new()
+            } else {
+                self.check_allowance(position)?;
+                self.unread(position).await?
+            };
         let is_first = before.last_uid == 0 && before.skip_before().is_some();
         let too_old = if is_first {
             self.session.mails.saturating_sub(uids.len())
@@ -102,12 +109,19 @@ impl Mailbox {
                 .fetch(uids, &self.header_fields.clone(), 0, &mut refusal)
                 .await?;
             for group in by_size(headers) {
+                self.check_allowance(position)?;
                 let last = group.last_key_value().map_or(0, |(uid, _)| *uid);
                 let mails = self
                     .with_bodies(group, uids.len() <= FEW, &before, &mut refusal)
                     .await?;
                 if refusal.is_none() {
                     position.last_uid = last;
+                }
+                if self.daily_limit.is_some() {
+                    position.spent.bytes += mails
+                        .iter()
+                        .map(|mail| mail.bytes.len() as u64)
+                        .sum::<u64>();
                 }
                 take(Batch {
                     mails,
@@ -137,6 +151,29 @@ impl Mailbox {
             })
             .await?;
         }
+        Ok(())
+    }
+
+    /// Starts a new day of the daily limit when one is due, and fails while today's is used up. The
+    /// mail then waits on the server, and the operator hears of it as of any source that is down.
+    fn check_allowance(&self, position: &mut Position) -> anyhow::Result<()> {
+        let Some(limit) = self.daily_limit else {
+            return Ok(());
+        };
+        let now = Time::now();
+        let spent = &mut position.spent;
+        if !(spent.since..spent.since + DAY).contains(&now) {
+            *spent = Spent {
+                bytes: 0,
+                since: now,
+            };
+        }
+        ensure!(
+            spent.bytes < limit,
+            "the day's {} MB (`daily_limit_mb`) have been read; the rest follows from {}",
+            limit >> 20,
+            (spent.since + DAY).iso()
+        );
         Ok(())
     }
 

@@ -1,24 +1,27 @@
 //! One IMAP connection, with a deadline on every wait.
 //!
 //! Commands after the login are sent raw, because async-imap's own FETCH and SEARCH report a
-//! refusal as an empty success.
+//! refusal as an empty success, and its EXAMINE takes a warning for a refusal.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
-use async_imap::imap_proto::{MailboxDatum, Response, Status};
+use async_imap::imap_proto::{MailboxDatum, Response, ResponseCode, Status};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout, timeout_at};
-use tokio_rustls::rustls;
 
+use super::tls;
 use crate::config::{Login, Server, Tls};
 
 /// A command may take this many time-outs in all, as long as the server keeps answering.
 const PATIENCE: u32 = 20;
 /// A mail is one response, so its wait grows with its size at this many bytes a second.
 const SLOWEST_LINK: u64 = 64 << 10;
+
+/// With these codes of RFC 5530, a refused login says nothing about the password.
+const PASSING_CODES: [&str; 4] = ["[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[SERVERBUG]"];
 
 /// The server said no. The connection is still good.
 #[derive(Debug, thiserror::Error)]
@@ -55,16 +58,7 @@ impl async_imap::Authenticator for XOauth2 {
 }
 
 async fn secure(stream: Box<dyn Stream>, server: &Server) -> anyhow::Result<Box<dyn Stream>> {
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let verifier = rustls_platform_verifier::Verifier::new_with_extra_roots(
-        server.roots.load()?,
-        provider.clone(),
-    )?;
-    let config = rustls::ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth();
+    let config = tls::client_config(server.roots.load()?)?;
     let connected = tokio_rustls::TlsConnector::from(Arc::new(config))
         .connect(server.host.clone().try_into()?, stream)
         .await;
@@ -115,7 +109,15 @@ impl Session {
             };
             attempt.map_err(|(error, _)| match error {
                 async_imap::error::Error::No(words) | async_imap::error::Error::Bad(words) => {
-                    anyhow!(BadLogin(secret.redact(own_words(&words))))
+                    let reason = secret.redact(own_words(&words));
+                    if PASSING_CODES
+                        .iter()
+                        .any(|code| words.to_uppercase().contains(code))
+                    {
+                        anyhow!("the server takes no login for now: {reason}")
+                    } else {
+                        anyhow!(BadLogin(reason))
+                    }
                 }
                 // Its text can be a dump of the bytes received, which cannot be redacted.
                 _ => anyhow!("the connection broke during the login"),
@@ -141,18 +143,30 @@ impl Session {
     /// Opens the mailbox read-only. Gives its UIDVALIDITY and, if the server says, its last UID.
     pub async fn examine(&mut self, mailbox: &str) -> anyhow::Result<(u32, Option<u32>)> {
         let name = utf7_imap::encode_utf7_imap(mailbox.to_owned());
-        let examined = timeout(self.timeout, self.inner.examine(name))
+        let command = format!(
+            "EXAMINE \"{}\"",
+            name.replace('\\', "\\\\").replace('"', "\\\"")
+        );
+        let mut uid_validity = None;
+        let mut last_uid = None;
+        let mut mails = None;
+        let each = |response: &Response| match response {
+            Response::MailboxData(MailboxDatum::Exists(count)) => mails = Some(*count as usize),
+            Response::Data { outcome, .. } => match outcome.code {
+                Some(ResponseCode::UidValidity(validity)) => uid_validity = Some(validity),
+                Some(ResponseCode::UidNext(next)) => last_uid = Some(next.saturating_sub(1)),
+                _ => {}
+            },
+            _ => {}
+        };
+        self.run(&command, 0, each)
             .await
-            .map_err(|_| silent(self.timeout))?;
-        let examined = examined.map_err(|error| anyhow!(own_words(&error.to_string()).to_owned()));
-        let found = examined.with_context(|| format!("cannot open the mailbox {mailbox:?}"))?;
+            .with_context(|| format!("cannot open the mailbox {mailbox:?}"))?;
         self.announced = false;
-        self.mails = found.exists as usize;
+        self.mails = mails.context("the server did not say how many mails there are")?;
         Ok((
-            found
-                .uid_validity
-                .context("the server gave no UIDVALIDITY")?,
-            found.uid_next.map(|next| next.saturating_sub(1)),
+            uid_validity.context("the server gave no UIDVALIDITY")?,
+            last_uid,
         ))
     }
 
@@ -198,15 +212,22 @@ impl Session {
                 Response::Done {
                     tag: done, outcome, ..
                 } if done == tag => {
-                    let verb: Vec<_> = command.split(' ').take(2).collect();
+                    let verb: Vec<_> = command
+                        .split(' ')
+                        .take_while(|word| word.chars().all(char::is_uppercase))
+                        .take(2)
+                        .collect();
                     bail!(Refused(format!(
                         "{}: {}",
                         verb.join(" "),
                         outcome.information.as_deref().unwrap_or("no reason given")
                     )));
                 }
-                Response::MailboxData(MailboxDatum::Exists(_)) => self.announced = true,
-                other => each(other),
+                other => {
+                    self.announced |=
+                        matches!(other, Response::MailboxData(MailboxDatum::Exists(_)));
+                    each(other);
+                }
             }
         }
     }

@@ -6,6 +6,7 @@ pub mod mail_file;
 pub mod maildir;
 pub mod mbox;
 pub mod spool;
+mod tls;
 
 use crate::mail::RawMail;
 use crate::time::Time;
@@ -22,6 +23,15 @@ pub struct Position {
     pub first_read_done: bool,
     pub uid_validity: u32,
     pub last_uid: u32,
+    pub spent: Spent,
+}
+
+/// How much mail has been downloaded from a mailbox that has a daily limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Spent {
+    pub bytes: u64,
+    /// The start of the 24 hours that are counted.
+    pub since: Time,
 }
 
 impl Position {

@@ -9,11 +9,13 @@ use super::{Blindness, Fate, JailId, MailKey, OutboxState, PortId, SourceId};
 use crate::address::Address;
 use crate::diagnose::{Category, Fingerprint};
 use crate::digest::Topic;
+use crate::report::build_data::Stamp;
 use crate::report::{Outcome, ReportId};
 use crate::source::FileKey;
 use crate::time::Time;
 use crate::track::telling::Belief;
 use crate::track::{CauseId, DigestId, FailureId, Id, RecipientId, Via};
+use crate::unpack::Packed;
 
 /// Says how a type is written to a column, and how it is read back.
 macro_rules! column {
@@ -77,7 +79,7 @@ numbers!(
     RecipientId,
     DigestId
 );
-hashes!(FileKey, MailKey, Fingerprint);
+hashes!(FileKey, MailKey, Fingerprint, Stamp);
 
 column!(FailureId, |id| id.0.0, |stored| Id::column_result(stored)
     .map(FailureId));
@@ -118,24 +120,9 @@ column!(
     }
 );
 
-/// Bytes compressed with zstd. Packing is slow enough to belong off the state's thread.
-pub struct Packed(Vec<u8>);
-
 column!(Packed, |packed| &packed.0[..], |stored| Ok(Packed(
     stored.as_blob()?.to_vec()
 )));
-
-impl Packed {
-    pub fn new(bytes: &[u8]) -> std::io::Result<Packed> {
-        let mut packed = zstd::bulk::compress(bytes, 1)?;
-        packed.shrink_to_fit();
-        Ok(Packed(packed))
-    }
-
-    pub fn unpack(&self) -> std::io::Result<Vec<u8>> {
-        zstd::decode_all(&self.0[..])
-    }
-}
 
 /// A value that is stored as JSON. SQL never looks inside it.
 pub struct Json<T>(pub T);

@@ -22,8 +22,7 @@ impl Store {
         })
     }
 
-    /// The failures that have a target which is not known to have stopped failing. They are all
-    /// that are open, and those that only the passing of time has closed.
+    /// The failures that have a target which is not known to have stopped failing.
     pub fn unsettled_failures(&self) -> Result<Vec<Failure>> {
         self.failures("unsettled", [])
     }
@@ -125,18 +124,19 @@ impl Transaction<'_> {
         let cause = failure
             .shared
             .map(|shared| self.find_or_add_cause(&failure.farm, shared));
-        let mut ends = failure.spots.iter().filter_map(|spot| spot.end);
+
         self.run(
             "INSERT INTO failure (id, port, unsettled, ignored, cause, standing)
              VALUES (:id, :port, :unsettled, :ignored, :cause, :standing)
              ON CONFLICT DO UPDATE
-             SET unsettled = :unsettled, ignored = :ignored, cause = :cause, standing = :standing
+             SET unsettled = :unsettled, ignored = :ignored,
+                 cause = :cause, standing = :standing
              WHERE standing != :standing OR cause IS NOT :cause",
             named_params! {
                 ":id": failure.id,
                 ":port": port,
                 ":unsettled": failure.failing().next().is_some(),
-                ":ignored": ends.any(|end| end.how == Ending::Ignored),
+                ":ignored": failure.has_ended(Ending::Ignored),
                 ":cause": cause.transpose()?,
                 ":standing": Json(failure),
             },

@@ -1,14 +1,12 @@
-//! The jails whose build data is followed, and their newest finished builds.
-
-use std::collections::HashSet;
+//! The jails whose build data is followed, and the builders that they run on.
 
 use anyhow::Result;
-use rusqlite::named_params;
+use rusqlite::{Row, named_params};
 
-use super::{Packed, Store, Transaction};
+use super::{Store, Transaction};
 use crate::fetch::build_data::Validators;
-use crate::report::build_data::{BUILDS_KEPT, Build};
 use crate::time::Time;
+use crate::track::retirement::Retirement;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct JailId(pub(super) i64);
@@ -20,120 +18,149 @@ pub struct JailRow {
     pub target: String,
     /// The jail's folder on its builder, ending in a slash.
     pub url: String,
-    /// When its index was last asked for.
+    /// When its index was last asked for, and when the builder last gave it or said it was gone.
     pub checked: Time,
+    pub answered: Time,
+    /// When it is last known to have been building, from its index or from a report.
+    pub last_active: Time,
+    pub retirement: Option<Retirement>,
     /// The index was last read for the builds since this time.
     pub read_since: Option<Time>,
+    /// A hash of the failures and watches that its stored builds were last applied to.
+    pub applied: Option<u64>,
     pub validators: Validators,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BuilderRow {
+    pub farm: String,
+    /// The folder that holds its jails, ending in a slash.
+    pub url: String,
+    /// When its list of jails was last asked for.
+    pub checked: Time,
+    pub validators: Validators,
+}
+
+fn read_validators(row: &Row) -> rusqlite::Result<Validators> {
+    Ok(Validators {
+        etag: row.get("etag")?,
+        last_modified: row.get("last_modified")?,
+    })
+}
+
+pub(super) fn read_retirement(row: &Row) -> rusqlite::Result<Retirement> {
+    Ok(Retirement {
+        successor: row.get("successor")?,
+        awaits_successor: row.get("awaits_successor")?,
+    })
 }
 
 impl Store {
     pub fn jails(&self) -> Result<Vec<JailRow>> {
         self.rows("SELECT * FROM jail ORDER BY id", [], |row| {
+            let retirement = read_retirement(row)?;
             Ok(JailRow {
                 id: row.get("id")?,
                 farm: row.get("farm")?,
                 target: row.get("target")?,
                 url: row.get("url")?,
                 checked: row.get("checked")?,
+                answered: row.get("answered")?,
+                last_active: row.get::<_, Time>("last_active")?.max(row.get("url_time")?),
+                retirement: row.get::<_, bool>("retired")?.then_some(retirement),
                 read_since: row.get("read_since")?,
-                validators: Validators {
-                    etag: row.get("etag")?,
-                    last_modified: row.get("last_modified")?,
-                },
+                applied: row
+                    .get::<_, Option<i64>>("applied")?
+                    .map(i64::cast_unsigned),
+                validators: read_validators(row)?,
             })
         })
     }
 
-    /// The name and the start of each stored build.
-    pub fn builds_read(&self, jail: JailId) -> Result<HashSet<(String, Time)>> {
-        let builds = self.rows(
-            "SELECT name, started FROM build WHERE jail = ?",
-            [jail],
-            |row| Ok((row.get("name")?, row.get("started")?)),
-        )?;
-        Ok(builds.into_iter().collect())
-    }
-
-    /// The jail's builds, oldest first. Of the thousands of ports that built or were ignored,
-    /// each has only those that are `failing` or failed in one of these builds.
-    pub fn builds(&self, jail: JailId, mut failing: HashSet<String>) -> Result<Vec<Build>> {
-        let mut builds = Vec::new();
-        for packed in self.values::<Packed>(
-            "SELECT data FROM build WHERE jail = ? ORDER BY started",
-            [jail],
-        )? {
-            let mut build: Build = serde_json::from_slice(&packed.unpack()?)?;
-            failing.extend(
-                build
-                    .ports
-                    .failed
-                    .iter()
-                    .map(|entry| entry.port_and_flavor().0.to_owned()),
-            );
-            for entries in [&mut build.ports.built, &mut build.ports.ignored] {
-                entries.retain(|entry| failing.contains(entry.port_and_flavor().0));
-                entries.shrink_to_fit();
-            }
-            builds.push(build);
-        }
-        Ok(builds)
+    /// A builder that has never been asked has a blank row.
+    pub fn builder(&self, farm: &str, url: &str) -> Result<BuilderRow> {
+        let sql = "SELECT * FROM builder WHERE farm = ? AND url = ?";
+        let mut found = self.rows(sql, (farm, url), |row| {
+            Ok((row.get("checked")?, read_validators(row)?))
+        })?;
+        let (checked, validators) = found.pop().unwrap_or_default();
+        Ok(BuilderRow {
+            farm: farm.to_owned(),
+            url: url.to_owned(),
+            checked,
+            validators,
+        })
     }
 }
 
 impl Transaction<'_> {
-    /// Records where a report of `time` found the jail. A jail can move between servers, so the
-    /// newest report's link says where it is.
+    /// Records where the jail was building at `time`. A jail can move between builders, so the
+    /// newest sign says where it is, and a new place is asked at once.
     pub fn locate_jail(&self, farm: &str, target: &str, url: &str, time: Time) -> Result<()> {
         self.run(
             "INSERT INTO jail (farm, target, url, url_time) VALUES (:farm, :target, :url, :time)
              ON CONFLICT DO UPDATE SET
                  etag = iif(url = :url, etag, NULL),
                  last_modified = iif(url = :url, last_modified, NULL),
-                 url = :url,
-                 url_time = :time
+                 checked = iif(url = :url, checked, 0),
+                 url = :url, url_time = :time
              WHERE :time > url_time",
             named_params! { ":farm": farm, ":target": target, ":url": url, ":time": time },
         )
     }
 
-    /// Records that the jail's index was asked for, whatever the answer.
-    pub fn save_check(&self, jail: JailId, validators: &Validators, now: Time) -> Result<()> {
+    /// Records what came of asking for the jail's index, unless the jail has moved meanwhile.
+    pub fn save_check(&self, jail: &JailRow) -> Result<()> {
         self.run(
-            "UPDATE jail SET checked = :now, etag = :etag, last_modified = \
-             :modified WHERE id = :id",
+            "UPDATE jail SET checked = :checked, answered = :answered, last_active = :last_active,
+                 read_since = :read_since, applied = :applied, etag = :etag, last_modified = :modified
+             WHERE id = :id AND url = :url",
             named_params! {
-                ":now": now,
-                ":etag": validators.etag,
-                ":modified": validators.last_modified,
-                ":id": jail,
+                ":checked": jail.checked,
+                ":answered": jail.answered,
+                ":last_active": jail.last_active,
+                ":read_since": jail.read_since,
+                ":applied": jail.applied.map(u64::cast_signed),
+                ":etag": jail.validators.etag,
+                ":modified": jail.validators.last_modified,
+                ":id": jail.id,
+                ":url": jail.url,
             },
         )
     }
 
-    pub fn set_read_since(&self, jail: &JailRow) -> Result<()> {
+    /// Records that a jail is retired, or is not after all. Its ports' failures are worked out
+    /// again, and a successor that is awaited is asked at once.
+    pub fn set_retirement(&self, jail: &JailRow, retirement: Option<&Retirement>) -> Result<()> {
+        let successor = retirement.and_then(|retirement| retirement.successor.as_ref());
+        let awaits = retirement.is_some_and(|retirement| retirement.awaits_successor);
         self.run(
-            "UPDATE jail SET read_since = ? WHERE id = ?",
-            (jail.read_since, jail.id),
-        )
-    }
-
-    /// Stores a build, and forgets all but the jail's newest [`BUILDS_KEPT`].
-    pub fn save_build(&self, jail: JailId, build: &Build) -> Result<()> {
-        self.run(
-            "INSERT OR REPLACE INTO build (jail, name, started, data)
-             VALUES (:jail, :name, :started, :data)",
-            named_params! {
-                ":jail": jail,
-                ":name": build.name,
-                ":started": build.started,
-                ":data": Packed::new(&serde_json::to_vec(build)?)?,
-            },
+            "UPDATE jail SET retired = ?, successor = ?, awaits_successor = ? WHERE id = ?",
+            (retirement.is_some(), successor, awaits, jail.id),
         )?;
+        if awaits {
+            self.run(
+                "UPDATE jail SET checked = 0, answered = 0 WHERE farm = ? AND target = ?",
+                (&jail.farm, successor),
+            )?;
+        }
         self.run(
-            "DELETE FROM build WHERE jail = :jail AND name NOT IN
-                 (SELECT name FROM build WHERE jail = :jail ORDER BY started DESC LIMIT :kept)",
-            named_params! { ":jail": jail, ":kept": BUILDS_KEPT as u32 },
+            "UPDATE port SET stale = 1 WHERE farm = ? AND id IN (SELECT port FROM spot WHERE target = ?)",
+            (&jail.farm, &jail.target),
+        )
+    }
+
+    pub fn save_builder(&self, builder: &BuilderRow) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO builder (farm, url, checked, etag, last_modified)
+             VALUES (:farm, :url, :checked, :etag, :modified)",
+            named_params! {
+                ":farm": builder.farm,
+                ":url": builder.url,
+                ":checked": builder.checked,
+                ":etag": builder.validators.etag,
+                ":modified": builder.validators.last_modified,
+            },
         )
     }
 }

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use rusqlite::named_params;
 
-use super::{Packed, Store, Transaction};
+use super::{Store, Transaction};
 use crate::report::ReportId;
 use crate::time::Time;
+use crate::unpack::Packed;
 
 /// A log that is to be fetched.
 #[derive(Clone, Copy, Debug)]

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use rusqlite::named_params;
 
-use super::{Packed, Store, Transaction};
+use super::{Store, Transaction};
 use crate::digest::{Notice, Topic};
 use crate::report::ReportId;
 use crate::time::Time;
+use crate::unpack::Packed;
 
 /// A hash that is equal for copies of one mail. Each report of a forward has its own.
 #[derive(Clone, Copy, Debug)]

@@ -4,6 +4,7 @@
 //! [`Store::write`] begins and commits.
 
 mod blind_spots;
+mod builds;
 mod columns;
 mod failures;
 mod jails;
@@ -12,6 +13,7 @@ mod mails;
 mod meta;
 mod mutes;
 mod outbox;
+mod ports;
 mod recipients;
 mod report_row;
 mod reports;
@@ -29,8 +31,8 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
 pub use blind_spots::{BlindSpot, Blindness};
-pub use columns::Packed;
-pub use jails::{JailId, JailRow};
+
+pub use jails::{BuilderRow, JailId, JailRow};
 pub use logs::DueLog;
 pub use mails::{Fate, MailKey, MailRow};
 pub use meta::{Revision, Routing};

@@ -8,7 +8,7 @@ use super::columns::{Fingerprints, Json, Lines, unknown_word};
 use crate::diagnose::{Diagnosis, Evidence, Line};
 use crate::report::{Report, Times, sender};
 use crate::time::Time;
-use crate::track::{Basis, DiagnosedReport, StoredReport};
+use crate::track::{Basis, Blocked, DiagnosedReport, StoredReport};
 
 /// The start of every query whose rows [`read`] takes.
 pub const SELECT: &str =
@@ -29,8 +29,13 @@ pub fn read(row: &Row) -> rusqlite::Result<StoredReport> {
         "log-end" => Basis::LogEnd,
         _ => Basis::Mail(row.get("no_log_reason")?),
     };
+    let blocked_by: Option<String> = row.get("blocked_by")?;
+    let blocked = blocked_by
+        .zip(row.get("blocked_at")?)
+        .map(|(by, at)| Blocked { by, at });
     Ok(StoredReport {
         id: row.get("id")?,
+        blocked,
         failure: row.get("failure")?,
         skipped: row.get("skipped")?,
         diagnosed: DiagnosedReport {
@@ -61,6 +66,7 @@ fn read_report(row: &Row) -> rusqlite::Result<Report> {
         target: row.get("target")?,
         build: row.get("build")?,
         content_hash: None,
+        follows_success: false,
         package: row.get("package")?,
         version: row.get("version")?,
         maintainers: row.get::<_, Lines>("maintainers")?.0,

@@ -10,7 +10,8 @@ use super::report_row::{self, CHANGING, CHANGING_VALUES};
 use super::{Store, Transaction};
 use crate::report::{Outcome, Report, ReportId};
 use crate::time::Time;
-use crate::track::{DiagnosedReport, FailureId, StoredReport};
+use crate::track::SpotKey;
+use crate::track::{Blocked, DiagnosedReport, FailureId, StoredReport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PortId(pub(super) i64);
@@ -89,15 +90,39 @@ impl Store {
 
     /// The newest report of this one's port, target and flavor.
     pub fn newest_beside(&self, report: &Report) -> Result<Option<StoredReport>> {
-        let flavor = report.flavor.as_deref().unwrap_or_default();
-        let condition = "p.name = ? AND p.farm = ? AND target = ? AND flavor = ?
-                         ORDER BY time DESC LIMIT 1";
+        self.newest_on(
+            &report.farm,
+            &report.port,
+            (&report.target, report.flavor.as_deref()),
+        )
+    }
+
+    pub fn newest_on(
+        &self,
+        farm: &str,
+        port: &str,
+        (target, flavor): SpotKey,
+    ) -> Result<Option<StoredReport>> {
+        let condition =
+            "p.name = ? AND p.farm = ? AND target = ? AND flavor = ? ORDER BY time DESC LIMIT 1";
         Ok(self
-            .reports(
-                condition,
-                (&report.port, &report.farm, &report.target, flavor),
-            )?
+            .reports(condition, (port, farm, target, flavor.unwrap_or_default()))?
             .pop())
+    }
+
+    /// The reports of this one's package and target, on any farm, from within `reach` of its time.
+    /// Of those, it gives the ones that name a build if this one does not, and the other way round.
+    pub fn reports_near(&self, report: &Report, reach: Duration) -> Result<Vec<StoredReport>> {
+        self.reports(
+            "p.name = :port AND target = :target AND package = :package
+                 AND time BETWEEN :from AND :to AND (build IS NULL) != (:build IS NULL)",
+            named_params! {
+                ":port": report.port,
+                ":target": report.target,
+                ":package": report.package, ":build": report.build, ":from": report.time() - reach,
+                ":to": report.time() + reach,
+            },
+        )
     }
 
     /// The reports whose dates were too far ahead when they arrived.
@@ -127,14 +152,6 @@ impl Store {
 
     pub fn tracked_reports(&self, port: PortId) -> Result<Vec<StoredReport>> {
         self.reports("r.port = ? AND watched", [port])
-    }
-
-    /// The tracked reports of the whole port that has this failure.
-    pub fn tracked_reports_around(&self, failure: FailureId) -> Result<Vec<StoredReport>> {
-        self.reports(
-            "r.port = (SELECT port FROM failure WHERE id = ?) AND watched",
-            [failure],
-        )
     }
 
     pub fn reports_of_failure(&self, failure: FailureId) -> Result<Vec<StoredReport>> {
@@ -315,6 +332,31 @@ impl Transaction<'_> {
             self.mark_stale(report)?;
         }
         Ok(())
+    }
+
+    /// Gives a stored report the build and the link of `named`, and with them its identity.
+    pub fn name_build(&self, report: ReportId, named: &Report) -> Result<()> {
+        self.run(
+        "UPDATE report SET build = :build, log_url = :log_url, identity = :identity, repeats = :repeats
+         WHERE id = :id",
+        named_params! {
+            ":build": named.build,
+            ":log_url": named.log_url,
+            ":identity": named.identity().cast_signed(),
+            ":repeats": named.sender.repeats,
+            ":id": report,
+        },
+    )?;
+        self.mark_stale(report)
+    }
+
+    /// Records that a build after this failed one skipped the port.
+    pub fn set_blocked(&self, report: ReportId, blocked: &Blocked) -> Result<()> {
+        self.run(
+            "UPDATE report SET blocked_by = ?, blocked_at = ? WHERE id = ?",
+            (&blocked.by, blocked.at, report),
+        )?;
+        self.mark_stale(report)
     }
 
     /// Records how many ports this failed build kept from building.

@@ -41,9 +41,12 @@ CREATE TABLE new_report (
     excerpt TEXT,
     -- the times that its mail gave, while they lie too far ahead of the clock
     doubted_started INTEGER,
-    doubted_dated INTEGER
+    doubted_dated INTEGER,
+    -- the package behind which a later build skipped the port here, and that build's start
+    blocked_by TEXT,
+    blocked_at INTEGER
 );
-INSERT INTO new_report SELECT *, NULL, NULL FROM report;
+INSERT INTO new_report SELECT *, NULL, NULL, NULL, NULL FROM report;
 DELETE FROM sqlite_sequence WHERE name = 'new_report';
 UPDATE sqlite_sequence SET name = 'new_report' WHERE name = 'report';
 DROP TABLE report;
@@ -72,6 +75,7 @@ FROM report GROUP BY port, target, flavor;
 
 -- It ended on some target because the port is ignored there.
 ALTER TABLE failure ADD COLUMN ignored INTEGER NOT NULL DEFAULT 0;
+
 UPDATE port SET stale = 1;
 
 -- What each recipient believes of each failure that they were told of.
@@ -187,3 +191,38 @@ CREATE TABLE report_day (
 INSERT INTO report_day
 SELECT DISTINCT m.source, r.dated / 86400000, p.farm
 FROM mail m JOIN report r ON r.id = m.report JOIN port p ON p.id = r.port;
+
+-- Builds are now kept whether or not they have finished. Those without a stamp are read again.
+ALTER TABLE build ADD COLUMN stamp INTEGER;
+ALTER TABLE build ADD COLUMN ended INTEGER;
+ALTER TABLE build ADD COLUMN read INTEGER NOT NULL DEFAULT 0;
+
+-- when it is last known to have been building, and when its builder last answered for it
+ALTER TABLE jail ADD COLUMN last_active INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jail ADD COLUMN answered INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jail ADD COLUMN retired INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jail ADD COLUMN successor TEXT;
+ALTER TABLE jail ADD COLUMN awaits_successor INTEGER NOT NULL DEFAULT 0;
+-- a hash of the failures and watches that its stored builds were last applied to
+ALTER TABLE jail ADD COLUMN applied INTEGER;
+UPDATE jail SET etag = NULL, last_modified = NULL;
+
+-- The builders whose lists of jails have been asked for.
+CREATE TABLE builder (
+    farm TEXT NOT NULL,
+    url TEXT NOT NULL,
+    checked INTEGER NOT NULL,
+    etag TEXT,
+    last_modified TEXT,
+    PRIMARY KEY (farm, url)
+) WITHOUT ROWID;
+
+-- What the ports tree says of a port.
+ALTER TABLE port ADD COLUMN removed INTEGER;
+ALTER TABLE port ADD COLUMN former_name TEXT;
+ALTER TABLE port ADD COLUMN maintainer TEXT;
+ALTER TABLE port ADD COLUMN maintainer_since INTEGER;
+
+-- How much has been downloaded from a mailbox in the 24 hours from that time on.
+ALTER TABLE source ADD COLUMN spent_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE source ADD COLUMN spent_since INTEGER NOT NULL DEFAULT 0;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use rusqlite::named_params;
 
 use super::{Store, Transaction};
-use crate::source::{FileKey, Position, Progress};
+use crate::source::{FileKey, Position, Progress, Spent};
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,6 +33,10 @@ impl Store {
                     first_read_done: row.get("first_read_done")?,
                     uid_validity: row.get("uid_validity")?,
                     last_uid: row.get("last_uid")?,
+                    spent: Spent {
+                        bytes: row.get::<_, i64>("spent_bytes")?.cast_unsigned(),
+                        since: row.get("spent_since")?,
+                    },
                 },
                 last_good: row.get("last_good")?,
                 error: row.get("error")?,
@@ -72,12 +76,15 @@ impl Transaction<'_> {
     /// Moves a source's position past a batch of mail.
     pub fn advance(&self, source: SourceId, progress: &Progress) -> Result<()> {
         self.run(
-            "UPDATE source SET first_read_done = :done, uid_validity = :validity, last_uid = :uid
+            "UPDATE source SET first_read_done = :done, uid_validity = :validity, last_uid = :uid,
+                 spent_bytes = :spent, spent_since = :spent_since
              WHERE id = :id",
             named_params! {
                 ":done": progress.position.first_read_done,
                 ":validity": progress.position.uid_validity,
                 ":uid": progress.position.last_uid,
+                ":spent": progress.position.spent.bytes.cast_signed(),
+                ":spent_since": progress.position.spent.since,
                 ":id": source,
             },
         )?;

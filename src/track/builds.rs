@@ -1,14 +1,14 @@
-//! Reads a jail's finished builds as reports: fixes, ports no longer built, and failures that
-//! no mail told of.
+//! Plays a jail's builds against the failures that are known, and finds what no mail tells: fixes,
+//! ports that are ignored or skipped, changes of the default flavor, and further failures.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::{Ending, Failure};
+use super::{Blocked, Ending, Failure, Spot};
+use crate::mail::name;
 use crate::report::build_data::{Build, Entry};
 use crate::report::sender::poudriere;
-use crate::report::{self, Outcome, Report};
-use crate::sanitize::one_line;
+use crate::report::{self, Outcome, Report, split_package};
 use crate::time::Time;
 
 pub struct Jail<'a> {
@@ -17,152 +17,320 @@ pub struct Jail<'a> {
     pub url: &'a str,
 }
 
-/// A flavor of a port that is failing in the jail, or was until it was ignored.
+/// A flavor of a port on a target, which is this jail or one that it has succeeded.
+#[derive(Clone)]
+pub struct SpotName {
+    pub port: String,
+    pub target: String,
+    pub flavor: Option<String>,
+}
+
+pub enum Finding {
+    Report(Box<Report>),
+    Skipped(SpotName, Blocked),
+    /// The spot had the default flavor, and from this time on the default has this name.
+    NewDefault(SpotName, String, Time),
+}
+
+/// A spot that is failing, or was until the port was ignored there.
 struct Open {
-    flavor: Option<String>,
+    name: SpotName,
     package: String,
+    /// When its last report's build began, and when that report was dated.
     time: Time,
+    seen: Time,
     build: Option<String>,
-    ignored: bool,
+    /// The builder's start of that build, which orders it better than a log's or a mail's clock.
+    build_started: Time,
+    is_ignored: bool,
+    is_default: bool,
 }
 
 impl Open {
     /// Logs leave out a port's default flavor, so the package's name counts as well.
     fn is(&self, entry: &Entry) -> bool {
-        self.flavor.as_deref() == entry.port_and_flavor().1
-            || report::split_package(&self.package).0 == report::split_package(&entry.pkgname).0
+        self.name.flavor.as_deref() == entry.port_and_flavor().1
+            || split_package(&self.package).0 == split_package(&entry.pkgname).0
     }
+
+    /// Says whether what the build lists has happened since this failure. A build that is resumed
+    /// or run again keeps its name, so the failure's own counts if its data is newer than the mail.
+    fn precedes(&self, build: &Build) -> bool {
+        if self.build.as_ref() == Some(&build.name) {
+            build.started > self.time || build.as_of > self.seen
+        } else {
+            build.started > self.build_started
+        }
+    }
+}
+
+/// Says that the builder's data can still change what is known of this spot.
+pub fn is_unfixed(spot: &Spot) -> bool {
+    spot.end.is_none_or(|end| end.how == Ending::Ignored)
 }
 
 impl Jail<'_> {
     pub fn report(&self, build: &Build, entry: &Entry, outcome: Outcome) -> Report {
         let (port, flavor) = entry.port_and_flavor();
-        let package = one_line(&entry.pkgname, 200);
+        let package = name(&entry.pkgname);
+        let log_url = report::link(&format!("{}{}/logs/{package}.log", self.url, build.name));
         Report {
             sender: &poudriere::SENDER,
             farm: self.farm.to_owned(),
-            port: one_line(port, 200),
-            flavor: flavor
-                .or(poudriere::flavor_of(&package))
-                .map(|flavor| one_line(flavor, 200)),
+            port: name(port),
+            flavor: flavor.or(poudriere::flavor_of(&package)).map(name),
             target: self.target.to_owned(),
             build: Some(build.name.clone()),
-            version: report::split_package(&package).1.map(str::to_owned),
+            version: split_package(&package).1.map(str::to_owned),
             outcome,
-
-            phase: entry.phase.as_deref().map(|phase| one_line(phase, 200)),
+            phase: entry.phase.as_deref().map(name),
             started: Some(build.started),
             dated: build.started,
-            log_url: report::link(&format!("{}{}/logs/{package}.log", self.url, build.name))
-                .filter(|_| outcome.is_failure()),
+            log_url: log_url.filter(|_| outcome != Outcome::Ignored),
             package,
             ..Report::default()
         }
     }
 
-    /// Plays the jail's `builds`, which come oldest first, against the `failures` that are known.
-    /// Gives a report for each watched port that a build lists as failed, and for each failing port
-    /// that a later build lists as built or ignored.
+    /// Plays the jail's `builds`, which come oldest first, against its farm's `failures`. The
+    /// findings are to be applied in their order. A port that a build does not list stays as it is,
+    /// since builds are incremental.
     ///
-    /// A port that a build skipped or does not list stays as it is, since builds are incremental.
     /// `is_watched` may fill in the maintainer of a report, which build data lacks.
-    pub fn reports(
+    pub fn findings(
         &self,
         builds: &[Build],
         failures: &[Failure],
         mut is_watched: impl FnMut(&mut Report) -> anyhow::Result<bool>,
-    ) -> anyhow::Result<Vec<Report>> {
-        let mut open: HashMap<String, Vec<Open>> = HashMap::new();
-        for failure in failures.iter().filter(|failure| failure.farm == self.farm) {
-            let unfixed = failure
-                .spots
-                .iter()
-                .filter(|spot| spot.end.is_none_or(|end| end.how == Ending::Ignored));
-            for spot in unfixed.filter(|spot| spot.target == self.target) {
-                let spot = Open {
-                    flavor: spot.flavor.clone(),
-                    package: spot.package.clone(),
-                    time: spot.end.map_or(spot.time, |end| end.time),
-                    build: spot.build.clone().filter(|_| spot.end.is_none()),
-                    ignored: spot.end.is_some(),
-                };
-                open.entry(failure.port.clone()).or_default().push(spot);
-            }
-        }
-        // The builder's own order of its builds decides, where the failing build is among them.
-        let start_of = |spot: &Open| {
-            builds
-                .iter()
-                .find(|build| spot.build.as_ref() == Some(&build.name))
-                .map_or(spot.time, |build| build.started)
+    ) -> anyhow::Result<Vec<Finding>> {
+        let mut play = Play {
+            jail: self,
+            open: HashMap::new(),
+            new_names: HashMap::new(),
+            findings: Vec::new(),
         };
-        let mut reports = Vec::new();
+        for failure in failures {
+            play.add_known(failure, builds);
+        }
         for build in builds {
-            for entry in &build.ports.failed {
-                let mut report = self.report(build, entry, Outcome::Failed);
-                if !is_watched(&mut report)? {
-                    continue;
-                }
-                let spots = open.entry(report.port.clone()).or_default();
-                match spots.iter_mut().find(|spot| spot.is(entry)) {
-                    Some(spot) => {
-                        report.flavor.clone_from(&spot.flavor);
-                        if start_of(spot) < build.started {
-                            (spot.time, spot.build) =
-                                (spot.time.max(build.started), report.build.clone());
-                            spot.ignored = false;
-                        }
-                    }
-                    None => spots.push(Open {
-                        flavor: report.flavor.clone(),
-                        package: report.package.clone(),
-                        time: build.started,
-                        build: report.build.clone(),
-                        ignored: false,
-                    }),
-                }
-                reports.push(report);
+            let mut by_port: HashMap<_, Vec<_>> = HashMap::new();
+            for entry in build.data.ports.all() {
+                by_port.entry(entry.port()).or_default().push(entry);
             }
-            for (entries, outcome) in [
-                (&build.ports.built, Outcome::Built),
-                (&build.ports.ignored, Outcome::Ignored),
-            ] {
-                for entry in entries {
-                    let Some(spots) = open.get_mut(entry.port_and_flavor().0) else {
-                        continue;
-                    };
-                    // A restarted build keeps its name and starts anew.
-                    let is_later = |spot: &Open| {
-                        build.started
-                            > if spot.build.as_ref() == Some(&build.name) {
-                                spot.time
-                            } else {
-                                start_of(spot)
-                            }
-                    };
-                    let is_ignored = outcome == Outcome::Ignored;
-                    let is_news = |spot: &mut Open| {
-                        spot.is(entry) && is_later(spot) && !(spot.ignored && is_ignored)
-                    };
-                    for spot in spots.extract_if(.., is_news).collect::<Vec<_>>() {
-                        let time = build.started.max(spot.time + Duration::from_millis(1));
-                        // Named as the failure was, so that each flavor gets evidence of its own.
-                        reports.push(Report {
-                            flavor: spot.flavor.clone(),
-                            package: spot.package.clone(),
-                            started: Some(time),
-                            ..self.report(build, entry, outcome)
-                        });
-                        spots.extend(is_ignored.then_some(Open {
-                            time,
-                            build: None,
-                            ignored: true,
-                            ..spot
-                        }));
-                    }
+            for entries in by_port.values() {
+                play.follow_default_flavor(build, entries);
+            }
+            let ports = &build.data.ports;
+            for entry in &ports.failed {
+                let mut report = play.report(build, entry, Outcome::Failed);
+                if is_watched(&mut report)? {
+                    let is_default = default_among(&by_port[entry.port()])
+                        .is_some_and(|default| default.pkgname == entry.pkgname);
+                    play.fail(build, entry, report, is_default);
                 }
+            }
+            for entry in &ports.built {
+                play.end(build, entry, Outcome::Built);
+            }
+            for entry in &ports.ignored {
+                play.end(build, entry, Outcome::Ignored);
+            }
+            for entry in &ports.skipped {
+                play.skip(build, entry);
             }
         }
-        Ok(reports)
+        Ok(play.findings)
+    }
+}
+
+/// The default flavor among the entries of one port. It is the one that names no flavor, unless
+/// several name none, as in the data of older versions of poudriere.
+fn default_among<'a>(entries: &[&'a Entry]) -> Option<&'a Entry> {
+    let mut unnamed = entries
+        .iter()
+        .filter(|entry| entry.port_and_flavor().1.is_none());
+    let first = unnamed.next()?;
+    unnamed
+        .all(|other| other.pkgname == first.pkgname)
+        .then_some(first)
+}
+
+struct Play<'a> {
+    jail: &'a Jail<'a>,
+    /// The open spots by their ports.
+    open: HashMap<String, Vec<Open>>,
+    /// The ports that the tree has renamed, by the names that an older branch still builds.
+    new_names: HashMap<String, String>,
+    findings: Vec<Finding>,
+}
+
+impl Play<'_> {
+    fn port_of(&self, entry: &Entry) -> String {
+        self.new_names
+            .get(entry.port())
+            .cloned()
+            .unwrap_or_else(|| name(entry.port()))
+    }
+
+    fn report(&self, build: &Build, entry: &Entry, outcome: Outcome) -> Report {
+        Report {
+            port: self.port_of(entry),
+            ..self.jail.report(build, entry, outcome)
+        }
+    }
+
+    fn add_known(&mut self, failure: &Failure, builds: &[Build]) {
+        if let Some(former) = &failure.former_name {
+            self.new_names.insert(former.clone(), failure.port.clone());
+        }
+        let spots = failure
+            .spots
+            .iter()
+            .filter(|spot| is_unfixed(spot) && spot.live_target() == self.jail.target);
+        for spot in spots {
+            // A successor may have built the port while the old jail still ran, so all its builds
+            // count.
+            let is_inherited = spot.successor.is_some();
+            let time = if is_inherited {
+                Time::BEGINNING
+            } else {
+                spot.end.map_or(spot.time, |end| end.time)
+            };
+            let build = spot
+                .build
+                .clone()
+                .filter(|_| spot.end.is_none() && !is_inherited);
+            let listed = builds
+                .iter()
+                .find(|listed| build.as_ref() == Some(&listed.name));
+            self.open
+                .entry(failure.port.clone())
+                .or_default()
+                .push(Open {
+                    name: SpotName {
+                        port: failure.port.clone(),
+                        target: spot.target.clone(),
+                        flavor: spot.flavor.clone(),
+                    },
+                    package: spot.package.clone(),
+                    time,
+                    seen: spot.seen,
+                    build,
+                    build_started: listed.map_or(time, |listed| listed.started),
+                    is_ignored: spot.end.is_some(),
+                    // A new jail builds every flavor there is, so one that it does not list is
+                    // gone.
+                    is_default: is_inherited,
+                });
+        }
+    }
+
+    /// Carries a failure of the default flavor over, if a later build has another default in its
+    /// place and no longer knows the old one. `entries` are that build's for one port.
+    fn follow_default_flavor(&mut self, build: &Build, entries: &[&Entry]) {
+        let Some(default) = default_among(entries) else {
+            return;
+        };
+        let Some(flavor) = poudriere::flavor_of(&default.pkgname).map(name) else {
+            return;
+        };
+        let port = self.port_of(default);
+        for open in self.open.get_mut(&port).into_iter().flatten() {
+            if open.is_default
+                && open.precedes(build)
+                && !entries.iter().any(|entry| open.is(entry))
+            {
+                let until = build.started.max(open.seen);
+                self.findings.push(Finding::NewDefault(
+                    open.name.clone(),
+                    flavor.clone(),
+                    until,
+                ));
+                open.name.flavor = Some(flavor.clone());
+                open.package = name(&default.pkgname);
+            }
+        }
+    }
+
+    fn fail(&mut self, build: &Build, entry: &Entry, mut report: Report, is_default: bool) {
+        let spots = self.open.entry(report.port.clone()).or_default();
+        let known = spots
+            .iter()
+            .position(|open| open.is(entry))
+            .map(|index| spots.remove(index));
+        if let Some(known) = &known {
+            report.flavor.clone_from(&known.name.flavor);
+        }
+        let open = match known {
+            Some(known) if known.build_started >= build.started => Open {
+                is_default,
+                ..known
+            },
+            known => Open {
+                name: SpotName {
+                    port: report.port.clone(),
+                    target: report.target.clone(),
+                    flavor: report.flavor.clone(),
+                },
+                package: report.package.clone(),
+                time: known.map_or(build.started, |known| known.time.max(build.started)),
+                seen: build.started,
+                build: report.build.clone(),
+                build_started: build.started,
+                is_ignored: false,
+                is_default,
+            },
+        };
+        spots.push(open);
+        self.findings.push(Finding::Report(Box::new(report)));
+    }
+
+    /// Ends the spots that a build lists as built or ignored. Each gets a report under its own name
+    /// of the flavor, dated after its failure.
+    fn end(&mut self, build: &Build, entry: &Entry, outcome: Outcome) {
+        let report = self.report(build, entry, outcome);
+        let Some(spots) = self.open.get_mut(&report.port) else {
+            return;
+        };
+        let is_ignored = outcome == Outcome::Ignored;
+        let is_news = |open: &mut Open| {
+            open.is(entry) && open.precedes(build) && !(open.is_ignored && is_ignored)
+        };
+        for open in spots.extract_if(.., is_news).collect::<Vec<_>>() {
+            let time = build.started.max(open.time + Duration::from_millis(1));
+            let report = Report {
+                flavor: open.name.flavor.clone(),
+                started: Some(time),
+                ..report.clone()
+            };
+            self.findings.push(Finding::Report(Box::new(report)));
+            if is_ignored {
+                spots.push(Open {
+                    time,
+                    build: None,
+                    build_started: time,
+                    is_ignored,
+                    ..open
+                });
+            }
+        }
+    }
+
+    fn skip(&mut self, build: &Build, entry: &Entry) {
+        for open in self.open.get(&self.port_of(entry)).into_iter().flatten() {
+            if open.is(entry) && open.precedes(build) && !open.is_ignored {
+                let by = entry
+                    .depends
+                    .as_deref()
+                    .map_or("a failed dependency".into(), name);
+                self.findings.push(Finding::Skipped(
+                    open.name.clone(),
+                    Blocked {
+                        by,
+                        at: build.started,
+                    },
+                ));
+            }
+        }
     }
 }

@@ -29,7 +29,10 @@ fn is_copy(stored: &StoredReport, new: &DiagnosedReport, newest: Option<&StoredR
     match (stored.via, new.via) {
         // Build data has the start of the whole run, and a mail has that of one port within it.
         (Via::BuildData, Via::BuildData) => {
-            theirs.time() >= ours.time() || new.report.started.is_none()
+            // One good build may end what was reported under two names of its flavor.
+            let is_same_spot =
+                new.report.outcome.is_failure() || stored.spot_key() == new.spot_key();
+            is_same_spot && (theirs.time() >= ours.time() || new.report.started.is_none())
         }
         (Via::Mail, Via::BuildData) => theirs.time() + ZONE_SLACK >= ours.time(),
         (Via::BuildData, Via::Mail) => ours.time() + ZONE_SLACK >= theirs.time(),
@@ -63,4 +66,19 @@ fn shows_another_run(
             && !stored.echoes.contains(&first)
     });
     came_between || has_other_error
+}
+
+/// Says whether a log that names no build is of the same run as a report that names one. They have
+/// the same package and target, and their times lie close together.
+pub fn is_same_run(unnamed: &DiagnosedReport, named: &DiagnosedReport) -> bool {
+    let has_same_start = match (unnamed.report.started, named.report.started) {
+        (Some(one), Some(other)) => one == other,
+        // The log's zone is unclear, so the errors have to bear it out.
+        (None, None) => unnamed.diagnosis.evidence.first() == named.diagnosis.evidence.first(),
+        _ => false,
+    };
+    unnamed.report.build.is_none()
+        && named.report.build.is_some()
+        && unnamed.report.outcome == named.report.outcome
+        && has_same_start
 }

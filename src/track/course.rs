@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use super::{
-    Before, End, Ending, Failure, FailureId, PortChange, Spot, SpotKey, State, StoredReport,
-};
+use super::circumstances::Circumstances;
+use super::{Before, End, Failure, FailureId, PortChange, Spot, SpotKey, State, StoredReport};
 use crate::diagnose::Category;
 use crate::report::sender::Framework;
 use crate::report::{Outcome, ReportId};
@@ -48,7 +47,10 @@ struct Course<'a> {
     first_explained: Option<&'a StoredReport>,
 }
 
-pub fn play<'a>(steps: impl Iterator<Item = Step<'a>>) -> Vec<Failure> {
+pub fn play<'a>(
+    steps: impl Iterator<Item = Step<'a>>,
+    circumstances: &Circumstances,
+) -> Vec<Failure> {
     let mut courses: BTreeMap<FailureId, Course> = BTreeMap::new();
     let mut tracks: HashMap<SpotKey, Track> = HashMap::new();
     // The report with which the port last stopped failing everywhere.
@@ -81,6 +83,10 @@ pub fn play<'a>(steps: impl Iterator<Item = Step<'a>>) -> Vec<Failure> {
         if is_fix && tracks.values().all(|track| track.failure().is_none()) {
             all_clear = all_clear.max(Some(stored.id));
         }
+    }
+    let last_on = |key: SpotKey| tracks.iter().find(|(other, _)| **other == key)?.1.previous;
+    for course in courses.values_mut() {
+        circumstances.apply(&mut course.failure, last_on);
     }
     courses.into_values().map(Course::finish).collect()
 }
@@ -133,17 +139,8 @@ impl<'a> Course<'a> {
 
     /// Marks the failure as ended on this report's target, in the way that its outcome says.
     fn end(&mut self, stored: &StoredReport) {
-        let how = match stored.report.outcome {
-            Outcome::Built => Ending::Built,
-            Outcome::Ignored => Ending::Ignored,
-            Outcome::Failed | Outcome::DependencyFailed => Ending::OtherError,
-        };
         if let Some(index) = self.spot_index(stored) {
-            self.failure.spots[index].end = Some(End {
-                how,
-                report: stored.id,
-                time: stored.report.time(),
-            });
+            self.failure.spots[index].end = Some(End::by(stored));
         }
     }
 
@@ -165,7 +162,12 @@ impl<'a> Course<'a> {
         self.failure.poudriere |= stored.report.sender.framework == Framework::Ports;
         self.failure.repeats = stored.report.sender.repeats;
         match self.spot_index(stored) {
-            Some(index) => self.failure.spots[index] = spot,
+            Some(index) => {
+                let old = std::mem::replace(&mut self.failure.spots[index], spot);
+                if self.failure.poudriere && old.maintainers != stored.report.maintainers {
+                    self.failure.former_maintainers.extend(old.maintainers);
+                }
+            }
             None => self.failure.spots.push(spot),
         }
         if stored.diagnosis.evidence.is_known() {
@@ -255,8 +257,13 @@ impl<'a> Course<'a> {
             witness: unbroken.and_then(|old| old.witness),
             errors: unbroken.map(|old| old.errors.clone()).unwrap_or_default(),
             end: None,
+            blocked: stored.blocked.clone(),
+            successor: None,
             time: report.time(),
-            seen: report.dated,
+            seen: stored
+                .blocked
+                .as_ref()
+                .map_or(report.dated, |blocked| blocked.at.max(report.dated)),
             package: report.package.clone(),
             version: report.version.clone(),
             commit: report.port_commit.clone(),

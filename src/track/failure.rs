@@ -1,19 +1,17 @@
 //! A failure as it stands.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CauseId, FailureId, StoredReport};
+use super::{Blocked, CauseId, FailureId, StoredReport};
 use crate::diagnose::{Category, Fingerprint};
-use crate::report::{ReportId, WatchKey};
+use crate::report::{Outcome, ReportId, WatchKey};
 use crate::time::{Time, days};
 
 /// The cluster's slowest builds take about 11 days, so this is two missed rounds.
 pub const UNSEEN_AFTER: Duration = days(21);
-
-/// A target with no build for this long has probably been retired.
-const RETIRED_AFTER: Duration = days(60);
 
 /// A target and a flavor. A port fails and is fixed on each of these on its own.
 pub type SpotKey<'a> = (&'a str, Option<&'a str>);
@@ -28,6 +26,10 @@ pub struct Failure {
     pub id: FailureId,
     pub farm: String,
     pub port: String,
+    /// The name that the port had before the ports tree renamed it.
+    pub former_name: Option<String>,
+    /// Those who have maintained the port on some target where somebody else does now.
+    pub former_maintainers: Vec<String>,
     /// The port is built with the FreeBSD ports framework.
     pub poudriere: bool,
     /// Its sender reports every failed build.
@@ -76,8 +78,13 @@ pub struct Spot {
     pub errors: Vec<Fingerprint>,
     /// This is `None` while it fails.
     pub end: Option<End>,
+    pub blocked: Option<Blocked>,
+    /// The jail that has taken this one's place, and whose builds now say whether the port is
+    /// fixed.
+    pub successor: Option<String>,
     /// When the last report's build began. The fields from here on are from that report.
     pub time: Time,
+    /// When that report was dated, or when a build last skipped the port.
     pub seen: Time,
     pub package: String,
     pub version: Option<String>,
@@ -91,6 +98,11 @@ pub struct Spot {
 impl Spot {
     pub fn key(&self) -> SpotKey<'_> {
         (&self.target, self.flavor.as_deref())
+    }
+
+    /// The jail whose build data says what becomes of the port here.
+    pub fn live_target(&self) -> &str {
+        self.successor.as_ref().unwrap_or(&self.target)
     }
 }
 
@@ -135,7 +147,25 @@ pub struct End {
 pub enum Ending {
     Built,
     Ignored,
+    /// The port has left the ports tree. No report says so, and the end names the last failed one.
+    Removed,
     OtherError,
+}
+
+impl End {
+    /// The end that this report puts to a failure which is not its own.
+    pub fn by(stored: &StoredReport) -> End {
+        let how = match stored.report.outcome {
+            Outcome::Built => Ending::Built,
+            Outcome::Ignored => Ending::Ignored,
+            Outcome::Failed | Outcome::DependencyFailed => Ending::OtherError,
+        };
+        End {
+            how,
+            report: stored.id,
+            time: stored.report.time(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
@@ -165,30 +195,49 @@ impl Failure {
     }
 
     pub fn state(&self, now: Time) -> State {
-        let ended = |how| {
-            self.spots
-                .iter()
-                .any(|spot| spot.end.is_some_and(|end| end.how == how))
-        };
         let quiet = self.failing().map(|spot| now.since(spot.seen)).min();
-        // Silence retires a target only when the port is known to build on another, and only
-        // where the sender would have spoken.
-        let retired = self.repeats
-            && ended(Ending::Built)
-            && quiet.is_some_and(|quiet| quiet > RETIRED_AFTER);
-        match quiet.filter(|_| !retired) {
+        match quiet {
             Some(quiet) if self.repeats && quiet > UNSEEN_AFTER => State::NotSeen,
             Some(_) => State::Failing,
-            None if ended(Ending::OtherError) => State::Replaced,
-            None if ended(Ending::Ignored) => State::NoLongerBuilt,
+            None if self.has_ended(Ending::Removed) => State::NoLongerBuilt,
+            None if self.has_ended(Ending::OtherError) => State::Replaced,
+            None if self.has_ended(Ending::Ignored) => State::NoLongerBuilt,
             None => State::Fixed,
+        }
+    }
+
+    /// Says whether it has ended in this way on some target.
+    pub fn has_ended(&self, how: Ending) -> bool {
+        self.spots
+            .iter()
+            .any(|spot| spot.end.is_some_and(|end| end.how == how))
+    }
+
+    /// Says that it is open, and that builds skip the port wherever it is.
+    pub fn is_blocked(&self) -> bool {
+        self.failing().next().is_some() && self.failing().all(|spot| spot.blocked.is_some())
+    }
+
+    /// The packages behind which builds skip the port, sorted.
+    pub fn blockers(&self) -> Vec<&str> {
+        let blocks = self.failing().filter_map(|spot| spot.blocked.as_ref());
+        let names: BTreeSet<_> = blocks.map(|blocked| blocked.by.as_str()).collect();
+        names.into_iter().collect()
+    }
+
+    /// Names a spot by its target, and by its flavor too if the failure has several.
+    pub fn name_of(&self, spot: &Spot) -> String {
+        match &spot.flavor {
+            Some(flavor) if self.spots.iter().any(|other| other.flavor != spot.flavor) => {
+                format!("{} ({flavor})", spot.target)
+            }
+            _ => spot.target.clone(),
         }
     }
 
     /// The names of the targets where it still fails, sorted.
     pub fn targets(&self) -> Vec<&str> {
-        let names: std::collections::BTreeSet<_> =
-            self.failing().map(|spot| spot.target.as_str()).collect();
+        let names: BTreeSet<_> = self.failing().map(|spot| spot.target.as_str()).collect();
         names.into_iter().collect()
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::circumstances::Circumstances;
 use super::course::{Step, play};
 use super::group::{Placing, group};
 use super::same::Sameness;
@@ -27,7 +28,11 @@ pub struct Move {
 }
 
 /// Gives the failures that all of a port's `reports` make. New ones take their ids from `next_id`.
-pub fn follow(mut reports: Vec<StoredReport>, next_id: &mut Id) -> Followed {
+pub fn follow(
+    mut reports: Vec<StoredReport>,
+    circumstances: &Circumstances,
+    next_id: &mut Id,
+) -> Followed {
     sort(&mut reports);
     let placings = group(&reports);
     let (ids, merged) = assign_ids(&reports, &placings, next_id);
@@ -47,7 +52,7 @@ pub fn follow(mut reports: Vec<StoredReport>, next_id: &mut Id) -> Followed {
         }
     }
     Followed {
-        failures: play(steps(&reports, &placings)),
+        failures: play(steps(&reports, &placings), circumstances),
         moved,
         merged,
     }
@@ -57,11 +62,15 @@ pub fn follow(mut reports: Vec<StoredReport>, next_id: &mut Id) -> Followed {
 /// Whether a failure is back, or fixed, can differ on their targets.
 pub fn follow_part(
     mut reports: Vec<StoredReport>,
+    circumstances: &Circumstances,
     is_watched: impl Fn(&StoredReport) -> bool,
 ) -> Vec<Failure> {
     sort(&mut reports);
     let placings = group(&reports);
-    play(steps(&reports, &placings).filter(|step| is_watched(step.stored)))
+    play(
+        steps(&reports, &placings).filter(|step| is_watched(step.stored)),
+        circumstances,
+    )
 }
 
 /// The report that this one was compared with to find its failure, and what came of that.

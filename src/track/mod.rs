@@ -4,6 +4,7 @@
 //! builds, so the order in which mail arrives cannot matter.
 
 pub mod builds;
+pub mod circumstances;
 pub mod copy;
 mod course;
 mod failure;
@@ -12,6 +13,7 @@ mod group;
 mod id;
 pub mod mute;
 pub mod news;
+pub mod retirement;
 pub mod same;
 mod stored;
 pub mod target;
@@ -20,4 +22,4 @@ pub mod telling;
 pub use failure::{Before, End, Ending, Failure, PortChange, Spot, SpotKey, State, UNSEEN_AFTER};
 pub use follow::{Followed, Move, comparison_of, follow, follow_part};
 pub use id::{CauseId, DigestId, FailureId, Id, RecipientId};
-pub use stored::{Basis, DiagnosedReport, StoredReport, Via};
+pub use stored::{Basis, Blocked, DiagnosedReport, StoredReport, Via};

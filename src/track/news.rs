@@ -24,7 +24,10 @@ pub enum News {
     /// A flaky failure came or went.
     Flip,
     StillFailing,
+    /// Builds have begun to skip the port wherever it failed.
+    Blocked,
     NoLongerBuilt,
+    NoLongerYours,
     NotSeen,
     Muted,
     /// It is shown only as what its successor was.
@@ -48,6 +51,14 @@ impl News {
         matches!(self, News::New | News::Back | News::Changed)
     }
 
+    /// Says that the failure is open and that they know its error.
+    pub fn is_known_failure(self) -> bool {
+        matches!(
+            self,
+            News::StillFailing | News::Blocked | News::NotFixed | News::Worse
+        )
+    }
+
     /// Says that a digest prints the error, in an excerpt or in one line.
     pub fn shows_error(self) -> bool {
         self.gets_excerpt() || self == News::Builder
@@ -65,6 +76,8 @@ impl News {
             News::Flip => "FLAKY",
             News::StillFailing => "STILL FAILING",
             News::NoLongerBuilt => "NO LONGER BUILT",
+            News::NoLongerYours => "NO LONGER YOURS",
+            News::Blocked => "BLOCKED",
             News::NotSeen => "NOT SEEN",
             News::Muted => "MUTED",
             News::GaveWay | News::Nothing => "NO NEWS",
@@ -79,12 +92,22 @@ pub struct Situation<'a> {
     /// On one of its targets, it took the place of a failure that they think open.
     pub displaces: bool,
     pub muted: bool,
+    /// They watched it as its port's maintainer, and that is somebody else now.
+    pub is_given_away: bool,
 }
 
 /// The news, and the reason for it in words that follow "because".
 pub fn news(situation: &Situation) -> (News, &'static str) {
     if !situation.state.is_open() {
         return of_ended(situation);
+    }
+    if situation.is_given_away {
+        return match situation.told {
+            Some(told) if told.belief.is_open() => {
+                (News::NoLongerYours, "the port has another maintainer now")
+            }
+            _ => (News::Nothing, "the port is no longer theirs"),
+        };
     }
     if situation.muted {
         return (News::Muted, "it is muted");
@@ -109,7 +132,7 @@ fn of_ended(situation: &Situation) -> (News, &'static str) {
         ),
         _ if !told.belief.is_open() => (News::Nothing, "they were told that it is over"),
         _ if situation.muted => (News::Muted, "it is muted"),
-        State::NoLongerBuilt => (News::NoLongerBuilt, "the port is now ignored"),
+        State::NoLongerBuilt => (News::NoLongerBuilt, "the port is now ignored or removed"),
         _ if situation.failure.is_flaky() => (News::Flip, "it builds again, but it is flaky"),
         _ => (News::Fixed, "it builds again on every target"),
     }
@@ -190,6 +213,11 @@ fn of_known(situation: &Situation, told: &Telling, is_back: bool) -> (News, &'st
         )
     } else if is_back {
         (News::Flip, "it is back, but it is flaky")
+    } else if failure.is_blocked() && matches!(told.belief, Belief::Failing | Belief::NotSeen) {
+        (
+            News::Blocked,
+            "builds skip the port, behind a dependency that failed",
+        )
     } else {
         (News::StillFailing, "they have been told of this error")
     }
@@ -222,9 +250,12 @@ pub fn belief_after(news: News, situation: &Situation) -> Option<Belief> {
         News::Builder => Belief::Builder,
         News::GaveWay => Belief::Replaced,
         News::NotSeen => Belief::NotSeen,
+        News::Blocked => Belief::Blocked,
+        News::NoLongerYours => Belief::Over,
         _ if !state.is_open() => Belief::Over,
         _ if has_returned(failure, told?) || !told?.belief.is_open() => Belief::Flipped,
         _ if told?.belief == Belief::NotSeen => Belief::Failing,
+        _ if told?.belief == Belief::Blocked && !failure.is_blocked() => Belief::Failing,
         _ => told?.belief,
     })
 }
@@ -256,13 +287,18 @@ pub fn notes(failure: &Failure, waiting: &HashSet<ReportId>) -> Vec<String> {
             spot.end
                 .is_some_and(|end| end.how == Ending::Built && waiting.contains(&end.report))
         })
-        .map(|spot| spot.target.as_str())
+        .map(|spot| failure.name_of(spot))
         .collect();
     if !built.is_empty() {
+        let mut failing: Vec<_> = failure
+            .failing()
+            .map(|spot| failure.name_of(spot))
+            .collect();
+        failing.sort();
         notes.push(format!(
             "builds again on {}, but not yet on {}",
             built.join(", "),
-            failure.targets().join(", ")
+            failing.join(", ")
         ));
     }
     notes

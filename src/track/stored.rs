@@ -2,9 +2,12 @@
 
 use std::ops::{Deref, DerefMut};
 
+use serde::{Deserialize, Serialize};
+
 use super::{FailureId, SpotKey};
 use crate::diagnose::{Diagnosis, Fingerprint};
 use crate::report::{Report, ReportId};
+use crate::time::Time;
 
 /// A report with the diagnosis of its log, or of as much of that as its mail quotes.
 #[derive(Clone, Debug)]
@@ -31,7 +34,18 @@ pub struct StoredReport {
     pub failure: Option<FailureId>,
     /// How many ports this build is known to have kept from building.
     pub skipped: u32,
+    /// Set if a later build skipped the port on this target, and none has tried it since.
+    pub blocked: Option<Blocked>,
     pub diagnosed: DiagnosedReport,
+}
+
+/// A build skipped a port, because a package that it depends on had failed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Blocked {
+    /// That package.
+    pub by: String,
+    /// The start of the latest such build.
+    pub at: Time,
 }
 
 impl Deref for StoredReport {

@@ -15,7 +15,9 @@ pub enum Belief {
     /// It is flaky, and its latest return was only named.
     Flipped,
     NotSeen,
-    /// It was fixed, or is no longer built.
+    /// Builds skip the port.
+    Blocked,
+    /// It was fixed, or is no longer built, or no longer theirs.
     Over,
     /// It gave way to another error.
     Replaced,

@@ -147,7 +147,10 @@ fn nixbot_by_a_pages_link_and_by_a_builds() {
     rig.publish(&format!("{repo}/2/logs/raw/{}", attributes[0]), nix_log());
     rig.ok(&format!("submit {}/{repo}/2", web.url()));
     let text = rig.one_digest();
-    assert_says(&text, "Reported on aarch64-linux. The log was gone (404)");
+    assert_says(
+        &text,
+        "Reported on aarch64-linux. In github/me/tools. The log was gone (404)",
+    );
     assert_says(&text, "2 mails = 1 above + 1 repeat");
 
     rig.publish(
@@ -393,4 +396,145 @@ fn one_name_on_two_farms_is_two_ports_and_a_watch_can_choose() {
     rig.ok("submit failing --port ledger --target x --farm south --succeeded");
     assert_says(&rig.one_digest(), "FIXED ledger");
     assert_eq!(rig.listed("--farm north"), ["ledger"]);
+}
+
+#[test]
+fn hydras_dependent_job_is_told_and_closed_on_its_own() {
+    let (rig, web) = with_web("");
+    rig.publish("build/100/log/raw", nix_log());
+    let list = format!(
+        "\nThe following dependent jobs also failed:\n\n* p:trunk:app.x86_64-linux ({}/build/101)\n",
+        web.url()
+    );
+    rig.receive(hydra_mail(&web, "Failed", "lib.x86_64-linux", 100) + &list);
+    assert_says(&rig.one_digest(), "ledger_open");
+    assert_eq!(rig.listed(""), ["app", "lib"]);
+    let success = hydra_mail(&web, "Success", "app.x86_64-linux", 111);
+    let jobset = success
+        .split("Hydra job ")
+        .nth(1)
+        .unwrap()
+        .split(":app")
+        .next()
+        .unwrap();
+    rig.receive(success.replace(jobset, "p:trunk"));
+    assert_says(&rig.one_digest(), "FIXED app");
+    assert_eq!(rig.listed(""), ["lib"]);
+}
+
+#[test]
+fn buildbots_new_failure_ends_the_stretch_and_the_blame_before_it() {
+    let rig = Rig::new();
+    let watch = "[[watch]]\nnotify = 'maintainer'\nmaintainers = '*@example.org'";
+    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, watch]);
+    let blamed = |to: &str, build: u32| {
+        rig.receive(format!(
+            "From: buildmaster@example.org\nTo: {to}@example.org\nSubject: Buildbot\n\n\
+             The Buildbot has detected a new failure on builder clang while building llvm.\n\
+             https://lab.example.org/#/builders/7/builds/{build}\n\n\
+             Step 5 (build) failure: build (failure)\nld: error: undefined symbol: mesh_init\n"
+        ));
+        rig.one_digest()
+    };
+    assert_says(&blamed("first", 100), "NEW");
+    assert_says(&blamed("first", 200), "BACK");
+    assert_says(&blamed("second", 300), "NEW");
+}
+
+#[test]
+fn nixbots_branches_stay_apart_and_each_attribute_has_its_own_outcome() {
+    let (rig, web) =
+        with_web("location ~ ^/api/.*/builds/[0-9]+$ { try_files $uri/details =404; }");
+    let submit =
+        |number: u32, origin: serde_json::Value, status: &str, attributes: &[(&str, &str)]| {
+            let build = format!("repos/github/o/r/builds/{number}");
+            let mut rows: Vec<_> = attributes
+                .iter()
+                .map(|(attr, status)| json!({ "attr": attr, "status": status }))
+                .collect();
+            rig.publish(
+                &format!("api/{build}/details"),
+                json!({ "build": origin, "attributes": rows }).to_string(),
+            );
+            rows.retain(|row| row["status"] != "succeeded");
+            rig.publish(
+                &format!("api/{build}/failures"),
+                json!({ "status": status, "failures": rows }).to_string(),
+            );
+            rig.ok(&format!("submit {}/{build}", web.url()));
+            rig.send_now();
+            rig.listed("")
+        };
+    let main = || json!({ "branch": "main" });
+    assert!(submit(1, main(), "cancelled", &[("a", "cancelled")]).is_empty());
+    assert_eq!(
+        submit(2, main(), "failed", &[("a", "failed"), ("b", "failed")]),
+        ["a", "b"]
+    );
+    let pull = json!({ "branch": "main", "pr_number": 9 });
+    assert_eq!(
+        submit(3, pull, "succeeded", &[("a", "succeeded")]),
+        ["a", "b"]
+    );
+    assert_eq!(
+        submit(4, json!({ "branch": "old" }), "succeeded", &[]),
+        ["a", "b"]
+    );
+    assert_eq!(
+        submit(5, main(), "failed", &[("a", "succeeded"), ("b", "failed")]),
+        ["b"]
+    );
+}
+
+#[test]
+fn a_nix_log_names_its_derivation_and_a_flag_the_jobs_page() {
+    let rig = Rig::simple("");
+    rig.write("nix.log", fixture("nix/nix-build.log"));
+    assert_says(
+        &rig.fails("submit nix.log --url ftp://ci.example.org", 2),
+        "https://",
+    );
+    rig.ok("submit nix.log --url https://ci.example.org/job/7");
+    assert_says(&rig.one_digest(), "https://ci.example.org/job/7");
+    assert_eq!(rig.listed(""), ["ledger"]);
+}
+
+#[test]
+fn a_log_counts_once_with_its_mail_in_either_order_and_follows_the_build_data() {
+    let log = "build started at 2026-01-05T08:00:00Z\nport directory: /usr/ports/a/x\npackage name: x-1\n\
+        building for: FreeBSD pkg.example.org\n---Begin Environment---\nMASTERNAME=jail\n---End Environment---\n\
+        ====<phase: build>====\nld: error: undefined symbol: mesh_init\n!!! build failure encountered !!!\n";
+    for is_log_first in [true, false] {
+        let (rig, web) = with_web("");
+        rig.write("x.log", log);
+        let mail = format!(
+            "Subject: [package - jail][a/x] Failed for x-1 in build\n\nLog URL: {}//jail/b1/logs/x-1.log\nLog:\n\n{log}",
+            web.url()
+        );
+        rig.write("x.eml", mail);
+        let files = if is_log_first {
+            ["x.log", "x.eml"]
+        } else {
+            ["x.eml", "x.log"]
+        };
+        for (file, digests) in files.into_iter().zip([1, 0]) {
+            rig.ok(&format!("submit {file}"));
+            assert_eq!(rig.send_now().len(), digests);
+        }
+        assert_eq!(
+            rig.json("show a/x")[0]["history"].as_array().unwrap().len(),
+            1
+        );
+
+        rig.publish(
+            "jail/.data.json",
+            r#"{"builds": {"b2": {"started": "1767700000", "status": "crashed:"}}}"#,
+        );
+        rig.publish(
+            "jail/b2/.data.json",
+            r#"{"ports": {"built": [{"origin": "a/x", "pkgname": "x-2"}]}}"#,
+        );
+        assert_says(&rig.one_digest(), "FIXED a/x");
+        assert_says(&rig.ok("show a/x"), "x-2 built");
+    }
 }

@@ -286,7 +286,7 @@ fn a_missing_mailbox_is_named_in_the_servers_words() {
     rig.configure(&[&proxy.source(), "mailbox = 'Nope'", TO_MAILDIR, WATCH_ALL]);
     assert_says(
         &rig.fails("run --once", 1),
-        "cannot open the mailbox \"Nope\": Mailbox doesn't exist",
+        "cannot open the mailbox \"Nope\": the server refused EXAMINE: Mailbox doesn't exist",
     );
 }
 

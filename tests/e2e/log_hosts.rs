@@ -267,6 +267,7 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
             .mail(),
     );
     let mut builds = json!({ "latest": "running", "running": { "started": "4000000000", "status": "parallel_build:" } });
+    rig.publish("beefy1/data/151amd64-default/running/.data.json", "{}");
     let mut finish_build = |name: &str, list: &str| {
         // nginx tells two files of one second apart only by their size, which the stats change.
         let started = mail::next_time().as_second().to_string();
@@ -309,6 +310,7 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
         asked(),
         [
             "200 /.data.json",
+            "200 /running/.data.json",
             "200 /second/.data.json",
             "304 /.data.json",
             "200 /.data.json",

@@ -10,6 +10,7 @@ mod imap;
 mod log_hosts;
 mod main_job;
 mod project;
+mod providers;
 mod rig;
 mod service;
 mod silence;

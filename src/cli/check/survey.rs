@@ -16,6 +16,7 @@ use crate::fetch::host_of;
 use crate::pipeline::Reader;
 use crate::report::Report;
 use crate::report::recognise::Content;
+use crate::report::sender::Framework;
 use crate::source::Position;
 use crate::store::Store;
 use crate::time::Time;
@@ -28,6 +29,8 @@ pub struct Survey<'a> {
     /// The indexes of the watches that some report matches.
     matched: HashSet<usize>,
     maintainers: BTreeSet<String>,
+    /// The watched FreeBSD ports that have been reported.
+    pub ports: BTreeSet<String>,
     /// The newest watched failure under each log host, by the host's URL.
     newest: HashMap<&'a str, Report>,
 }
@@ -50,6 +53,7 @@ impl<'a> Survey<'a> {
             has_reports: false,
             matched: HashSet::new(),
             maintainers: BTreeSet::new(),
+            ports: BTreeSet::new(),
             newest: HashMap::new(),
         }
     }
@@ -109,6 +113,9 @@ impl<'a> Survey<'a> {
         for (index, watch) in self.config.watches.iter().enumerate() {
             if watch.matches(&report.watch_key()) {
                 self.matched.insert(index);
+                if report.sender.framework == Framework::Ports {
+                    self.ports.insert(report.port.clone());
+                }
             }
         }
         let link = report

@@ -10,8 +10,9 @@ use crate::cli::output::{Output, Tone, digest_json};
 use crate::digest::Digest;
 use crate::driver::{Event, Inlet, Job, Outside, ParsedBatch};
 use crate::fetch::Fetcher;
-use crate::fetch::build_data::{Answer, Listed, Question};
+use crate::fetch::build_data::{Answer, BuilderAnswer, Question, Validators};
 use crate::pipeline::{Arrival, Reader};
+use crate::report::build_data::Listed;
 use crate::time::{Time, days};
 
 /// After the last mail, the clock runs on this far at most, which is past a weekly schedule.
@@ -72,6 +73,8 @@ impl<'a> Past<'a> {
                     .map(Box::new),
             ),
             Job::FetchBuilds { jail, question } => Event::Builds(jail, Ok(self.builds(&question))),
+            // A builder's list shows only the present.
+            Job::FetchJails(builder) => Event::Jails(builder, Ok(BuilderAnswer::default())),
             Job::Deliver { row, digest } => {
                 self.print(&digest)?;
                 Event::Delivered(row, Ok(()))
@@ -82,7 +85,7 @@ impl<'a> Past<'a> {
     fn builds(&mut self, question: &Question) -> Answer {
         let fetch_index = || {
             self.fetcher
-                .index(question)
+                .builds_of_jail(&question.url, &Validators::default())
                 .map(|(_, index)| index)
                 .unwrap_or_default()
         };
@@ -92,10 +95,12 @@ impl<'a> Past<'a> {
             .or_insert_with(fetch_index);
         let finished = index
             .iter()
-            .filter(|build| build.ended <= self.now)
+            .filter(|build| build.ended.is_some_and(|ended| ended <= self.now))
             .cloned()
             .collect();
-        self.fetcher.builds(question, finished, Default::default())
+        question.answer(finished, Validators::default(), |build| {
+            self.fetcher.build(&question.url, &build.name)
+        })
     }
 
     fn print(&mut self, digest: &Digest) -> Result<()> {

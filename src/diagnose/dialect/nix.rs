@@ -106,6 +106,9 @@ fn read(row: &str, outline: &mut Outline) {
         }
     } else if let Some(phase) = phase_in(text) {
         begin(lane, phase, outline);
+    } else if row.starts_with("building '") && !outline.settled {
+        // What was asked for is built last, after its dependencies.
+        outline.facts.package = derivation(row).and_then(name);
     } else if lane.is_none() {
         read_failure(row, outline);
     }

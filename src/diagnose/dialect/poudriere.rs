@@ -23,6 +23,7 @@ pub static DIALECT: Dialect = Dialect::new(
         "Port dir last",
         "Jail OSVERSION",
         "FLAVOR=",
+        "MASTERNAME=",
         "--Begin ",
         "--End ",
         "<snip>",
@@ -138,6 +139,9 @@ fn read_header(row: &str, outline: &mut Outline) {
         outline.begin("");
     } else if let Some(flavor) = row.strip_prefix("FLAVOR=") {
         facts.flavor = facts.flavor.take().or(name(flavor));
+    } else if let Some(target) = row.strip_prefix("MASTERNAME=") {
+        // With BUILDER_HOSTNAME, `building for:` has one name for all jails.
+        facts.target = name(target).or(facts.target.take());
     } else if let Some((key, value)) = row.split_once(": ") {
         match key {
             "port directory" => {
@@ -166,14 +170,45 @@ fn read_header(row: &str, outline: &mut Outline) {
     }
 }
 
-/// ISO 8601, or date(1)'s `Sun Oct 18 04:03:33 UTC 2026`. A zone that RFC 2822 does not name
-/// is read as UTC, which keeps one builder's builds in order.
+/// The zones that `date` prints by a name which means one thing only. `IST`, `CST` and `BST` do
+/// not.
+const ZONES: [(&str, &str); 22] = [
+    ("UTC", "+0000"),
+    ("GMT", "+0000"),
+    ("WET", "+0000"),
+    ("WEST", "+0100"),
+    ("CET", "+0100"),
+    ("CEST", "+0200"),
+    ("EET", "+0200"),
+    ("EEST", "+0300"),
+    ("MSK", "+0300"),
+    ("HKT", "+0800"),
+    ("JST", "+0900"),
+    ("KST", "+0900"),
+    ("AEST", "+1000"),
+    ("AEDT", "+1100"),
+    ("NZST", "+1200"),
+    ("NZDT", "+1300"),
+    ("EST", "-0500"),
+    ("EDT", "-0400"),
+    ("MST", "-0700"),
+    ("MDT", "-0600"),
+    ("PST", "-0800"),
+    ("PDT", "-0700"),
+];
+
+/// Reads ISO 8601, or date(1)'s `Sun Oct 18 04:03:33 UTC 2026`. A time in an unclear zone gives
+/// `None`, so that the build is ordered by its mail's date and by the builder's data.
 fn parse_date(text: &str) -> Option<Time> {
     let words: Vec<_> = text.split_whitespace().collect();
     let [_, month, day, time, zone, year] = words[..] else {
         return text.parse::<jiff::Timestamp>().ok().map(Time::from);
     };
-    let parse =
-        |zone| jiff::fmt::rfc2822::parse(&format!("{day} {month} {year} {time} {zone}")).ok();
-    Some(parse(zone).or_else(|| parse("+0000"))?.timestamp().into())
+    let offset = if zone.starts_with(['+', '-']) {
+        format!("{zone:0<5}")
+    } else {
+        ZONES.iter().find(|(name, _)| *name == zone)?.1.to_owned()
+    };
+    let parsed = jiff::fmt::rfc2822::parse(&format!("{day} {month} {year} {time} {offset}"));
+    Some(parsed.ok()?.timestamp().into())
 }

@@ -129,10 +129,7 @@ pub fn group(entries: &[Entry]) -> Groups<'_> {
     let mut builder_faults = Vec::new();
     for entry in entries {
         let failure = &entry.failure;
-        let is_known = matches!(
-            entry.news,
-            News::StillFailing | News::NotSeen | News::NotFixed | News::Worse
-        );
+        let is_known = entry.news.is_known_failure() || entry.news == News::NotSeen;
         if entry.news.gets_excerpt() {
             by_id
                 .entry(failure.cause.map_or(failure.id.0, |cause| cause.0))
@@ -277,6 +274,9 @@ impl Plan<'_> {
             "{}{mails}.",
             wording::reported_on(&group.targets())
         )];
+        if let [entry] = group.entries[..] {
+            facts.extend(wording::circumstances(&entry.failure));
+        }
         if group.known > 0 {
             facts.push(format!(
                 "{} joined this cause, which now has {}.",

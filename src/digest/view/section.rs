@@ -1,5 +1,7 @@
 //! The labelled paragraphs below a digest's items.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{Budget, HTML_NAMES, Plan};
@@ -7,8 +9,8 @@ use crate::counts::{count, number};
 use crate::digest::wording::{self, brief, some_of};
 use crate::digest::{Entry, Topic, UnderMute};
 use crate::time::DAY;
-use crate::track::UNSEEN_AFTER;
 use crate::track::news::News;
+use crate::track::{Ending, UNSEEN_AFTER};
 
 /// A labelled paragraph below the items.
 #[derive(Serialize)]
@@ -123,6 +125,7 @@ impl Plan<'_> {
         });
         sections.extend(lines(News::NotFixed.label(), not_fixed.collect(), budget));
         sections.extend(self.still_failing(budget));
+        sections.extend(self.blocked(budget));
         let notes = self.contents.entries.iter().flat_map(|entry| {
             entry
                 .notes
@@ -138,9 +141,9 @@ impl Plan<'_> {
             (News::Fixed, News::Fixed.label(), ""),
             (News::Flip, News::Flip.label(), " (comes and goes)"),
             (
-                News::NoLongerBuilt,
-                News::NoLongerBuilt.label(),
-                " (ignored by the builder)",
+                News::NoLongerYours,
+                News::NoLongerYours.label(),
+                " (has another maintainer now)",
             ),
             (News::NotSeen, &unseen, " (not known to be fixed)"),
         ] {
@@ -153,7 +156,46 @@ impl Plan<'_> {
                 sections.push(Section::listing(label, "", &names, after, budget.names));
             }
         }
+        for (is_removed, why) in [
+            (false, " (ignored by the builder)"),
+            (true, " (removed from the ports tree)"),
+        ] {
+            let gone = self
+                .with(News::NoLongerBuilt)
+                .filter(|entry| entry.failure.has_ended(Ending::Removed) == is_removed);
+            let names = self.names(gone);
+            if !names.is_empty() {
+                sections.push(Section::listing(
+                    News::NoLongerBuilt.label(),
+                    "",
+                    &names,
+                    why,
+                    budget.names,
+                ));
+            }
+        }
         sections
+    }
+
+    /// A paragraph for each package behind which builds skip ports that are known to fail.
+    fn blocked(&self, budget: Budget) -> Vec<Section> {
+        let mut behind: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+        for entry in self
+            .contents
+            .entries
+            .iter()
+            .filter(|entry| entry.news.is_known_failure())
+        {
+            for blocker in entry.failure.blockers() {
+                behind.entry(blocker).or_default().push(entry);
+            }
+        }
+        let mut texts = Vec::new();
+        for (blocker, entries) in behind {
+            let names = some_of(&self.names(entries), budget.names.min(HTML_NAMES));
+            texts.push(format!("{names} (behind {blocker}; not known to be fixed)"));
+        }
+        lines(News::Blocked.label(), texts, budget)
     }
 
     /// Counts what still fails, and names those of them that a reminder is due for.

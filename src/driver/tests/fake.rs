@@ -1,5 +1,6 @@
 //! An outside that does as a test says, on a clock that jumps from one event to the next.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Duration;
 
@@ -8,12 +9,15 @@ use anyhow::Result;
 use crate::deliver::Undelivered;
 use crate::digest::Digest;
 use crate::driver::{Event, Inlet, Job, Outside, ParsedBatch};
-use crate::fetch::build_data::{Answer, Question};
+use crate::fetch::build_data::{Answer, BuilderAnswer, Question, Validators};
 use crate::fetch::{Link, Unavailable, log};
+use crate::hash::stable_hash;
 use crate::mail::trust::Trust;
 use crate::pipeline::{FetchedLog, Reader};
-use crate::report::build_data::Build;
+use crate::report::build_data::{Listed, Stamp};
 use crate::time::Time;
+
+pub const BUILDER: &str = "https://pkg.example/data/";
 
 /// What the mailbox, the log hosts and the relay hold. It lasts from one run of the loop to the
 /// next.
@@ -29,8 +33,10 @@ pub struct World {
     pub outage: Option<Unavailable>,
     /// How long a request takes whose link starts with this.
     pub delays: Vec<(&'static str, Duration)>,
-    /// The name, start and data of each build, by its target.
-    builds: HashMap<String, Vec<(String, Time, serde_json::Value)>>,
+    /// The builds of each jail, by the URL of its folder.
+    builds: HashMap<String, Vec<(Listed, serde_json::Value)>>,
+    /// The name of each build whose data has been asked for.
+    pub builds_asked: RefCell<Vec<String>>,
     /// Why no build data can be read, if none can.
     pub data_trouble: Option<Unavailable>,
     /// The relay's next answers. After these, it accepts everything.
@@ -48,10 +54,38 @@ impl World {
         self.unread.push((arrives, raw.to_owned()));
     }
 
+    /// A build on the usual builder has finished.
     pub fn publish(&mut self, target: &str, name: &str, started: Time, data: serde_json::Value) {
-        let builds = self.builds.entry(target.to_owned()).or_default();
-        builds.retain(|(other, ..)| other != name);
-        builds.push((name.to_owned(), started, data));
+        self.publish_at(
+            &format!("{BUILDER}{target}/"),
+            name,
+            (started, Some(started)),
+            data,
+        );
+    }
+
+    /// A build in this folder has this data. It has a start, and an end unless it still runs.
+    pub fn publish_at(
+        &mut self,
+        jail: &str,
+        name: &str,
+        (started, ended): (Time, Option<Time>),
+        data: serde_json::Value,
+    ) {
+        let stamp = Stamp(stable_hash(&[
+            format!("{started:?} {ended:?} {data}").as_bytes()
+        ]));
+        let builds = self.builds.entry(jail.to_owned()).or_default();
+        builds.retain(|(other, _)| other.name != name);
+        builds.push((
+            Listed {
+                name: name.to_owned(),
+                started,
+                ended,
+                stamp,
+            },
+            data,
+        ));
     }
 
     /// The outside for one run. A daemon is told to `stop` at that time.
@@ -160,19 +194,38 @@ impl Fake<'_> {
         FetchedLog::new(log).map(Box::new)
     }
 
-    fn builds(&self, target: &str, question: &Question) -> Answer {
-        let mut answer = Answer::default();
-        for (name, started, data) in self.world.builds.get(target).into_iter().flatten() {
-            if !question.already_read.contains(&(name.clone(), *started)) {
-                let build = serde_json::from_value(data.clone()).unwrap();
-                answer.builds.push(Build {
-                    name: name.clone(),
-                    started: *started,
-                    ..build
-                });
-            }
+    fn builds(&self, question: &Question) -> Answer {
+        let builds = self
+            .world
+            .builds
+            .get(&question.url)
+            .map_or(&[][..], Vec::as_slice);
+        let index = builds.iter().map(|(listed, _)| listed.clone()).collect();
+        question.answer(index, Validators::default(), |wanted| {
+            self.world
+                .builds_asked
+                .borrow_mut()
+                .push(wanted.name.clone());
+            let (_, data) = builds
+                .iter()
+                .find(|(listed, _)| listed.name == wanted.name)
+                .unwrap();
+            Ok(serde_json::from_value(data.clone()).unwrap())
+        })
+    }
+
+    fn jails(&self, builder: &str) -> BuilderAnswer {
+        let jails = self.world.builds.iter().filter_map(|(url, builds)| {
+            let target = url.strip_prefix(builder)?.trim_end_matches('/');
+            Some((
+                target.to_owned(),
+                builds.iter().map(|(listed, _)| listed.started).max()?,
+            ))
+        });
+        BuilderAnswer {
+            jails: jails.collect(),
+            ..BuilderAnswer::default()
         }
-        answer
     }
 }
 
@@ -211,10 +264,21 @@ impl Outside for Fake<'_> {
                     .world
                     .data_trouble
                     .clone()
-                    .map_or_else(|| Ok(self.builds(&jail.target, &question)), Err);
+                    .map_or_else(|| Ok(self.builds(&question)), Err);
                 self.after(
                     self.delay(&question.url),
                     Coming::Event(Event::Builds(jail, answer)),
+                );
+            }
+            Job::FetchJails(builder) => {
+                let answer = self
+                    .world
+                    .data_trouble
+                    .clone()
+                    .map_or_else(|| Ok(self.jails(&builder.url)), Err);
+                self.after(
+                    self.delay(&builder.url),
+                    Coming::Event(Event::Jails(builder, answer)),
                 );
             }
             Job::Deliver { row, digest } => {

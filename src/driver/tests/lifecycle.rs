@@ -71,14 +71,6 @@ fn a_failure_is_fixed_when_every_target_builds_and_back_when_it_returns() {
 }
 
 #[test]
-fn a_target_with_no_build_for_60_days_no_longer_counts() {
-    let mut timeline = told().with_config(&format!("{DAILY}heartbeat = false"));
-    timeline.listed("a/one", AMD64, "built");
-    assert!(timeline.after(days(58)).is_empty());
-    assert_says(&timeline.after(days(2))[0].text, "FIXED a/one");
-}
-
-#[test]
 fn a_spread_is_a_note() {
     let mut timeline = Timeline::new(DAILY);
     timeline.fail("a/one", MAIN, HEADER);

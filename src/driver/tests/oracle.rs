@@ -12,10 +12,16 @@ use super::*;
 use farm::Farm;
 use judge::Judge;
 
-const USUAL_TIMELINES: u64 = 200;
+const USUAL_TIMELINES: u64 = 100;
 /// Things go wrong on these days. On the calm ones after them, builds only repeat themselves.
 const TROUBLED_DAYS: u32 = 8;
 const CALM_DAYS: u32 = 3;
+/// After a point release, there are enough more of those for the old jail to retire.
+const DAYS_TO_RETIRE: u32 = 10;
+
+/// The daily recipient hears of flaky ports too, so that each fix must reach them at once.
+const SEND_ON: &str =
+    "send_on = ['new', 'changed', 'back', 'builder', 'not-fixed', 'fixed', 'flaky']\n";
 
 /// The config without and with a rule that suppresses the farm's harmless error.
 static READERS: LazyLock<[Arc<Reader>; 2]> = LazyLock::new(|| {
@@ -25,7 +31,8 @@ static READERS: LazyLock<[Arc<Reader>; 2]> = LazyLock::new(|| {
         "[[rule]]\npattern = \"optional_plugin\"\nsuppress = true\n",
     ]
     .map(|rule| {
-        let text = format!("operator = \"op@example.org\"\n{DAILY}{every_third_day}{HOST}{rule}");
+        let text =
+            format!("operator = \"op@example.org\"\n{DAILY}{SEND_ON}{every_third_day}{HOST}{rule}");
         Arc::new(Reader::new(Config::parse(&text, ".".as_ref()).unwrap()))
     })
 });
@@ -42,7 +49,10 @@ fn play(seed: u64) -> Result<String, String> {
     };
     let mut farm = Farm::new(random.fork());
     let mut judge = Judge::new(&["me@example.org", "boss@example.org"]);
-    for day in 0..TROUBLED_DAYS + CALM_DAYS {
+    for day in 0..TROUBLED_DAYS + CALM_DAYS + DAYS_TO_RETIRE {
+        if day == TROUBLED_DAYS + CALM_DAYS && farm.old_jail_stopped.is_none() {
+            break;
+        }
         let is_troubled = day < TROUBLED_DAYS;
         timeline.now = start + days(day);
         farm.play_day(&mut timeline.world, timeline.now, is_troubled);

@@ -51,7 +51,7 @@ pub fn entry(
     let starts_afresh = told
         .as_ref()
         .is_none_or(|told| !told.belief.is_open() || news::has_returned(&failure, told));
-    let is_known = matches!(news, News::StillFailing | News::NotFixed | News::Worse);
+    let is_known = news.is_known_failure();
     let mut entry = Entry {
         news,
         mails: waiting

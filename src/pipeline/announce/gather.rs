@@ -50,7 +50,8 @@ impl Loaded {
     fn new(failures: Vec<Failure>) -> Loaded {
         let mut by_maintainer: HashMap<_, BTreeSet<_>> = HashMap::new();
         for (index, failure) in failures.iter().enumerate() {
-            for maintainer in failure.spots.iter().flat_map(|spot| &spot.maintainers) {
+            let present = failure.spots.iter().flat_map(|spot| &spot.maintainers);
+            for maintainer in present.chain(&failure.former_maintainers) {
                 by_maintainer
                     .entry(maintainer.to_lowercase())
                     .or_default()
@@ -93,12 +94,9 @@ pub fn gather(audience: &Audience, due: &[&Watch], unsettled: &mut Unsettled) ->
     let recipient = audience.recipient;
     let waiting = store.waiting(recipient.id)?;
     let mut queue = Queue::new(&waiting);
+    let candidates = unsettled.candidates(audience, due)?;
     let settled = store.settled_unbeknown_to(recipient.id)?;
-    for failure in unsettled
-        .candidates(audience, due)?
-        .into_iter()
-        .chain(&settled)
-    {
+    for failure in candidates.into_iter().chain(&settled) {
         let watches = audience.covering(due, failure);
         if watches.is_empty() {
             continue;

@@ -64,7 +64,11 @@ fn read(mail: &Mail) -> Option<Result<MailedReport, String>> {
         "restored build" | "problem in the build" | "passing build" => Outcome::Built,
         _ => return None,
     };
-    Some(report(mail, name(&found["builder"]), outcome))
+    let mut mailed = report(mail, name(&found["builder"]), outcome);
+    if let Ok(mailed) = &mut mailed {
+        mailed.report.follows_success = status == "new failure";
+    }
+    Some(mailed)
 }
 
 fn report(mail: &Mail, builder: String, outcome: Outcome) -> Result<MailedReport, String> {
@@ -115,5 +119,6 @@ fn report(mail: &Mail, builder: String, outcome: Outcome) -> Result<MailedReport
         report,
         quote: quoted.to_owned(),
         lines_before_quote: mail.text[..start.unwrap_or(0)].matches('\n').count() as u64,
+        dependents: Vec::new(),
     })
 }

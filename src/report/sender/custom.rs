@@ -171,6 +171,6 @@ pub fn read(format: &Format, mail: &Mail) -> Option<Result<MailedReport, String>
     Some(Ok(MailedReport {
         report,
         quote: mail.text.clone(),
-        lines_before_quote: 0,
+        ..MailedReport::default()
     }))
 }

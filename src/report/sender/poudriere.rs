@@ -28,7 +28,7 @@ pub static SUBMITTED: Sender = Sender {
     name: "poudriere",
     format: None,
     repeats: false,
-    fixes: Fixes::Reported,
+    fixes: Fixes::InBuildData,
     order: Order::ByTime,
     addressees: Addressees::Maintainers,
     framework: Framework::Ports,
@@ -212,7 +212,7 @@ fn report(
             .next()
     };
     let target = named("target")
-        .or_else(|| jail().map(name))
+        .or_else(|| after(head, "\nMASTERNAME=").or_else(jail).map(name))
         .ok_or_else(|| missing("jail"))?;
     let origin = after(head, "=>> Building ").or_else(|| {
         let folder = after(head, "port directory:")?;
@@ -267,6 +267,7 @@ fn report(
         report,
         quote,
         lines_before_quote: fields.matches('\n').count() as u64,
+        dependents: Vec::new(),
     })
 }
 

@@ -60,6 +60,17 @@ impl Fake {
         })
     }
 
+    /// `answer` gives the reply to each command.
+    pub fn smtp(answer: fn(&str) -> &'static str) -> Fake {
+        Fake::serve(move |mut stream, hear| {
+            let _ = stream.write_all(b"220 relay\r\n");
+            for line in BufReader::new(&stream).lines().map_while(Result::ok) {
+                hear(&line);
+                let _ = write!(&stream, "{}\r\n", answer(&line));
+            }
+        })
+    }
+
     /// Stands between the client and a real IMAP server's plain port.
     pub fn imap_proxy(
         server: u16,

@@ -6,16 +6,20 @@ use fastrand::Rng;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use crate::driver::tests::fake::World;
+use crate::driver::tests::fake::{BUILDER, World};
 use crate::time::{HOUR, MINUTE, Time, days};
 
-pub const PORTS: [&str; 2] = ["a/plain", "b/flavored"];
+pub const PORTS: [&str; 3] = ["a/plain", "b/flavored", "c/default"];
 const TARGETS: [&str; 2] = ["151amd64-default", "144i386-default"];
-const PACKAGES: [(&str, &str); 3] = [
+const POINT_RELEASE: &str = "145i386-default";
+/// Each package, with its origin as build data spells it. A default flavor is not named there.
+const PACKAGES: [(&str, &str); 4] = [
     (PORTS[0], "plain"),
-    (PORTS[1], "py311-flavored"),
-    (PORTS[1], "py312-flavored"),
+    ("b/flavored@py311", "py311-flavored"),
+    ("b/flavored@py312", "py312-flavored"),
+    (PORTS[2], "py311-default"),
 ];
+const NEW_DEFAULT: &str = "py312-default";
 /// The line that the suppressing rule is for, and its mark.
 pub const NOISE_MARK: &str = "optional_plugin";
 const NOISE: &str = "probe.c:1:1: error: unknown type name 'optional_plugin'";
@@ -33,6 +37,7 @@ pub struct Error {
 #[derive(Clone, Debug)]
 pub struct Build {
     pub port: &'static str,
+    package: &'static str,
     name: String,
     started: Time,
     version: u32,
@@ -50,25 +55,42 @@ pub struct Build {
 /// A package on a target.
 pub struct Spot {
     pub port: &'static str,
+    origin: &'static str,
     package: &'static str,
     pub target: &'static str,
     errors: Vec<Error>,
     needs_build: bool,
+    /// A dependency has failed, so runs skip it.
+    is_blocked: bool,
     pub builds: Vec<Build>,
 }
 
 enum Delivery {
     Mail(String),
     Log(String, String),
-    Data(&'static str, String, Time, serde_json::Value),
+    Data(&'static str, Run),
+}
+
+/// One run of a jail, as its build data shows it.
+#[derive(Clone)]
+struct Run {
+    name: String,
+    started: Time,
+    /// A run that a reboot cut short has no end.
+    ended: Option<Time>,
+    is_interrupted: bool,
+    lists: BTreeMap<&'static str, Vec<serde_json::Value>>,
 }
 
 pub struct Farm {
     random: Rng,
     pub spots: Vec<Spot>,
     versions: HashMap<&'static str, u32>,
-    /// The name of each target's last run, which a restart keeps.
-    runs: HashMap<&'static str, String>,
+    targets: [&'static str; 2],
+    /// Each target's last run. One that is restarted or resumed keeps its name.
+    runs: HashMap<&'static str, Run>,
+    /// The day of the point release, if there has been one.
+    pub old_jail_stopped: Option<Time>,
     /// What is still to be handed to the product, with whether it could be news.
     deliveries: Vec<(Time, Delivery, bool)>,
     serial: u32,
@@ -107,9 +129,11 @@ impl Farm {
     pub fn new(random: Rng) -> Farm {
         let mut spots = Vec::new();
         for target in TARGETS {
-            for (port, package) in PACKAGES {
+            for (origin, package) in PACKAGES {
                 spots.push(Spot {
-                    port,
+                    port: origin.split('@').next().unwrap(),
+                    origin,
+                    is_blocked: false,
                     package,
                     target,
                     errors: Vec::new(),
@@ -122,7 +146,9 @@ impl Farm {
             random,
             spots,
             versions: HashMap::new(),
+            targets: TARGETS,
             runs: HashMap::new(),
+            old_jail_stopped: None,
             deliveries: Vec::new(),
             serial: 0,
             suppresses_noise: false,
@@ -159,8 +185,13 @@ impl Farm {
                 self.change(port);
             }
         }
-        for (target, hours_ago) in TARGETS.into_iter().zip([20, 19]) {
-            if !self.one_in(4) {
+        if is_troubled {
+            self.change_cluster(now);
+        }
+        // The day on which the old jail retires is news, and it depends on that jail's last run.
+        self.events += usize::from(self.is_old_jail_live(now - days(1)));
+        for (target, hours_ago) in self.targets.into_iter().zip([20, 19]) {
+            if !is_troubled || !self.one_in(4) {
                 self.run(target, now - hours_ago * HOUR, now, is_troubled);
             }
         }
@@ -181,8 +212,14 @@ impl Farm {
             match delivery {
                 Delivery::Mail(raw) => world.mail(now, &raw),
                 Delivery::Log(link, text) => drop(world.logs.insert(link, text)),
-                Delivery::Data(target, name, started, data) => {
-                    world.publish(target, &name, started, data)
+                Delivery::Data(target, run) => {
+                    let data = json!({ "ports": run.lists });
+                    world.publish_at(
+                        &format!("{BUILDER}{target}/"),
+                        &run.name,
+                        (run.started, run.ended),
+                        data,
+                    );
                 }
             }
         }
@@ -192,6 +229,60 @@ impl Farm {
             .flat_map(|spot| &spot.builds)
             .filter(|build| build.is_mailed(now))
             .count();
+    }
+
+    fn is_old_jail_live(&self, now: Time) -> bool {
+        self.old_jail_stopped
+            .is_some_and(|stopped| now < stopped + days(super::DAYS_TO_RETIRE))
+    }
+
+    /// Says that the port's last build on each live target was good, and that the data shows it.
+    pub fn builds_everywhere(&self, port: &str, now: Time) -> bool {
+        let is_good = |spot: &Spot| {
+            let last = spot.builds.last();
+            !spot.needs_build
+                && last.is_some_and(|build| build.errors.is_empty() && build.is_published(now))
+        };
+        !self.is_old_jail_live(now)
+            && self
+                .spots
+                .iter()
+                .filter(|spot| spot.port == port)
+                .all(is_good)
+    }
+
+    /// Plays the cluster's routine events: a new default flavor, a point release, and dependencies
+    /// that break and are mended.
+    fn change_cluster(&mut self, now: Time) {
+        if self.one_in(10) {
+            self.story += "the default flavor is py312\n";
+            for spot in self
+                .spots
+                .iter_mut()
+                .filter(|spot| spot.port == PORTS[2] && spot.package != NEW_DEFAULT)
+            {
+                spot.package = NEW_DEFAULT;
+                spot.needs_build = true;
+            }
+        }
+        if self.old_jail_stopped.is_none() && self.one_in(30) {
+            self.story += "there is a point release\n";
+            self.old_jail_stopped = Some(now);
+            self.targets[1] = POINT_RELEASE;
+            for spot in self
+                .spots
+                .iter_mut()
+                .filter(|spot| spot.target == TARGETS[1])
+            {
+                spot.target = POINT_RELEASE;
+                spot.needs_build = true;
+            }
+        }
+        for spot in &mut self.spots {
+            if self.random.u8(..if spot.is_blocked { 3 } else { 20 }) == 0 {
+                spot.is_blocked = !spot.is_blocked;
+            }
+        }
     }
 
     /// An error that no port has had, or else one of the few that ports share.
@@ -269,55 +360,93 @@ impl Farm {
         }
     }
 
-    /// One incremental run: it builds what has changed or has failed before.
-    fn run(&mut self, target: &'static str, started: Time, now: Time, is_troubled: bool) {
-        let is_restart = is_troubled
-            && self.one_in(8)
-            && !self
-                .deliveries
-                .iter()
-                .any(|(_, delivery, _)| !matches!(delivery, Delivery::Mail(_)));
-        let name = match self.runs.get(target) {
-            Some(name) if is_restart && self.can_restart(target, name, started) => name.clone(),
-            _ => format!("run{}", started.0 / 1000),
+    /// The run that starts at this time: a new one, or the last one restarted or resumed.
+    fn next_run(&mut self, target: &'static str, started: Time, is_troubled: bool) -> Run {
+        let has_all_arrived = self
+            .deliveries
+            .iter()
+            .all(|(_, delivery, _)| matches!(delivery, Delivery::Mail(_)));
+        let new = Run {
+            name: format!("run{}", started.0 / 1000),
+            started,
+            ended: None,
+            is_interrupted: false,
+            lists: BTreeMap::new(),
         };
-        self.runs.insert(target, name.clone());
+        let Some(last) = self
+            .runs
+            .remove(target)
+            .filter(|_| is_troubled && has_all_arrived)
+        else {
+            return new;
+        };
+        if last.is_interrupted && self.random.bool() {
+            last
+        } else if self.one_in(8) && self.can_restart(target, &last.name, started) {
+            Run {
+                name: last.name,
+                ..new
+            }
+        } else {
+            new
+        }
+    }
+
+    /// One incremental run: it builds what has changed or has failed before, until it is
+    /// interrupted.
+    fn run(&mut self, target: &'static str, started: Time, now: Time, is_troubled: bool) {
+        let mut run = self.next_run(target, started, is_troubled);
+        run.is_interrupted = is_troubled && self.one_in(5);
+        run.ended = Some(started + HOUR).filter(|_| !run.is_interrupted || self.random.bool());
         let data_at = if is_troubled && self.one_in(5) {
             now + days(1)
         } else {
             now
         };
-        let mut lists: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         let mut is_event = false;
         for index in 0..self.spots.len() {
             let spot = &self.spots[index];
-            if spot.target != target || (!spot.needs_build && spot.errors.is_empty()) {
+            let is_listed = run
+                .lists
+                .values()
+                .flatten()
+                .any(|entry| entry["origin"] == spot.origin);
+            let is_wanted = spot.target == target
+                && !is_listed
+                && (spot.needs_build || !spot.errors.is_empty());
+            if !is_wanted || (run.is_interrupted && self.random.bool()) {
                 continue;
             }
-            let build = self.build(index, &name, started + MINUTE, now, data_at, is_troubled);
-            is_event |= self.deliver(index, &build, now);
-            let spot = &mut self.spots[index];
-            let origin = match spot.package.split_once('-') {
-                Some((flavor, _)) => format!("{}@{flavor}", spot.port),
-                None => spot.port.to_owned(),
-            };
-            let entry = json!({ "origin": origin, "pkgname": format!("{}-1.{}", spot.package, build.version), "phase": "build" });
-            lists
-                .entry(if build.errors.is_empty() {
+            let version = self.versions.get(spot.port).copied().unwrap_or(0);
+            let pkgname = format!("{}-1.{version}", spot.package);
+            let entry = json!({ "origin": spot.origin, "pkgname": pkgname, "phase": "build", "depends": "rust-1.99" });
+            let list = if spot.is_blocked {
+                self.story += &format!("{pkgname} on {target} in {} is skipped\n", run.name);
+                "skipped"
+            } else {
+                let build = self.build(
+                    index,
+                    &run.name,
+                    started + MINUTE,
+                    now,
+                    data_at,
+                    is_troubled,
+                );
+                is_event |= self.deliver(index, &build, now);
+                let list = if build.errors.is_empty() {
                     "built"
                 } else {
                     "failed"
-                })
-                .or_default()
-                .push(entry);
-            spot.needs_build = false;
-            spot.builds.push(build);
+                };
+                self.spots[index].needs_build = false;
+                self.spots[index].builds.push(build);
+                list
+            };
+            run.lists.entry(list).or_default().push(entry);
         }
-        self.deliveries.push((
-            data_at,
-            Delivery::Data(target, name, started, json!({ "ports": lists })),
-            is_event,
-        ));
+        self.deliveries
+            .push((data_at, Delivery::Data(target, run.clone()), is_event));
+        self.runs.insert(target, run);
     }
 
     /// A restart overwrites the run's logs and data, so it is played only once the product has had
@@ -346,6 +475,7 @@ impl Farm {
         let is_restart = spot.builds.last().is_some_and(|last| last.name == name);
         let mut build = Build {
             port: spot.port,
+            package: spot.package,
             name: name.to_owned(),
             started,
             version: self.versions.get(spot.port).copied().unwrap_or(0),
@@ -460,7 +590,10 @@ impl Spot {
             errors
         };
         let is_alike = |other: &Build| {
-            other.is_prompt() && other.version == build.version && sorted(other) == sorted(build)
+            other.is_prompt()
+                && other.version == build.version
+                && other.package == build.package
+                && sorted(other) == sorted(build)
         };
         let before: Vec<_> = self
             .builds

@@ -1,10 +1,22 @@
 //! Holds the digests' text against what the farm knows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::farm::{Farm, NOISE_MARK, PORTS};
 use crate::digest::Digest;
 use crate::time::Time;
+
+/// The labels of the paragraphs that name ports without showing their errors.
+const STATES: [&str; 8] = [
+    "NOT FIXED",
+    "STILL FAILING",
+    "BLOCKED",
+    "NOTE",
+    "FIXED",
+    "FLAKY",
+    "NOT SEEN",
+    "MUTED",
+];
 
 /// What one recipient has been sent.
 #[derive(Default)]
@@ -14,6 +26,8 @@ struct Inbox {
     /// How many events the farm had had when they were last due.
     events: usize,
     mails_counted: usize,
+    /// The ports whose errors they have been shown, and that no digest has called fixed since.
+    thinks_open: HashSet<&'static str>,
 }
 
 pub struct Judge {
@@ -55,6 +69,9 @@ impl Judge {
                     inbox.events = farm.events;
                     inbox.nothing_is_untold(farm, now)?;
                 }
+                if *address == self.daily {
+                    inbox.every_fix_is_told(farm, now)?;
+                }
                 Ok(())
             };
             judge().map_err(|fault: String| format!("{address}: {fault}"))?;
@@ -81,11 +98,20 @@ impl Inbox {
             return Err("mere repeats sent a digest".into());
         }
         let text = digest.text.split_whitespace().collect::<Vec<_>>().join(" ");
-        for port in PORTS
-            .into_iter()
-            .filter(|port| calls_fixed(&digest.text, port))
-        {
-            fix_is_true(farm, port, now)?;
+        for port in PORTS {
+            if calls_fixed(&digest.text, port) {
+                fix_is_true(farm, port, now)?;
+            }
+            if calls_fixed(&digest.text, port) || section(&digest.text, "FLAKY").contains(port) {
+                self.thinks_open.remove(port);
+            }
+            let mut items = digest
+                .text
+                .lines()
+                .take_while(|line| !STATES.iter().any(|label| line.starts_with(label)));
+            if items.any(|line| line.contains(port)) {
+                self.thinks_open.insert(port);
+            }
         }
         let totals = digest
             .text
@@ -106,6 +132,22 @@ impl Inbox {
         }
         self.texts.push(text);
         Ok(())
+    }
+
+    /// A port that has built on every live target is no longer thought open. A mute hides the fix.
+    fn every_fix_is_told(&mut self, farm: &Farm, now: Time) -> Result<(), String> {
+        self.thinks_open
+            .retain(|port| !farm.muted.contains_key(port));
+        match self
+            .thinks_open
+            .iter()
+            .find(|port| farm.builds_everywhere(port, now))
+        {
+            Some(port) => Err(format!(
+                "{port} builds on every live target, and is not FIXED"
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Wherever a port's newest build failed and the product was given its errors, a digest has
@@ -140,15 +182,20 @@ impl Inbox {
     }
 }
 
-fn calls_fixed(text: &str, port: &str) -> bool {
-    let mut lines = text.lines().skip_while(|line| !line.starts_with("FIXED"));
+/// The paragraph under a label, with its wrapping undone.
+fn section(text: &str, label: &str) -> String {
+    let mut lines = text.lines().skip_while(|line| !line.starts_with(label));
     let first = lines.next().into_iter();
-    let section: Vec<_> = first
+    let words: Vec<_> = first
         .chain(lines.take_while(|line| line.starts_with(' ')))
         .flat_map(str::split_whitespace)
         .collect();
-    let section = section.join(" ");
-    section.contains(port) && !section.contains(&format!("{port} (one of its errors)"))
+    words.join(" ")
+}
+
+fn calls_fixed(text: &str, port: &str) -> bool {
+    let fixed = section(text, "FIXED");
+    fixed.contains(port) && !fixed.contains(&format!("{port} (one of its errors)"))
 }
 
 /// Wherever the product was mailed a failure of the port, a later build has succeeded.

@@ -1,0 +1,274 @@
+//! The routine events of a real cluster, and the ports tree.
+
+use serde_json::{Value, json};
+
+use super::fake::BUILDER;
+use super::*;
+
+const OLD: &str = "143amd64-default";
+const NEW: &str = "144amd64-default";
+
+fn entry(port: &str, package: &str) -> Value {
+    json!({ "origin": port, "pkgname": package, "phase": "build" })
+}
+
+fn lists(name: &str, entries: &[Value]) -> Value {
+    json!({ "ports": { name: entries } })
+}
+
+impl Timeline {
+    /// `a/x` fails on these targets, and the recipient has been told.
+    fn failing_on(targets: &[&str]) -> Timeline {
+        let mut timeline = Timeline::new(DAILY);
+        for target in targets {
+            timeline.fail("a/x", target, HEADER);
+        }
+        assert_says(&timeline.tomorrow(), "NEW");
+        timeline
+    }
+
+    fn open_targets(&self) -> Vec<String> {
+        let failures = self.open();
+        failures
+            .iter()
+            .flat_map(Failure::targets)
+            .map(String::from)
+            .collect()
+    }
+
+    /// The default flavor `py311` of `a/x` fails in a build whose data says so.
+    fn default_flavor_fails() -> Timeline {
+        let mut timeline = Timeline::new(DAILY);
+        let failed = lists("failed", &[entry("a/x", "py311-x-1.0")]);
+        timeline.world.publish(
+            AMD64,
+            &format!("b{}", timeline.now.0 / 1000),
+            timeline.now,
+            failed,
+        );
+        timeline.receive(&mail("a/x", AMD64, HEADER, timeline.now).replace("x-1.0", "py311-x-1.0"));
+        assert_says(&timeline.tomorrow(), "Flavor: py311.");
+        timeline
+    }
+}
+
+#[test]
+fn a_running_build_is_read_at_most_once_in_four_hours_and_a_finished_one_once() {
+    let mut timeline = Timeline::failing_on(&[AMD64]);
+    let jail = format!("{BUILDER}{AMD64}/");
+    let started = timeline.now;
+    let mut built = Vec::new();
+    for (port, asked) in [("a/a", 1), ("a/b", 1), ("a/c", 1), ("a/x", 1), ("a/y", 2)] {
+        built.push(entry(port, "x-1.0"));
+        timeline
+            .world
+            .publish_at(&jail, "long", (started, None), lists("built", &built));
+        timeline.run(Mode::Preview);
+        assert_eq!(timeline.world.builds_asked.borrow().len(), asked, "{port}");
+        assert_eq!(timeline.open().len(), 2 - asked);
+        timeline.now = timeline.now + HOUR;
+    }
+    timeline.fail("a/z", AMD64, SYMBOL);
+    timeline.world.publish_at(
+        &jail,
+        "long",
+        (started, Some(timeline.now)),
+        lists("built", &built),
+    );
+    assert_says(&timeline.tomorrow(), "FIXED a/x");
+    timeline.tomorrow_is_silent();
+    assert_eq!(timeline.world.builds_asked.borrow().len(), 3);
+}
+
+#[test]
+fn a_resumed_build_fixes_its_own_failure_and_an_earlier_run_does_not() {
+    let mut timeline = Timeline::new(DAILY);
+    let jail = format!("{BUILDER}{AMD64}/");
+    let name = format!("b{}", timeline.now.0 / 1000);
+    let started = timeline.now - days(1);
+    let built = lists("built", &[entry("a/x", "x-1.0")]);
+    timeline
+        .world
+        .publish_at(&jail, &name, (started, Some(started + HOUR)), built.clone());
+    timeline.receive(&mail("a/x", AMD64, HEADER, timeline.now));
+    assert_says(&timeline.tomorrow(), "NEW");
+    timeline
+        .world
+        .publish_at(&jail, &name, (started, Some(timeline.now)), built);
+    assert_says(&timeline.tomorrow(), "FIXED a/x");
+}
+
+#[test]
+fn a_new_default_flavor_takes_the_failure_over_and_another_flavor_does_not() {
+    let mut timeline = Timeline::default_flavor_fails();
+    timeline.build_data(AMD64, lists("built", &[entry("a/x@py312", "py312-x-1.0")]));
+    timeline.tomorrow_is_silent();
+    timeline.build_data(AMD64, lists("built", &[entry("a/x", "py312-x-1.0")]));
+    assert_says(&timeline.tomorrow(), "FIXED a/x");
+
+    let mut timeline = Timeline::default_flavor_fails();
+    timeline.world.mail(
+        timeline.now,
+        &mail("a/x", AMD64, SYMBOL, timeline.now + MINUTE).replace("x-1.0", "py312-x-1.0"),
+    );
+    timeline.build_data(AMD64, lists("failed", &[entry("a/x", "py312-x-1.0")]));
+    assert_says(&timeline.tomorrow(), "CHANGED");
+    assert_eq!(timeline.open().len(), 1);
+}
+
+#[test]
+fn a_jail_is_followed_to_its_successor_only_once_it_has_stopped() {
+    let mut timeline = Timeline::failing_on(&[OLD]);
+    timeline.listed("a/x", NEW, "built");
+    for _ in 0..4 {
+        timeline.listed("a/other", OLD, "built");
+        assert!(timeline.after(days(4)).is_empty());
+    }
+    timeline.listed("a/other", NEW, "built");
+    timeline.after(days(5));
+    assert_eq!(timeline.open_targets(), [OLD]);
+    assert_says(&timeline.tomorrow(), "FIXED a/x");
+}
+
+#[test]
+fn a_retired_jail_is_no_longer_named_unless_its_successor_skips_the_port() {
+    for (list, port, expected) in [
+        ("built", "a/other", &[I386][..]),
+        ("skipped", "a/x", &[OLD, I386]),
+    ] {
+        let mut timeline = Timeline::failing_on(&[OLD, I386]);
+        timeline.now = timeline.now + days(11);
+        timeline.listed(port, NEW, list);
+        assert_eq!(timeline.open_targets(), expected);
+    }
+}
+
+#[test]
+fn a_jail_without_a_successor_retires_after_60_days_unless_its_builder_cannot_be_seen() {
+    for (trouble, open) in [(None, 0), (Some(Unavailable::Html), 1)] {
+        let mut timeline = Timeline::failing_on(&[AMD64, I386]);
+        timeline.now = timeline.now + days(50);
+        timeline.listed("a/x", AMD64, "built");
+        assert_eq!(timeline.open_targets(), [I386]);
+        timeline.world.data_trouble = trouble;
+        timeline.after(days(10));
+        assert_eq!(timeline.open().len(), open);
+    }
+}
+
+#[test]
+fn a_jail_is_followed_to_another_builder() {
+    let mut timeline = Timeline::failing_on(&[AMD64]);
+    timeline.receive(&mail("a/y", I386, SYMBOL, timeline.now).replace("/data/", "/second/data/"));
+    timeline.after(days(3));
+    let moved = format!("https://pkg.example/second/data/{AMD64}/");
+    timeline.world.publish_at(
+        &moved,
+        "b",
+        (timeline.now, None),
+        lists("built", &[entry("a/x", "x-1.0")]),
+    );
+    assert_says(&timeline.tomorrow(), "FIXED a/x");
+}
+
+#[test]
+fn a_skipped_port_is_blocked_however_long_that_lasts() {
+    let mut timeline = Timeline::failing_on(&[AMD64, I386]);
+    timeline.listed("a/x", AMD64, "built");
+    let skipped = json!({ "origin": "a/x", "pkgname": "x-1.0", "depends": "rust-1.99" });
+    for _ in 0..7 {
+        timeline.build_data(I386, lists("skipped", std::slice::from_ref(&skipped)));
+        for digest in timeline.after(days(10)) {
+            assert_says(&digest.subject, "still running");
+        }
+    }
+    let text = timeline.carried_along();
+    assert_says(
+        &text,
+        "BLOCKED a/x (behind rust-1.99; not known to be fixed)",
+    );
+    assert!(!text.contains("NOT SEEN"), "{text}");
+    timeline.listed("a/x", I386, "built");
+    assert_says(&timeline.tomorrow(), "FIXED a/x");
+}
+
+#[test]
+fn a_logs_zone_is_read_or_else_left_to_the_mails_date() {
+    for (zone, hour) in [("-03", 5), ("+0530", 13), ("JST", 17), ("IST", 13)] {
+        let mut timeline = Timeline::new(DAILY);
+        let minute = if hour == 13 { 30 } else { 0 };
+        let local = format!("Mon Oct  5 {hour:02}:{minute:02}:00 {zone} 2026");
+        timeline.receive(
+            &mail("a/x", AMD64, HEADER, timeline.now).replace(&timeline.now.iso(), &local),
+        );
+        assert_eq!(timeline.open()[0].since, timeline.now, "{zone}");
+    }
+}
+
+/// A tree whose files were all written at the timeline's present.
+fn write_tree(root: &std::path::Path, files: &[(&str, &str)], now: Time) {
+    for (name, text) in files {
+        let path = root.join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, text).unwrap();
+        let file = std::fs::File::options().write(true).open(path).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH + now.since(Time::BEGINNING))
+            .unwrap();
+    }
+}
+
+#[test]
+fn the_tree_removes_renames_and_gives_away() {
+    let root = tempfile::tempdir().unwrap();
+    let config = format!(
+        "ports_tree = {:?}\n[[watch]]\nnotify = 'maintainer'\nmaintainers = '*@example.org'\ntimezone = 'UTC'\n",
+        root.path()
+    );
+    let mut timeline = Timeline::new(&config);
+    for port in ["a/gone", "a/old", "a/given", "a/overlay"] {
+        timeline.fail(port, AMD64, &SYMBOL.replace("mesh", &port[2..]));
+    }
+    timeline.tomorrow();
+    let id = timeline
+        .open()
+        .iter()
+        .find(|failure| failure.port == "a/old")
+        .unwrap()
+        .id;
+
+    let files = [
+        (
+            "MOVED",
+            "a/gone||2026-10-06|Expired\na/old|a/new|2026-10-06|Renamed\n",
+        ),
+        ("a/new/Makefile", "MAINTAINER=\tme@example.org\n"),
+        ("a/given/Makefile", "MAINTAINER=\their@example.org\n"),
+    ];
+    write_tree(root.path(), &files, timeline.now - days(31));
+    timeline.tomorrow_is_silent();
+    assert_eq!(timeline.open().len(), 4);
+
+    write_tree(root.path(), &files, timeline.now);
+    let text = timeline.tomorrow();
+    assert_says(&text, "To: heir@example.org");
+    assert_says(&text, "given_init");
+    let text = timeline.carried_along();
+    assert_says(
+        &text,
+        "NO LONGER BUILT a/gone (removed from the ports tree)",
+    );
+    assert_says(&text, "NO LONGER YOURS a/given");
+    assert_says(&text, "STILL FAILING 2 ports");
+    assert!(
+        timeline
+            .open()
+            .iter()
+            .any(|failure| (failure.id, &*failure.port) == (id, "a/new"))
+    );
+
+    // An older branch still builds it under its old name.
+    timeline.listed("a/old", AMD64, "built");
+    let text = timeline.tomorrow();
+    assert_says(&text, "FIXED a/new");
+    assert!(!text.contains("NO LONGER"), "{text}");
+}

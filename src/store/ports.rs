@@ -1,0 +1,111 @@
+//! What is known of a port apart from its reports, and moves of reports between ports.
+
+use anyhow::{Context, Result};
+use rusqlite::named_params;
+
+use super::jails::read_retirement;
+use super::{PortId, Store, Transaction};
+use crate::time::Time;
+use crate::track::FailureId;
+use crate::track::circumstances::{Circumstances, Handover, TreeFacts};
+
+impl Store {
+    pub fn port_id(&self, farm: &str, name: &str) -> Result<Option<PortId>> {
+        self.value(
+            "SELECT id FROM port WHERE name = ? AND farm = ?",
+            (name, farm),
+        )
+    }
+
+    pub fn port_of(&self, failure: FailureId) -> Result<PortId> {
+        self.value("SELECT port FROM failure WHERE id = ?", [failure])?
+            .with_context(|| format!("failure {failure} is no longer stored"))
+    }
+
+    pub fn circumstances(&self, port: PortId) -> Result<Circumstances> {
+        let sql =
+            "SELECT * FROM jail WHERE retired AND farm = (SELECT farm FROM port WHERE id = ?)";
+        let retired = self.rows(sql, [port], |row| {
+            Ok((row.get("target")?, read_retirement(row)?))
+        })?;
+        Ok(Circumstances {
+            retired: retired.into_iter().collect(),
+            tree: self.tree_facts(port)?,
+        })
+    }
+
+    pub fn tree_facts(&self, port: PortId) -> Result<TreeFacts> {
+        let mut found = self.rows("SELECT * FROM port WHERE id = ?", [port], |row| {
+            let maintainer: Option<String> = row.get("maintainer")?;
+            let since: Option<Time> = row.get("maintainer_since")?;
+            Ok(TreeFacts {
+                removed: row.get("removed")?,
+                former_name: row.get("former_name")?,
+                handover: maintainer
+                    .zip(since)
+                    .map(|(to, since)| Handover { to, since }),
+            })
+        })?;
+        Ok(found.pop().unwrap_or_default())
+    }
+}
+
+impl Transaction<'_> {
+    /// Stores what the ports tree says, and has the port's failures worked out again.
+    pub fn set_tree_facts(&self, port: PortId, facts: &TreeFacts) -> Result<()> {
+        self.run(
+            "UPDATE port SET removed = :removed, former_name = :former_name, maintainer = :maintainer,
+                 maintainer_since = :since, stale = 1
+             WHERE id = :id",
+            named_params! {
+                ":removed": facts.removed,
+                ":former_name": facts.former_name,
+                ":maintainer": facts.handover.as_ref().map(|handover| &handover.to),
+                ":since": facts.handover.as_ref().map(|handover| handover.since),
+                ":id": port,
+            },
+        )
+    }
+
+    /// Moves a port's reports and failures to the port of this farm and name, and gives that one.
+    /// The failures keep their ids, and so what was told of them.
+    pub fn merge_port(&self, from: PortId, farm: &str, name: &str) -> Result<PortId> {
+        self.run(
+            "INSERT INTO port (farm, name, stale) VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET stale = 1",
+            (farm, name),
+        )?;
+        let to = self
+            .port_id(farm, name)?
+            .context("a port that was just stored is missing")?;
+        if to != from {
+            for table in ["report", "failure", "spot"] {
+                self.run(
+                    &format!("UPDATE OR REPLACE {table} SET port = ? WHERE port = ?"),
+                    (to, from),
+                )?;
+            }
+            self.run("DELETE FROM port WHERE id = ?", [from])?;
+        }
+        Ok(to)
+    }
+
+    /// Gives the reports of one flavor on a target, up to a time, another flavor.
+    pub fn change_flavor(
+        &self,
+        port: PortId,
+        target: &str,
+        from: &str,
+        to: &str,
+        until: Time,
+    ) -> Result<()> {
+        let changed = self.changes(
+            "UPDATE report SET flavor = :to
+             WHERE port = :port AND target = :target AND flavor = :from AND time <= :until",
+            named_params! { ":to": to, ":port": port, ":target": target, ":from": from, ":until": until },
+        )?;
+        if changed > 0 {
+            self.run("UPDATE port SET stale = 1 WHERE id = ?", [port])?;
+        }
+        Ok(())
+    }
+}
