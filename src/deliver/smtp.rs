@@ -35,8 +35,10 @@ enum Certificates {
 }
 
 fn tls(server: &Server, certificates: Certificates) -> anyhow::Result<TlsParameters> {
+    let is_pinned = certificates == Certificates::Pinned;
     let mut builder = TlsParameters::builder(server.host.clone())
-        .dangerous_accept_invalid_certs(certificates == Certificates::Pinned);
+        .dangerous_accept_invalid_certs(is_pinned)
+        .dangerous_accept_invalid_hostnames(is_pinned);
     for root in server.roots.load()? {
         builder = builder.add_root_certificate(Certificate::from_der(root.to_vec())?);
     }
