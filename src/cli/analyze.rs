@@ -12,12 +12,14 @@ use super::output::{LineJson, Output, Tone, excerpt_json};
 use crate::config::Config;
 use crate::counts::{count, number};
 use crate::diagnose::{Analysis, Diagnoser, Known, Verdict};
+use crate::diagnose::{Candidate, Family, advice};
 use crate::fetch::{Fetcher, Link, Unavailable, log};
 use crate::mail::trust::Trust;
 use crate::mail::{self, MAIL_LIMIT, RawMail};
 use crate::report::recognise::{self, Content};
 use crate::report::sender::{Framework, custom, poudriere};
 use crate::report::{MailedReport, Outcome, Report};
+use crate::sanitize::clip;
 use crate::source::mbox::Mbox;
 
 const ONLY_END: &str =
@@ -61,7 +63,8 @@ struct Json<'a> {
     fingerprints: Vec<String>,
     fingerprint_version: u32,
     distinctive: bool,
-    advice: Option<&'a str>,
+    family: Option<&'a Family>,
+    advice: Option<String>,
     hidden_lines: u64,
     notes: &'a [String],
 }
@@ -97,10 +100,13 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     };
     let json = examined.json();
     if context.out.json {
-        context.out.value(&json)
-    } else {
-        print(&json, &examined.analysis, &mut context.out)
+        return context.out.value(&json);
     }
+    print(&json, &examined.analysis, &mut context.out)?;
+    if context.verbose {
+        print_candidates(&examined.analysis.candidates, &mut context.out)?;
+    }
+    Ok(())
 }
 
 impl Analyzer {
@@ -282,6 +288,9 @@ impl Analyzer {
         for line in diagnosis.headline.iter_mut().chain(&mut diagnosis.excerpt) {
             line.number += mailed.lines_before_quote;
         }
+        for candidate in &mut analysis.candidates {
+            candidate.line += mailed.lines_before_quote;
+        }
         analysis
     }
 }
@@ -293,6 +302,7 @@ impl Examined {
             verdict,
             facts,
             diagnosis,
+            ..
         } = &self.analysis;
         let report = self.report.as_ref();
         let is_ports = report.map_or(matches!(dialect, Some("poudriere" | "ports")), |report| {
@@ -330,9 +340,8 @@ impl Examined {
                 .collect(),
             fingerprint_version: crate::diagnose::VERSION,
             distinctive: diagnosis.distinctive,
-            advice: diagnosis
-                .category
-                .and_then(|category| category.advice(is_ports)),
+            family: diagnosis.family.as_ref(),
+            advice: advice(diagnosis.family.as_ref(), diagnosis.remedy, is_ports),
             hidden_lines: self.hidden_lines,
             notes: &self.notes,
         }
@@ -365,7 +374,8 @@ fn print(json: &Json, analysis: &Analysis, out: &mut Output) -> Result<()> {
         ("maintainer", json.maintainer),
         ("log", json.log_url),
         ("category", json.category),
-        ("advice", json.advice),
+        ("family", json.family.map(|family| &*family.0)),
+        ("advice", json.advice.as_deref()),
         ("error", json.failed.then_some(headline)),
     ];
     fields
@@ -377,6 +387,20 @@ fn print(json: &Json, analysis: &Analysis, out: &mut Output) -> Result<()> {
     if json.failed && !json.excerpt.is_empty() {
         out.lines("")?;
         out.excerpt(&analysis.diagnosis)?;
+    }
+    Ok(())
+}
+
+fn print_candidates(candidates: &[Candidate], out: &mut Output) -> Result<()> {
+    if !candidates.is_empty() {
+        out.heading("Candidates for the headline, the best first; among equals the earlier wins")?;
+    }
+    for Candidate { line, text, reason } in candidates {
+        out.parts(&[
+            (Tone::Dim, &format!("{line:9}  ")),
+            (Tone::Plain, &clip(text, 120)),
+        ])?;
+        out.parts(&[(Tone::Dim, &format!("{:11}{reason}", ""))])?;
     }
     Ok(())
 }

@@ -51,7 +51,7 @@ struct Cli {
     /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
-    /// Log more to stderr; twice for everything
+    /// Log more to stderr, twice for everything; `analyze` also says why its headline won
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     verbose: u8,
     #[command(subcommand)]
@@ -101,6 +101,7 @@ enum Command {
 /// What every command is given.
 struct Context {
     config_path: Option<PathBuf>,
+    verbose: bool,
     out: Output,
 }
 
@@ -157,6 +158,7 @@ pub fn main() -> ExitCode {
     logging::start(cli.verbose.saturating_add(is_daemon.into()));
     let mut context = Context {
         config_path: cli.config,
+        verbose: cli.verbose > 0,
         out: Output::new(cli.json),
     };
     let result = dispatch(cli.command, &mut context);

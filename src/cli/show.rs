@@ -50,7 +50,7 @@ struct Shown<'a> {
     excerpt: Vec<LineJson<'a>>,
     log_url: Option<&'a str>,
     build_url: Option<&'a str>,
-    advice: Option<&'static str>,
+    advice: Option<String>,
     facts: Vec<String>,
     history: Vec<Happening>,
     same_cause: Vec<String>,
@@ -187,9 +187,7 @@ fn gather<'a>(
         excerpt: excerpt_json(&lead.diagnosis),
         log_url: lead.report.log_url.as_deref(),
         build_url: lead.report.build_url.as_deref(),
-        advice: failure
-            .category
-            .and_then(|category| category.advice(failure.poudriere)),
+        advice: failure.advice(),
         facts,
         history: history.into_iter().map(happening).collect(),
         same_cause: sharing
@@ -257,7 +255,7 @@ fn print(
     out.field("since", Some(&failure.since.date()))?;
     out.field("log", shown.log_url)?;
     out.field("build", shown.build_url.filter(|_| shown.log_url.is_none()))?;
-    out.field("advice", shown.advice)?;
+    out.field("advice", shown.advice.as_deref())?;
     out.lines(&format!("\n{}\n", wording::fill(&shown.facts.join(" "), 0)))?;
     out.excerpt(&lead.diagnosis)?;
     let older = shown.history.len().saturating_sub(HISTORY_SHOWN);

@@ -171,6 +171,8 @@ pub struct Watch {
 pub struct Rule {
     pub pattern: Text,
     pub category: Option<Text>,
+    pub cause: Option<Text>,
+    pub family: Option<Text>,
     #[serde(default)]
     pub suppress: bool,
 }

@@ -282,12 +282,36 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
 fn check_rule(rule: &file::Rule) -> Result<UserRule, ConfigError> {
     let regex = regex::bytes::Regex::new(rule.pattern.get_ref())
         .map_err(|error| value::bad_regex(&rule.pattern, &error))?;
-    let category = match (&rule.category, rule.suppress) {
-        (Some(category), true) => {
-            return Err(category.error("a suppressed line has no category; remove one of the two"));
+    let meanings = [
+        ("category", &rule.category),
+        ("cause", &rule.cause),
+        ("family", &rule.family),
+    ];
+    for (key, text) in meanings {
+        let Some(text) = text else { continue };
+        if rule.suppress {
+            return Err(text.error(format!(
+                "a suppressed line has no {key}; remove one of the two"
+            )));
         }
-        (None, true) => None,
-        (category, false) => Some(value::parsed(category)?.unwrap_or(Category::Other)),
+        if text.get_ref().trim().is_empty() {
+            return Err(text.error(format!(
+                "the {key} is empty; write its name, or remove the key"
+            )));
+        }
+    }
+    let name = |text: &Option<file::Text>| {
+        text.as_ref()
+            .map(|text| crate::sanitize::one_line(text.get_ref(), 100))
     };
-    Ok(UserRule { regex, category })
+    let (cause, family) = (name(&rule.cause), name(&rule.family));
+    // A rule that only groups errors leaves their category alone.
+    let default = (cause.is_none() && family.is_none()).then_some(Category::Other);
+    Ok(UserRule {
+        regex,
+        suppress: rule.suppress,
+        category: value::parsed(&rule.category)?.or(default),
+        cause,
+        family,
+    })
 }

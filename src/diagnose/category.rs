@@ -1,4 +1,4 @@
-//! The kinds of error, and the standard remedy for those that have one.
+//! The kinds of error.
 
 #[derive(
     Clone,
@@ -47,22 +47,6 @@ impl Category {
         matches!(self, Memory | DiskFull | Builder)
     }
 
-    /// `ports` says whether the BSD ports framework's make targets apply.
-    pub fn advice(self, ports: bool) -> Option<&'static str> {
-        Some(match (self, ports) {
-            (Fetch, true) => "Check MASTER_SITES: the distfile may have moved or been withdrawn.",
-            (Checksum, true) => "Find out why the distfile changed, then run `make makesum`.",
-            (Checksum, false) => "Find out why the source changed, then update its hash.",
-            (Patch, true) => "Redo the patch by hand, then run `make makepatch`.",
-            (Patch, false) => "Rebase the patch, or drop it if upstream has merged it.",
-            (Plist, true) => "Compare pkg-plist with the output of `make makeplist`.",
-            (Dependency, true) => "A dependency is missing or too old: check the *_DEPENDS lines.",
-            (Dependency, false) => "A dependency is missing, too old or failed to build.",
-            (Qa, true) => "Run `make stage-qa` to see every complaint.",
-            _ => return None,
-        })
-    }
-
     /// What the name of the failed phase says when the log says nothing more.
     pub(super) fn of_phase(phase: &str) -> Option<Category> {
         Some(match phase {
@@ -70,6 +54,7 @@ impl Category {
             _ if phase.ends_with("-depends") => Dependency,
             "starting" | "stuck_in_queue" | "crashed" => Builder,
             "fetch" => Fetch,
+            "configure" | "configurePhase" | "configuring" => Configure,
             "checksum" => Checksum,
             "patch" | "patchPhase" => Patch,
             "check-plist" => Plist,

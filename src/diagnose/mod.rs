@@ -1,33 +1,51 @@
 //! Log bytes in, an [`Analysis`] out. Never touches a file, a socket or the clock.
 //!
 //! [`Scan`] follows the dialect's marks and keeps only the text of the step that failed.
-//! The rules then run on that text alone.
+//! `parse` turns that text into diagnostics, `jobs` works out which of them stopped the build, and
+//! `choose` picks the headline. Its excerpt, fingerprint and family are made from its fields.
 
+mod breakages;
 mod category;
 mod choose;
+mod diagnostic;
 mod dialect;
 mod excerpt;
+mod family;
 mod fingerprint;
+mod jobs;
+mod kind;
+mod matcher;
+mod needles;
 mod outline;
+mod parse;
+mod recognise;
+mod remedy;
 mod rows;
 mod rule;
 mod rules;
 pub mod saved_page;
 mod scan;
+mod stable;
+mod step;
 mod subject;
 #[cfg(test)]
 mod tests;
 
 pub use category::Category;
+pub use choose::Candidate;
+pub use family::Family;
 pub use fingerprint::Fingerprint;
 pub use outline::{Facts, Verdict};
-pub use rule::{Diagnoser, UserRule};
+pub use remedy::{Remedy, advice};
+pub use rule::UserRule;
 pub use scan::Scan;
 
-use choose::Hits;
+use choose::{Ranking, Standing};
+use matcher::Matcher;
 use outline::Outline;
 use rows::Row;
-use rule::Rank;
+use step::Step;
+use subject::Subject;
 
 /// For each version of the rules, a hash of this module's code. A test fails until a change here
 /// has appended its hash, which makes the daemon diagnose its stored reports again. The first
@@ -60,6 +78,8 @@ pub struct Analysis {
     pub verdict: Option<Verdict>,
     pub facts: Facts,
     pub diagnosis: Diagnosis,
+    /// The lines that were considered for the headline, the best first.
+    pub candidates: Vec<Candidate>,
 }
 
 /// What a log says about why its build failed. This is the part that is stored with a report.
@@ -72,6 +92,8 @@ pub struct Diagnosis {
     pub evidence: Evidence,
     /// The headline's fingerprint is specific enough to join different ports.
     pub distinctive: bool,
+    pub family: Option<Family>,
+    pub remedy: Option<Remedy>,
     /// No tool is seen to have stopped at the headline, or there is none. If part of the log is
     /// missing, the real error may lie there.
     pub guess: bool,
@@ -109,7 +131,36 @@ impl Evidence {
     }
 }
 
+/// The rules, ready to use. Share one, since it keeps what it compiles.
+#[derive(Debug)]
+pub struct Diagnoser {
+    user_rules: Vec<UserRule>,
+    matcher: Matcher,
+}
+
 impl Diagnoser {
+    pub fn new(user_rules: &[UserRule]) -> Diagnoser {
+        Diagnoser {
+            user_rules: user_rules.to_vec(),
+            matcher: Matcher::new(),
+        }
+    }
+
+    /// Changes whenever the same log could give another diagnosis.
+    pub fn revision(&self) -> String {
+        let describe = |rule: &UserRule| {
+            format!(
+                "{} {:?} {:?} {:?} {}\n",
+                rule.suppress, rule.category, rule.cause, rule.family, rule.regex
+            )
+        };
+        let rules: String = self.user_rules.iter().map(describe).collect();
+        format!(
+            "{VERSION} {:x}",
+            crate::hash::stable_hash(&[rules.as_bytes()])
+        )
+    }
+
     pub fn diagnose(&self, log: &[u8], known: Known) -> Analysis {
         let mut scan = Scan::new(self, known);
         scan.feed(log);
@@ -118,87 +169,105 @@ impl Diagnoser {
 
     fn judge(&self, rows: &[Row], outline: Outline, known: Known) -> Analysis {
         let told = known.verdict.or(outline.verdict);
-        let hits = match told {
-            Some(Verdict::Succeeded) => Hits::default(),
-            _ => Hits::of(rows, self),
+        let step = (told != Some(Verdict::Succeeded)).then(|| Step::new(rows, self));
+        let failed = step.filter(|step| told.is_some() || step.shows_failure());
+        let mut analysis = Analysis {
+            verdict: told,
+            facts: outline.facts,
+            ..Analysis::default()
         };
-        let verdict = told.or(hits.show_failure(rows).then_some(Verdict::Failed));
         let phase = known.phase.or(outline.phase);
-        let mut diagnosis = match verdict {
-            Some(Verdict::Failed) => describe(rows, &hits),
-            _ => Diagnosis {
+        let Some(step) = failed else {
+            analysis.diagnosis = Diagnosis {
+                phase,
                 excerpt: excerpt::ending(rows),
                 ..Diagnosis::default()
-            },
+            };
+            return analysis;
         };
-        if verdict == Some(Verdict::Failed)
-            && diagnosis.category.is_none_or(|c| c == Category::Other)
-        {
-            diagnosis.category = phase
-                .as_deref()
-                .and_then(Category::of_phase)
-                .or(diagnosis.category);
-        }
-        diagnosis.phase = phase;
-        Analysis {
-            dialect: None,
-            verdict,
-            facts: outline.facts,
-            diagnosis,
-        }
+        let ranking = Ranking::of(&step);
+        analysis.verdict = Some(Verdict::Failed);
+        analysis.candidates = ranking.candidates(&step);
+        analysis.diagnosis = describe(&step, &ranking).in_phase(phase);
+        analysis
     }
 }
 
-fn describe(rows: &[Row], hits: &Hits) -> Diagnosis {
-    let Some(best) = hits.best() else {
+impl Diagnosis {
+    /// Adds the failed phase, and what that says where the error says nothing.
+    fn in_phase(mut self, phase: Option<String>) -> Diagnosis {
+        if let Some(phase) = &phase {
+            if self
+                .category
+                .is_none_or(|category| category == Category::Other)
+            {
+                self.category = Category::of_phase(phase).or(self.category);
+            }
+            self.remedy = match self.remedy {
+                // Only the fetch phase has mirrors and a network.
+                Some(Remedy::Mirrors) if !["fetch", "checksum"].contains(&phase.as_str()) => {
+                    Some(Remedy::Network)
+                }
+                Some(Remedy::Network) if phase == "fetch" => None,
+                remedy => remedy.or(Remedy::of_phase(phase)),
+            };
+        }
+        Diagnosis { phase, ..self }
+    }
+}
+
+fn describe(step: &Step, ranking: &Ranking) -> Diagnosis {
+    let Some((standing, best)) = ranking.best() else {
         return Diagnosis {
-            excerpt: excerpt::unexplained(rows, hits),
-            evidence: fingerprint::of_last_words(rows, hits, None)
+            excerpt: excerpt::unexplained(step),
+            evidence: Fingerprint::of_last_words(step, None)
                 .map_or(Evidence::Unknown, Evidence::LastWords),
             guess: true,
             ..Diagnosis::default()
         };
     };
-    let lead = fingerprint::Essence::of(rows, best);
-    let mut fingerprints = vec![lead.fingerprint];
+    let lead = Fingerprint::of(best);
+    let mut fingerprints = vec![lead];
     let mut others = Vec::new();
-    for hit in hits.peers(best) {
-        let print = fingerprint::Essence::of(rows, hit).fingerprint;
-        if !fingerprints.contains(&print) {
-            fingerprints.push(print);
-            others.push(hit);
+    for peer in ranking.peers() {
+        let fingerprint = Fingerprint::of(peer);
+        if !fingerprints.contains(&fingerprint) {
+            fingerprints.push(fingerprint);
+            others.push(peer);
         }
         if fingerprints.len() == FIRST_ERRORS {
             break;
         }
     }
-    let stopped_it = best.confirmed || hits.last_words(rows).first() == Some(&best.index);
-    let is_sure = best.rule.rank == Rank::Kill || (best.rule.rank == Rank::Cause && stopped_it);
+    let is_last_word = step
+        .last_words()
+        .first()
+        .is_some_and(|at| best.block.contains(at));
+    let is_sure = match standing {
+        Standing::Kill | Standing::KnownAndStopped | Standing::DemotedButLast => true,
+        Standing::Known => is_last_word,
+        _ => false,
+    };
+    let is_likely = standing == Standing::LabelledAndStopped
+        || (standing == Standing::Labelled && is_last_word);
     if !is_sure {
         // Such a line may be harmless, and recur in failures whose real errors no rule knows. What
         // tells those apart is how they end.
-        let with_ending = fingerprint::of_last_words(rows, hits, Some(lead.fingerprint));
-        fingerprints = vec![with_ending.unwrap_or(lead.fingerprint)];
-    } else if best.rule.rank == Rank::Kill {
+        fingerprints = vec![Fingerprint::of_last_words(step, Some(lead)).unwrap_or(lead)];
+    } else if standing == Standing::Kill {
         fingerprints.truncate(1);
     }
-    // rustc gives a denied lint no code, only a place.
-    let points_at_source = best.rule.category == Category::Other
-        && rows
-            .get(best.index + 1)
-            .is_some_and(|row| row.text.trim_start().starts_with("--> "));
-    let (headline, excerpt) = excerpt::around(rows, best, &others, hits);
+    let names_cause = best.user_rule.is_some_and(|rule| rule.cause.is_some());
+    let (headline, excerpt) = excerpt::around(step, best, &others);
     Diagnosis {
         phase: None,
-        category: Some(if points_at_source {
-            Category::Compile
-        } else {
-            best.rule.category
-        }),
+        category: Some(best.kind.category),
         headline: Some(headline),
         excerpt,
         evidence: Evidence::Errors(fingerprints),
-        distinctive: lead.distinctive && is_sure,
-        guess: !is_sure && (best.rule.rank < Rank::Error || !stopped_it),
+        distinctive: is_sure && (names_cause || Subject::of(best).is_distinctive()),
+        family: Family::of(step.rows, best),
+        remedy: best.remedy,
+        guess: !is_sure && !is_likely,
     }
 }

@@ -13,17 +13,28 @@ use crate::sanitize::clean;
 
 /// Rules see this much of a row. Longer rows are commands and data, rarely messages.
 const ROW_LIMIT: usize = 2000;
+/// No part of a diagnostic is looked for further away than this many rows.
+const NEIGHBOURHOOD: usize = 200;
+/// What a row takes in memory beside its text, once it is parsed.
+const ROW_WEIGHT: usize = 48;
 
 /// A stretch of a log that starts at the start of a row.
 pub(super) struct Piece {
     pub offset: u64,
     pub line: u64,
     pub bytes: Vec<u8>,
+    /// How many lines end in it.
+    pub lines: usize,
 }
 
 impl Piece {
     pub fn end(&self) -> u64 {
         self.offset + self.bytes.len() as u64
+    }
+
+    /// About how much memory it would take to judge it.
+    pub fn weight(&self) -> usize {
+        self.bytes.len() + ROW_WEIGHT * self.lines
     }
 
     fn line_at(&self, index: usize) -> u64 {
@@ -34,6 +45,7 @@ impl Piece {
         Piece {
             offset: self.offset + span.start as u64,
             line: self.line_at(span.start),
+            lines: memchr_iter(b'\n', &self.bytes[span.clone()]).count(),
             bytes: self.bytes[span].to_vec(),
         }
     }
@@ -54,6 +66,46 @@ impl Row<'_> {
         self.text.len() - self.text.trim_start().len()
     }
 
+    /// It quotes source beside its line number, as in `12 | int x;`, or marks a part of that.
+    pub fn is_gutter(&self) -> bool {
+        let rest = self
+            .text
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || c == '+');
+        rest.starts_with('|')
+    }
+
+    /// It points into the source that the row above quotes.
+    pub fn is_caret(&self) -> bool {
+        self.text.bytes().all(|b| b" \t^~".contains(&b)) && self.text.contains('^')
+    }
+
+    /// It is one of make's own messages.
+    pub fn is_makes(&self) -> bool {
+        let starts = ["*** [", "*** Error", "*** Signal"];
+        self.text.contains(": *** ") || starts.iter().any(|start| self.text.starts_with(start))
+    }
+
+    /// The ports framework prints it for every build, or for every failed one.
+    pub fn is_boilerplate(&self) -> bool {
+        let starts = [
+            "*** Error code ",
+            "===== env:",
+            "===> Compilation failed unexpectedly",
+            "Try to set MAKE_JOBS_UNSAFE",
+        ];
+        ["Stop.", "the maintainer."].contains(&self.text)
+            || starts.iter().any(|start| self.text.starts_with(start))
+    }
+
+    /// It is more than progress, a blank or a frame.
+    pub fn is_telling(&self) -> bool {
+        !self.is_progress()
+            && self
+                .text
+                .bytes()
+                .any(|b| b.is_ascii_alphanumeric() || b == b'^' || !b.is_ascii())
+    }
+
     /// It says nothing about an error.
     pub fn is_progress(&self) -> bool {
         is_routine(self.text)
@@ -62,6 +114,21 @@ impl Row<'_> {
                 rest.starts_with(" Entering directory") || rest.starts_with(" Leaving directory")
             })
     }
+}
+
+/// The indexes of the telling rows after `index`, within [`NEIGHBOURHOOD`].
+pub(super) fn below<'a>(rows: &'a [Row], index: usize) -> impl Iterator<Item = usize> + 'a {
+    (index + 1..rows.len())
+        .take(NEIGHBOURHOOD)
+        .filter(|at| rows[*at].is_telling())
+}
+
+/// The indexes of the telling rows before `index`, within [`NEIGHBOURHOOD`], the nearest first.
+pub(super) fn above<'a>(rows: &'a [Row], index: usize) -> impl Iterator<Item = usize> + 'a {
+    (0..index)
+        .rev()
+        .take(NEIGHBOURHOOD)
+        .filter(|at| rows[*at].is_telling())
 }
 
 /// A build tool's counter or a package manager's step.

@@ -10,17 +10,18 @@ use aho_corasick::AhoCorasick;
 use memchr::{memchr_iter, memrchr2};
 
 use super::dialect::{self, Dialect};
+use super::kind::{Confidence, Role};
 use super::outline::Outline;
 use super::rows::{self, Piece, Rows};
-use super::rule::Rank;
 use super::{Analysis, Diagnoser, Known};
 
 /// Fits the processor's cache. The dialect is told from the first block, or else the last.
 const BLOCK: usize = 256 << 10;
-/// The last 2 MB of a step are judged whole. Before those, only text near errors is kept.
-const WHOLE_BLOCKS: usize = 8;
+/// The end of a step is judged whole, up to this weight: about 2 MB of a usual log. Before that,
+/// only text near errors is kept.
+const WHOLE_LIMIT: usize = 3 << 20;
 /// The first errors win, so once this much text around errors is kept, the search stops.
-const SIFTED_LIMIT: usize = 1 << 20;
+const SIFTED_LIMIT: usize = 3 << 19;
 /// Kept on either side of an early error: room for its command and its notes.
 const CONTEXT: usize = 8 << 10;
 
@@ -65,6 +66,7 @@ impl<'a> Scan<'a> {
             filling: Piece {
                 offset: 0,
                 line: 1,
+                lines: 0,
                 bytes: Vec::new(),
             },
             whole: VecDeque::new(),
@@ -128,9 +130,11 @@ impl<'a> Scan<'a> {
         let mut rest = std::mem::take(&mut self.spare);
         rest.clear();
         rest.extend(self.filling.bytes.drain(length..));
+        self.filling.lines = memchr_iter(b'\n', &self.filling.bytes).count();
         let next = Piece {
             offset: self.filling.end(),
-            line: self.filling.line + memchr_iter(b'\n', &self.filling.bytes).count() as u64,
+            line: self.filling.line + self.filling.lines as u64,
+            lines: 0,
             bytes: rest,
         };
         let block = std::mem::replace(&mut self.filling, next);
@@ -152,7 +156,9 @@ impl<'a> Scan<'a> {
             return;
         }
         self.whole.push_back(block);
-        if self.whole.len() > WHOLE_BLOCKS
+        // The last block may be nearly empty, so the one before it always stays.
+        while self.whole.len() > 2
+            && self.whole.iter().map(Piece::weight).sum::<usize>() > WHOLE_LIMIT
             && let Some(oldest) = self.whole.pop_front()
         {
             self.sift(&oldest);
@@ -162,13 +168,7 @@ impl<'a> Scan<'a> {
 
     /// Keeps the surroundings of the errors in a block that is about to be dropped.
     fn sift(&mut self, block: &Piece) {
-        if self
-            .sifted
-            .iter()
-            .map(|piece| piece.bytes.len())
-            .sum::<usize>()
-            >= SIFTED_LIMIT
-        {
+        if self.sifted.iter().map(Piece::weight).sum::<usize>() >= SIFTED_LIMIT {
             return;
         }
         let bytes = &block.bytes;
@@ -202,8 +202,11 @@ impl<'a> Scan<'a> {
     fn is_error(&self, row: &[u8]) -> bool {
         let mut found = false;
         rows::decode(row, self.dialect, None, &mut |text| {
-            let rank = self.diagnoser.rule_for(text).map(|rule| rule.rank);
-            found |= matches!(rank, Some(Rank::Cause | Rank::Unwind | Rank::Pardon));
+            let diagnostics = self.diagnoser.parse(&[rows::Row { line: 0, text }]);
+            found |= diagnostics.iter().any(|diagnostic| {
+                diagnostic.is_error(Confidence::Known)
+                    || matches!(diagnostic.kind.role, Role::GiveUp | Role::Pardon(_))
+            });
         });
         found
     }

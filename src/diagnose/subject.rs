@@ -3,86 +3,204 @@
 use std::collections::BTreeMap;
 
 use super::Category;
-use super::choose::Hit;
-use super::excerpt::{above, below};
-use super::fingerprint::{COMMON_NAMES, QUOTES};
-use super::rows::Row;
-use super::rule::{Rank, Shape};
+use super::diagnostic::Diagnostic;
+use super::kind::{Confidence, Scope};
+use super::stable::{QUOTES, without_asides};
 
-/// How many rows from an error its test's name or its innermost frame may lie.
-const REACH: usize = 200;
+/// Unrelated programs use these names, so sharing one says nothing.
+const COMMON_NAMES: &[&str] = &[
+    "min",
+    "max",
+    "abs",
+    "bool",
+    "true",
+    "false",
+    "double",
+    "float",
+    "size_t",
+    "int",
+    "char",
+    "void",
+    "long",
+    "const",
+    "struct",
+    "unsigned",
+    "main",
+    "size",
+    "data",
+    "name",
+    "value",
+    "type",
+    "result",
+    "ret",
+    "len",
+    "buf",
+    "err",
+    "config.h",
+    "version.h",
+    "version",
+    "nonetype",
+];
+/// A message that names nothing must have this many words to be one of a kind.
+const DISTINCTIVE_WORDS: usize = 8;
 
-/// The symbols, headers, modules and tests that a message names, exactly as they are written.
-/// `key` has the named groups of the rule's pattern.
-pub(super) fn names(hit: &Hit, message: &str, key: &BTreeMap<&str, &str>) -> Vec<String> {
-    if hit.rule.rank != Rank::Cause {
-        return Vec::new();
-    }
-    let groups = key.values().map(|text| text.trim_matches(QUOTES));
-    let found: Vec<&str> = match hit.rule.category {
-        Category::Test if key.is_empty() => tests_in(message).collect(),
-        Category::Test => groups
-            .filter(|name| !name.contains(' ') && !name.starts_with('/'))
-            .collect(),
-        // The name of a file that is missing may be made up anew for each build.
-        Category::Script if message.contains("No such file") => Vec::new(),
-        Category::Compile | Category::Link | Category::Dependency | Category::Script => groups
-            .chain(quoted(message))
-            .filter(|text| is_identifier(text) || is_header(text))
-            .collect(),
-        _ => Vec::new(),
-    };
-    let mut names: Vec<_> = found.into_iter().map(str::to_owned).collect();
-    names.sort();
-    names.dedup();
-    names
+/// The fields of a diagnostic that say which error it is.
+pub(super) struct Subject<'d> {
+    diagnostic: &'d Diagnostic<'d>,
+    /// What the error is about, by the names of its rule's groups.
+    pub groups: BTreeMap<&'d str, &'d str>,
+    /// Those groups' texts, or without any, the message.
+    pub text: String,
+    place: Option<&'d str>,
 }
 
-/// Says whether many different faults of one port could give this very message.
-pub(super) fn is_generic(hit: &Hit, message: &str, key: &BTreeMap<&str, &str>) -> bool {
-    let is_own =
-        |word: &str| word.len() > 1 && !COMMON_NAMES.contains(&word.to_lowercase().as_str());
-    let has_name = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.')
-            .any(is_own)
-    };
-    let says_only_how = message.starts_with("expected")
-        || message.contains("'NoneType'")
-        || message.contains("ssert");
-    let is_named = if key.is_empty() {
-        quoted(message).any(has_name)
-    } else {
-        key.values().any(|text| has_name(text))
-    };
-    hit.rule.category == Category::Patch || says_only_how || !is_named
+impl<'d> Subject<'d> {
+    pub fn of(diagnostic: &'d Diagnostic<'d>) -> Subject<'d> {
+        let mut groups = diagnostic.groups();
+        let place = groups.remove("place").or(diagnostic.place);
+        // A `[[rule]]` calls its message `key`.
+        let message = groups.remove("message").or(groups.remove("key"));
+        let text = match message {
+            _ if !groups.is_empty() => Vec::from_iter(groups.values().copied()).join(" "),
+            Some(message) => message.to_owned(),
+            None => without_program(&diagnostic.headline[diagnostic.message_start..]).to_owned(),
+        };
+        Subject {
+            diagnostic,
+            groups,
+            text: without_asides(&text),
+            place,
+        }
+    }
+
+    /// The symbols, headers, modules and tests that it names, exactly as they are written.
+    pub fn names(&self) -> Vec<&str> {
+        let kind = self.diagnostic.kind;
+        let groups = self.groups.values().map(|text| text.trim_matches(QUOTES));
+        let mut names: Vec<&str> = match kind.category {
+            _ if kind.confidence != Confidence::Known => Vec::new(),
+            Category::Test if self.groups.is_empty() => tests_in(&self.text).collect(),
+            Category::Test => groups.filter(|name| !name.starts_with('/')).collect(),
+            Category::Compile | Category::Link | Category::Dependency | Category::Script => groups
+                .chain(quoted(&self.text))
+                .filter(|text| is_identifier(text) || is_header(text))
+                .collect(),
+            _ => Vec::new(),
+        };
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// Says whether many different faults of one port could give this very message.
+    fn is_generic(&self) -> bool {
+        let is_own =
+            |word: &str| word.len() > 1 && !COMMON_NAMES.contains(&word.to_lowercase().as_str());
+        let has_name = |text: &str| {
+            text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.')
+                .any(is_own)
+        };
+        let says_only_how = self.text.starts_with("expected")
+            || self.text.contains("'NoneType'")
+            || self.diagnostic.headline.contains("ssert");
+        let is_named = if self.groups.is_empty() {
+            quoted(&self.text).any(has_name)
+        } else {
+            has_name(&self.text)
+        };
+        says_only_how || !is_named
+    }
+
+    /// The file or test that tells a generic error from others, without what changes from one build
+    /// to the next. A tool's own refusal is the same wherever it arises.
+    pub fn telling_place(&self) -> Option<String> {
+        let place = self.place?;
+        let kind = self.diagnostic.kind;
+        if let Some(package) = vendored(place) {
+            return Some(format!(
+                "{package} {}",
+                place.rsplit('/').next().unwrap_or(place)
+            ));
+        }
+        let is_refusal = matches!(kind.category, Category::Configure | Category::Dependency)
+            || (kind.scope == Scope::Outside && self.groups.is_empty());
+        // A compiler's own temporary file has another name each time.
+        let is_temporary = place
+            .strip_prefix("/tmp/")
+            .is_some_and(|name| !name.contains('/'));
+        if is_refusal || is_temporary || !(self.is_generic() || kind.category == Category::Patch) {
+            return None;
+        }
+        Some(format!(
+            "{} {}",
+            short_path(place),
+            self.diagnostic.function.unwrap_or_default()
+        ))
+    }
+
+    /// Says whether two ports with this error have one cause. A wrong merge hides a failure, so this
+    /// errs towards no.
+    pub fn is_distinctive(&self) -> bool {
+        let kind = self.diagnostic.kind;
+        let text = &self.text;
+        let bare = ["undefined: ", "not in scope: "]
+            .iter()
+            .find_map(|before| text.split_once(before));
+        let is_named = quoted(text).chain(bare.map(|(_, name)| name)).any(is_name);
+        match (kind.scope, kind.category) {
+            _ if kind.confidence != Confidence::Known => false,
+            (_, Category::Compile) if self.place.and_then(vendored).is_some() => true,
+            (Scope::Own, _) => false,
+            (Scope::Outside, _) => self.groups.is_empty() || is_name(&text.replace(QUOTES, "")),
+            (Scope::Unsaid, Category::Compile) => {
+                is_named
+                    && !["expected", "#error", "\""]
+                        .iter()
+                        .any(|start| text.starts_with(start))
+            }
+            (Scope::Unsaid, Category::Link | Category::Dependency | Category::Configure) => {
+                is_named || text.split_whitespace().count() >= DISTINCTIVE_WORDS
+            }
+            (Scope::Unsaid, _) => false,
+        }
+    }
 }
 
-/// The test or the file in which the error arose, without what changes from build to build.
-pub(super) fn place(rows: &[Row], hit: &Hit) -> Option<String> {
-    let own = rows[hit.index].text.trim_start();
-    if hit.rule.category == Category::Patch {
-        return own
-            .split(' ')
-            .find(|word| word.ends_with(".rej"))
-            .map(short_path);
+/// Drops `cc: error: ` and the like from a row that no recogniser has taken apart.
+fn without_program(text: &str) -> &str {
+    let labels = [": fatal error: ", ": error: ", ": ERROR: ", ": Error: "];
+    labels
+        .iter()
+        .find_map(|label| text.split_once(label))
+        .map_or(text, |(_, message)| message)
+}
+
+fn is_name(text: &str) -> bool {
+    text.to_lowercase()
+        .split([' ', '*', '&', '(', ')'])
+        .any(|part| {
+            part.bytes().filter(u8::is_ascii_alphabetic).count() >= 3
+                && !COMMON_NAMES.contains(&part)
+        })
+}
+
+/// The crate or Go module that a file was vendored with, without its version.
+fn vendored(path: &str) -> Option<&str> {
+    let after = |folder: &str| Some(path.rsplit_once(folder)?.1);
+    if path.ends_with(".go") {
+        let inside = after("pkg/mod/").or(after("vendor/"))?;
+        return inside.rsplit_once('/')?.0.split('@').next();
     }
-    if own.starts_with("E   ") {
-        return pytest_test(rows, hit.index);
-    }
-    if hit.rule.shape == Shape::Traceback {
-        return innermost_frame(rows, hit.index);
-    }
-    if hit.rule.category != Category::Compile && hit.rule.category != Category::Other {
-        return None;
-    }
-    let next = rows
-        .get(hit.index + 1)
-        .and_then(|row| row.text.trim_start().strip_prefix("--> "));
-    let (file, position) = next.unwrap_or(own).split_once([':', '('])?;
-    let is_place = position.starts_with(|c: char| c.is_ascii_digit()) && file.contains('.');
-    // A compiler's own temporary file has another name each time.
-    (is_place && !file.starts_with("/tmp/"))
-        .then(|| short_path(file.rsplit(' ').next().unwrap_or(file)))
+    path.strip_suffix(".rs")?;
+    let in_registry = after("registry/src/").and_then(|rest| Some(rest.split_once('/')?.1));
+    let inside = in_registry.or(["cargo-crates/", "vendor/", "vendor-dir/"]
+        .into_iter()
+        .find_map(after))?;
+    let (folder, _) = inside.split_once('/')?;
+    let version = folder
+        .match_indices('-')
+        .find(|(at, _)| folder[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
+    Some(version.map_or(folder, |(at, _)| &folder[..at]))
 }
 
 fn quoted(message: &str) -> impl Iterator<Item = &str> {
@@ -122,44 +240,6 @@ fn tests_in(message: &str) -> impl Iterator<Item = &str> {
         follows_verdict = ["FAIL", "FAIL:", "FAILED", "ERROR:", "]"].contains(word);
         is_test
     })
-}
-
-/// pytest puts a test's name between underscores above its errors, and in its summary below.
-fn pytest_test(rows: &[Row], index: usize) -> Option<String> {
-    let title = |at: usize| {
-        Some(
-            rows[at]
-                .text
-                .strip_prefix('_')?
-                .strip_suffix('_')?
-                .trim_matches(['_', ' ']),
-        )
-    };
-    let summary = |at: usize| {
-        rows[at]
-            .text
-            .strip_prefix("FAILED ")?
-            .split(' ')
-            .next()?
-            .rsplit("::")
-            .next()
-    };
-    let name = above(rows, index).take(REACH).find_map(title);
-    name.or_else(|| below(rows, index).take(REACH).find_map(summary))
-        .map(str::to_owned)
-}
-
-/// The file and function of the last `File "setup.py", line 9, in build` above an exception.
-fn innermost_frame(rows: &[Row], index: usize) -> Option<String> {
-    let frames = above(rows, index)
-        .take(REACH)
-        .take_while(|at| rows[*at].indent() > rows[index].indent());
-    let mut frames = frames.filter_map(|at| rows[at].text.trim_start().strip_prefix("File \""));
-    let (file, rest) = frames.next()?.split_once('"')?;
-    let function = rest
-        .rsplit_once(", in ")
-        .map_or("", |(_, function)| function);
-    Some(format!("{} {function}", short_path(file)))
 }
 
 /// A file's name, with its folder unless that is a work folder or could hold a version.

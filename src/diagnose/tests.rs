@@ -201,13 +201,7 @@ fn with_no_error_the_excerpt_is_the_end_of_the_phase() {
     );
     assert_eq!(
         excerpt(&diagnosis),
-        [
-            "copying",
-            "*** Error code 1",
-            "",
-            "Stop.",
-            "make: stopped in /usr/ports/misc/demo"
-        ]
+        ["copying", "make: stopped in /usr/ports/misc/demo"]
     );
 }
 
@@ -405,7 +399,10 @@ fn an_error_is_found_after_and_inside_a_huge_line() {
 fn a_users_rules_come_first() {
     let rule = |pattern, category| UserRule {
         regex: regex::bytes::Regex::new(pattern).unwrap(),
+        suppress: Option::is_none(&category),
         category,
+        cause: None,
+        family: None,
     };
     let diagnoser = Diagnoser::new(&[
         rule("optional plugin", None),
@@ -660,7 +657,10 @@ fn paths_times_and_progress_leave_the_fingerprint_alone() {
 fn no_input_panics_or_breaks_the_excerpts_limits() {
     let (diagnoser, mut random) = (Diagnoser::new(&[]), fastrand::Rng::with_seed(3));
     let logs = fixture_logs();
-    let mut scraps: Vec<&[u8]> = rules::all().map(|rule| rule.example.as_bytes()).collect();
+    let mut scraps: Vec<&[u8]> = rules::all()
+        .flat_map(|rule| rule.examples)
+        .map(|row| row.as_bytes())
+        .collect();
     scraps.extend(
         [
             "\n",
@@ -892,4 +892,193 @@ fn names_stay_as_written_and_a_generic_error_has_its_place() {
         generic("../foo-2.0/src/a.c:90:7")
     );
     assert_eq!(generic("/w/foo-1.0/a.c:3:1"), generic("a.c:4:1"));
+}
+
+#[test]
+fn each_sign_of_a_breakage_gives_its_family() {
+    let mut wrong = Vec::new();
+    for breakage in breakages::all() {
+        for sign in breakage.signs {
+            let family = diagnose(&format!("{}\n*** Error code 1", sign.example))
+                .diagnosis
+                .family;
+            if family != Some(Family(breakage.family.into())) {
+                wrong.push(format!("{}: {family:?}", sign.example));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+fn family(output: &str) -> Option<String> {
+    let diagnosis = diagnose(&format!("{output}\n*** Error code 1")).diagnosis;
+    diagnosis.family.map(|family| family.0)
+}
+
+#[test]
+fn any_flag_lint_or_policy_is_a_family_and_a_plain_error_is_none() {
+    for (output, expected) in [
+        (
+            "a.c:1:1: error: unused variable 'n' [-Werror,-Wunused-variable]",
+            Some("-Wunused-variable"),
+        ),
+        (
+            "b.c:2:1: error: unused variable ‘m’ [-Werror=unused-variable]",
+            Some("-Wunused-variable"),
+        ),
+        (
+            "error: unused import: `fs`\n --> src/a.rs:1:5\n  |\n  = note: `#[deny(unused_imports)]` implied",
+            Some("rustc lint unused_imports"),
+        ),
+        (
+            "CMake Error at a.cmake:1 (add_test):\n  Policy CMP0110 is not set.",
+            Some("CMake policy CMP0110"),
+        ),
+        (
+            "a.c:1:1: error: use of undeclared identifier 'mixer_fd'",
+            None,
+        ),
+        ("a.c:1:1: error: \"old\" [-Werror]", None),
+    ] {
+        assert_eq!(family(output).as_deref(), expected, "{output}");
+    }
+}
+
+#[test]
+fn a_pardon_covers_only_its_own_job() {
+    let ignored = "gmake[2]: [Makefile:30: doc] Error 1 (ignored)";
+    let failed = "gmake[1]: *** [Makefile:9: libio_la-a.lo] Error 1";
+    let error = "In file included from a.c:1:\nio.h:3:1: error: unknown type name 'u8' <--";
+    for log in [
+        format!("{error}\n{failed}\n{ignored}"),
+        format!("{error}\n{ignored}\n{failed}"),
+    ] {
+        check(&log, None, Category::Compile);
+    }
+    let nested = "a.c:1:1: error: probe\ngmake[3]: *** [Makefile:9: a.o] Error 1";
+    check(
+        &format!("{nested}\n{ignored}\nld: error: undefined symbol: f <--\n*** Error code 1"),
+        None,
+        Category::Link,
+    );
+    let ninja = "[1/3] Probing\np.c:1:1: error: probe\n[2/3] Linking\nFAILED: x\nld: error: undefined symbol: f <--\nninja: build stopped: subcommand failed.";
+    check(ninja, None, Category::Link);
+}
+
+#[test]
+fn noise_wins_only_as_the_last_word_and_quoted_source_never() {
+    check(
+        "/bin/sh: git: not found <--\ngmake: *** [Makefile:9: version.h] Error 127",
+        None,
+        Category::Dependency,
+    );
+    check(
+        "/bin/sh: git: not found\ngen: error: no input <--\n*** Error code 1",
+        None,
+        Category::Other,
+    );
+    let quoted = "a.c:9:3: warning: unused result\n    die(\"out of memory: %s\", s);\n    ^";
+    check(
+        &format!("{quoted}\nb.c:3:1: error: expected expression <--\n1 error generated."),
+        None,
+        Category::Compile,
+    );
+}
+
+#[test]
+fn advice_fits_the_error_and_not_only_its_category() {
+    let remedy = |phase, output: &str| diagnose(&poudriere(phase, output)).diagnosis.remedy;
+    let mirror = "fetch: https://example.org/a.tgz: Not Found\n=> Couldn't fetch it";
+    assert_eq!(remedy("fetch", mirror), Some(Remedy::Mirrors));
+    assert_eq!(remedy("build", mirror), Some(Remedy::Network));
+    let rerolled =
+        format!("fetch: https://example.org/a.tgz: size mismatch: expected 1, actual 2\n{mirror}");
+    assert_eq!(remedy("fetch", &rerolled), Some(Remedy::Distinfo));
+    assert_eq!(
+        remedy("run-depends", "pkg-static: a-2 conflicts with b-1"),
+        Some(Remedy::Conflict)
+    );
+}
+
+#[test]
+fn a_users_rule_can_name_a_cause_and_a_family_of_any_category() {
+    let diagnoser = Diagnoser::new(&[UserRule {
+        regex: regex::bytes::Regex::new("^--- FAIL: TestClock").unwrap(),
+        suppress: false,
+        category: None,
+        cause: Some("clock".into()),
+        family: Some("tests that read the clock".into()),
+    }]);
+    let [one, other] = ["--- FAIL: TestClockA (0s)", "--- FAIL: TestClockB (1s)"].map(|log| {
+        diagnoser
+            .diagnose(log.as_bytes(), Known::default())
+            .diagnosis
+    });
+    assert!(one.distinctive && one.evidence == other.evidence);
+    assert_eq!(
+        (one.category, one.family),
+        (
+            Some(Category::Test),
+            Some(Family("tests that read the clock".into()))
+        )
+    );
+}
+
+#[test]
+fn an_error_in_a_vendored_crate_or_module_is_one_cause_for_all_ports() {
+    for text in [
+        "error[E0308]: mismatched types\n --> /w/X-1/cargo-crates/quux-0.4.1/src/lib.rs:5:3",
+        "/w/X-1/vendor/example.org/quux/sys/a.go:5:3: too many return values",
+    ] {
+        let [one, other] = ["foo", "bar"].map(|port| {
+            diagnose(&format!("{}\n*** Error code 1", text.replace('X', port))).diagnosis
+        });
+        assert!(one.distinctive && one.evidence == other.evidence, "{text}");
+        let elsewhere = diagnose(&format!(
+            "{}\n*** Error code 1",
+            text.replace("quux", "zork")
+        ))
+        .diagnosis;
+        assert_ne!(elsewhere.evidence, one.evidence);
+    }
+}
+
+/// Each fixture is real output, and `expected.toml` says what a maintainer would want of it.
+#[test]
+fn real_broken_builds_are_diagnosed() {
+    #[derive(serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Expected {
+        headline: String,
+        category: String,
+        family: Option<String>,
+        excerpt: Option<String>,
+        cause: bool,
+    }
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/errors");
+    let read = |name: &str| std::fs::read_to_string(folder.join(name)).unwrap();
+    let table: std::collections::BTreeMap<String, Expected> =
+        toml::from_str(&read("expected.toml")).unwrap();
+    assert_eq!(table.len() + 1, folder.read_dir().unwrap().count());
+    let mut wrong = Vec::new();
+    for (name, expected) in table {
+        let found = diagnose(&read(&format!("{name}.log"))).diagnosis;
+        let is_right = found
+            .headline
+            .as_ref()
+            .is_some_and(|line| line.text.contains(&expected.headline))
+            && found.category.map(Category::name) == Some(&expected.category)
+            && found.family == expected.family.map(Family)
+            && found.distinctive == expected.cause
+            && expected
+                .excerpt
+                .is_none_or(|part| excerpt(&found).iter().any(|row| row.contains(&part)));
+        if !is_right {
+            wrong.push(format!(
+                "{name}: {:?} {:?} {:?} {}",
+                found.headline, found.category, found.family, found.distinctive
+            ));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

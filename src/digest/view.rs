@@ -108,11 +108,15 @@ impl<'a> Plan<'a> {
     pub fn into_excerpts(self, budget: Budget) -> Excerpts {
         let mut excerpts = Excerpts::default();
         for group in self.groups.into_iter().take(budget.excerpts) {
+            let shown: Vec<_> = group
+                .shown_by_excerpt()
+                .map(|entry| entry.failure.id)
+                .collect();
             let Some(lead) = group.lead else { continue };
             let index = excerpts.reports.len();
             excerpts
                 .items
-                .extend(group.entries.iter().map(|entry| (entry.failure.id, index)));
+                .extend(shown.into_iter().map(|failure| (failure, index)));
             excerpts.reports.push(lead);
         }
         excerpts
@@ -310,7 +314,7 @@ impl<'a> Plan<'a> {
         let headline = |group: &Group| {
             format!(
                 "{} ({})",
-                clip(&brief(group.first()), 70),
+                clip(&group.brief(), 70),
                 clip(&self.title(group), 40)
             )
         };

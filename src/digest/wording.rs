@@ -207,3 +207,50 @@ pub fn unhelpful(change: &PortChange) -> String {
         (_, None) => "fails as it did before its latest commit".into(),
     }
 }
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
+}
+
+/// For each failure of a family, the part of its error that the others do not share, such as a
+/// function's name. Where that is nothing, it is the file and line.
+pub fn differences<'a>(failures: impl Iterator<Item = &'a Failure> + Clone) -> Vec<String> {
+    let briefs: Vec<_> = failures.clone().map(brief).collect();
+    let texts: Vec<Vec<_>> = briefs
+        .iter()
+        .map(|text| text.split(' ').collect())
+        .collect();
+    let shortest = texts.iter().map(Vec::len).min().unwrap_or(0);
+    let start = (0..shortest)
+        .take_while(|at| texts.iter().all(|words| words[*at] == texts[0][*at]))
+        .count();
+    let is_shared = |back: &usize| {
+        texts
+            .iter()
+            .all(|words| words[words.len() - back] == texts[0][texts[0].len() - back])
+    };
+    let end = (1..=shortest - start).take_while(is_shared).count();
+    let difference =
+        |(failure, words): (&Failure, &Vec<&str>)| match &words[start..words.len() - end] {
+            [] => {
+                let place = failure
+                    .headline
+                    .as_deref()
+                    .unwrap_or_default()
+                    .split(": ")
+                    .next();
+                place
+                    .and_then(|place| place.rsplit('/').next())
+                    .unwrap_or_default()
+                    .to_owned()
+            }
+            own => own.join(" ").trim_end_matches([';', ',']).to_owned(),
+        };
+    failures.zip(&texts).map(difference).collect()
+}

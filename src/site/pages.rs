@@ -267,7 +267,7 @@ fn failure_page(view: View, failure: &Failure, row: &Row, sharing: &[&Row]) -> R
         row => value(row),
         facts => facts.join(" "),
         excerpt => value(wording::excerpt(&lead.diagnosis)),
-        advice => failure.category.and_then(|category| category.advice(failure.poudriere)),
+        advice => failure.advice(),
         spots => value(spots.collect::<Vec<_>>()),
         others => value(others),
         sharing => sharing.len(),

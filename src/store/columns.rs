@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Blindness, Fate, JailId, MailKey, OutboxState, PortId, SourceId};
 use crate::address::Address;
+use crate::diagnose::Remedy;
 use crate::diagnose::{Category, Fingerprint};
 use crate::digest::Topic;
 use crate::report::build_data::Stamp;
@@ -67,7 +68,8 @@ words!(
     Topic,
     OutboxState,
     Fate,
-    Category
+    Category,
+    Remedy
 );
 numbers!(
     Time,

@@ -12,11 +12,13 @@ use crate::track::{CauseId, Ending, Failure, FailureId, Followed, Id, RecipientI
 
 impl Store {
     fn failures(&self, condition: &str, params: impl Params) -> Result<Vec<Failure>> {
-        let sql = format!("SELECT standing, cause FROM failure WHERE {condition} ORDER BY id");
+        let sql =
+            format!("SELECT standing, cause, family FROM failure WHERE {condition} ORDER BY id");
         self.rows(&sql, params, |row| {
             let Json(failure) = row.get("standing")?;
             Ok(Failure {
                 cause: row.get("cause")?,
+                family_id: row.get("family")?,
                 ..failure
             })
         })
@@ -63,9 +65,12 @@ impl Store {
         )
     }
 
-    /// The failure with this id, or those with this cause. Retired ids work too.
+    /// The failure with this id, or those of this cause or family. Retired ids work too.
     pub fn failures_by_id(&self, id: Id) -> Result<Vec<Failure>> {
-        self.failures("id = ?1 OR cause = ?1", [self.current_id(id)?])
+        self.failures(
+            "id = ?1 OR cause = ?1 OR family = ?1",
+            [self.current_id(id)?],
+        )
     }
 
     /// The id that has taken the place of a retired one. Any other id is given back as it is.
@@ -125,19 +130,23 @@ impl Transaction<'_> {
             .shared
             .map(|shared| self.find_or_add_cause(&failure.farm, shared));
 
+        let family = failure
+            .family
+            .as_ref()
+            .map(|family| self.find_or_add_cause(&failure.farm, family.key()));
         self.run(
-            "INSERT INTO failure (id, port, unsettled, ignored, cause, standing)
-             VALUES (:id, :port, :unsettled, :ignored, :cause, :standing)
-             ON CONFLICT DO UPDATE
-             SET unsettled = :unsettled, ignored = :ignored,
-                 cause = :cause, standing = :standing
-             WHERE standing != :standing OR cause IS NOT :cause",
+            "INSERT INTO failure (id, port, unsettled, ignored, cause, family, standing)
+             VALUES (:id, :port, :unsettled, :ignored, :cause, :family, :standing)
+             ON CONFLICT DO UPDATE SET unsettled = :unsettled, ignored = :ignored, cause = :cause,
+                 family = :family, standing = :standing
+             WHERE standing != :standing OR cause IS NOT :cause OR family IS NOT :family",
             named_params! {
                 ":id": failure.id,
                 ":port": port,
                 ":unsettled": failure.failing().next().is_some(),
                 ":ignored": failure.has_ended(Ending::Ignored),
                 ":cause": cause.transpose()?,
+                ":family": family.transpose()?,
                 ":standing": Json(failure),
             },
         )

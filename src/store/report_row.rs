@@ -5,6 +5,7 @@ use rusqlite::{Row, ToSql, named_params};
 
 use super::Transaction;
 use super::columns::{Fingerprints, Json, Lines, unknown_word};
+use crate::diagnose::Family;
 use crate::diagnose::{Diagnosis, Evidence, Line};
 use crate::report::{Report, Times, sender};
 use crate::time::Time;
@@ -17,11 +18,12 @@ pub const SELECT: &str =
 /// The columns that can change after a report is stored. [`write`] binds a parameter for each.
 pub const CHANGING: &str = "flavor, maintainers, mailed, time, started, dated, build_url,
     port_commit, os_major, basis, no_log_reason, phase, category, distinctive, fingerprints,
-    echoes, headline_line, headline, excerpt, doubted_started, doubted_dated";
+    echoes, headline_line, headline, excerpt, doubted_started, doubted_dated,
+    family, remedy";
 pub const CHANGING_VALUES: &str = ":flavor, :maintainers, :mailed, :time, :started, :dated,
     :build_url, :port_commit, :os_major, :basis, :no_log_reason, :phase, :category, :distinctive,
-    :fingerprints, :echoes, :headline_line, :headline, :excerpt, :doubted_started,
-    :doubted_dated";
+    :fingerprints, :echoes, :headline_line, :headline, :excerpt, :doubted_started, :doubted_dated,
+    :family, :remedy";
 
 pub fn read(row: &Row) -> rusqlite::Result<StoredReport> {
     let basis = match row.get_ref("basis")?.as_str()? {
@@ -110,6 +112,8 @@ fn read_diagnosis(row: &Row) -> rusqlite::Result<Diagnosis> {
             .collect(),
         evidence,
         distinctive: row.get("distinctive")?,
+        family: row.get::<_, Option<String>>("family")?.map(Family),
+        remedy: row.get("remedy")?,
         guess: false,
     })
 }
@@ -152,6 +156,8 @@ pub fn write(
         ":phase": diagnosis.phase,
         ":category": diagnosis.category,
         ":distinctive": diagnosis.distinctive,
+        ":family": diagnosis.family.as_ref().map(|family| &family.0),
+        ":remedy": diagnosis.remedy,
         ":fingerprints": Fingerprints(diagnosis.evidence.fingerprints().to_vec()),
         ":echoes": Fingerprints(diagnosed.echoes.clone()),
         ":headline_line": headline.map(|line| line.number.cast_signed()),

@@ -77,6 +77,7 @@ impl Transaction<'_> {
              WHERE NOT stale AND NOT EXISTS (SELECT 1 FROM report WHERE port = port.id)",
             "DELETE FROM spot WHERE port NOT IN (SELECT id FROM port)",
             "DELETE FROM cause WHERE NOT EXISTS (SELECT 1 FROM failure WHERE cause = cause.id)
+                 AND NOT EXISTS (SELECT 1 FROM failure WHERE family = cause.id)
                  AND id NOT IN (SELECT subject FROM mute WHERE subject IS NOT NULL)",
         ] {
             self.run(sql, [])?;

@@ -44,9 +44,11 @@ CREATE TABLE new_report (
     doubted_dated INTEGER,
     -- the package behind which a later build skipped the port here, and that build's start
     blocked_by TEXT,
-    blocked_at INTEGER
+    blocked_at INTEGER,
+    family TEXT,
+    remedy TEXT
 );
-INSERT INTO new_report SELECT *, NULL, NULL, NULL, NULL FROM report;
+INSERT INTO new_report SELECT *, NULL, NULL, NULL, NULL, NULL, NULL FROM report;
 DELETE FROM sqlite_sequence WHERE name = 'new_report';
 UPDATE sqlite_sequence SET name = 'new_report' WHERE name = 'report';
 DROP TABLE report;
@@ -75,6 +77,10 @@ FROM report GROUP BY port, target, flavor;
 
 -- It ended on some target because the port is ignored there.
 ALTER TABLE failure ADD COLUMN ignored INTEGER NOT NULL DEFAULT 0;
+
+-- A family has its id in the `cause` table, under a hash of its name.
+ALTER TABLE failure ADD COLUMN family INTEGER;
+CREATE INDEX failure_family ON failure (family) WHERE family IS NOT NULL;
 
 UPDATE port SET stale = 1;
 

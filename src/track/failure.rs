@@ -5,8 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::grouping::Membership;
+use super::id::Id;
 use super::{Blocked, CauseId, FailureId, StoredReport};
 use crate::diagnose::{Category, Fingerprint};
+use crate::diagnose::{Family, Remedy, advice};
 use crate::report::{Outcome, ReportId, WatchKey};
 use crate::time::{Time, days};
 
@@ -34,14 +37,19 @@ pub struct Failure {
     pub poudriere: bool,
     /// Its sender reports every failed build.
     pub repeats: bool,
-    /// The report whose excerpt and log are shown. The next four fields are from its diagnosis.
+    /// The report whose excerpt and log are shown. The fields up to `remedy` are from it.
     pub lead: ReportId,
+    pub log_url: Option<String>,
     pub phase: Option<String>,
     pub category: Option<Category>,
     pub headline: Option<String>,
     /// The headline's fingerprint, if that is distinctive enough to join other ports.
     pub shared: Option<Fingerprint>,
+    pub family: Option<Family>,
+    pub remedy: Option<Remedy>,
     pub cause: Option<CauseId>,
+    /// A family has an id of the same kind as a cause's.
+    pub family_id: Option<CauseId>,
     /// When each earlier stretch of failing began and ended. A stretch ends when no target fails.
     pub earlier: Vec<(Time, Time)>,
     /// How often it has come back after a good build, since it was last steady either way.
@@ -302,13 +310,34 @@ impl Failure {
         let shared = diagnosis.evidence.first().filter(|_| diagnosis.distinctive);
         Failure {
             lead: lead.id,
+            log_url: lead.report.log_url.clone(),
             phase: diagnosis.phase.clone(),
             category: diagnosis.category,
             headline: diagnosis.headline.as_ref().map(|line| line.text.clone()),
             cause: self.cause.filter(|_| shared == self.shared),
             shared,
+            family_id: self.family_id.filter(|_| diagnosis.family == self.family),
+            family: diagnosis.family.clone(),
+            remedy: diagnosis.remedy,
             ..self
         }
+    }
+
+    pub fn advice(&self) -> Option<String> {
+        advice(self.family.as_ref(), self.remedy, self.poudriere)
+    }
+
+    pub fn membership(&self) -> Membership<'_, CauseId> {
+        Membership {
+            port: &self.port,
+            family: self.family_id,
+            cause: self.cause,
+        }
+    }
+
+    /// Says whether the id is its own, its cause's or its family's.
+    pub fn answers_to(&self, id: Id) -> bool {
+        self.id.0 == id || [self.cause, self.family_id].contains(&Some(CauseId(id)))
     }
 
     pub fn blames_builder(&self) -> bool {

@@ -10,6 +10,7 @@ mod course;
 mod failure;
 mod follow;
 mod group;
+pub mod grouping;
 mod id;
 pub mod mute;
 pub mod news;

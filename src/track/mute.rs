@@ -13,7 +13,7 @@ use crate::time::Time;
 
 #[derive(Clone, Debug)]
 pub enum Scope {
-    /// A failure or a cause. It does not cover another error of the same port.
+    /// A failure, a cause or a family. It does not cover another error of the same port.
     Id(Id),
     Ports(String, Globs),
 }
@@ -28,9 +28,7 @@ impl Scope {
 
     pub fn includes(&self, failure: &Failure) -> bool {
         match self {
-            Scope::Id(id) => {
-                failure.id.0 == *id || failure.cause.is_some_and(|cause| cause.0 == *id)
-            }
+            Scope::Id(id) => failure.answers_to(*id),
             Scope::Ports(_, globs) => globs.matches(&failure.port),
         }
     }

@@ -1,61 +1,215 @@
-//! Compilers and linkers.
+//! What compilers say. Rules for two wordings of one error share their groups' names.
 
-use crate::diagnose::Category::*;
-use crate::diagnose::rule::{Rank::*, Rule, Shape::*, rule};
+use super::*;
 
-#[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    rule(Cause, Link, "ndefined reference|ndefined symbol|unresolved external", r"(undefined reference( to symbol| to|:)|(error|ERROR): undefined symbol:|[Uu]ndefined symbol|unresolved external symbol) (?<undefined>.+)",
-        "ld: error: undefined symbol: mesh_init()").shaped(Compiler),
-    rule(Cause, Link, "Undefined symbols for", r"^Undefined symbols for architecture",
-        "Undefined symbols for architecture arm64:").shaped(Heading),
-    // The illumos linker prints a table.
-    rule(Cause, Link, "in file", r"^\s*symbol\s+in file$",
-        " symbol  \t\t\t    in file").shaped(Heading),
-    rule(Cause, Link, "multiple definition|duplicate symbol", r"(multiple definition of|duplicate symbol:?) (?<duplicate>[^;]+)",
-        "ld: error: duplicate symbol: verbose").shaped(Compiler),
-    rule(Cause, Link, "find -l|find library|library not found", r"(cannot find|unable to find library|library not found for) (?<key>-l[^ :]+)",
-        "ld: error: unable to find library -lintl"),
-    rule(Cause, Link, "ld: |lld: |gold: |bfd: |mold: |LNK|relocation ", r"\b(ld|lld|gold|bfd|mold): (error: |fatal|cannot |.*(can not be used|DSO missing|final link failed|file not recognized))|error LNK\d+|relocation truncated to fit",
-        "ld: error: relocation R_X86_64_32 cannot be used against local symbol; recompile with -fPIC").shaped(Compiler),
-    rule(Cause, Dependency, "file not found|No such file or directory", r"fatal error(: | C1083: .*?: )(?<header>[^ :]+)(:| file not found)",
-        "io.c:3:10: fatal error: 'png.h' file not found").shaped(Compiler),
-    // GHC and gfortran put the message below the place.
-    rule(Cause, Compile, ".hs:|.lhs:|.hsc:", r"\.l?hsc?:[\d(),:-]+: error:?( \[.*\])?$",
-        "src/Io.hs:12:5: error: [GHC-88464]").shaped(Heading),
-    // gcc and clang word these differently.
-    rule(Cause, Compile, "undeclared identifier|unknown type name|no template named", r"error: (use of undeclared identifier|unknown type name|no template named) (?<unknown>[^ ;]+)($|;)",
-        "io.c:31:5: error: unknown type name 'uint32_t'").shaped(Compiler),
-    rule(Cause, Compile, " undeclared| was not declared| does not name a| has not been declared", r"error: (?<unknown>\S+) (undeclared|was not declared in this scope|does not name a type|has not been declared)",
-        "io.cc:31:5: error: ‘uint32_t’ does not name a type").shaped(Compiler),
-    rule(Cause, Compile, " named '", r"error: no (member|type|template) named (?<member>\S+) in (namespace )?'(const |struct |union )*(?<owner>[\w:]+)'",
-        "io.c:9:7: error: no member named 'channels' in 'struct AVFrame'").shaped(Compiler),
-    rule(Cause, Compile, "has no member named", r"error: \W+(const |struct |union |class )*(?<owner>[\w:]+)[^\w <]+( \{aka [^<]*\})? has no member named (?<member>[^ ;]+)",
-        "io.c:9:7: error: ‘AVFrame’ {aka ‘struct AVFrame’} has no member named ‘channels’").shaped(Compiler),
-    rule(Cause, Compile, "is not a member of| in namespace ", r"error: (?<member>\S+) (is not a member of|in namespace) \W+(?<owner>[\w:]+)[^\w <]+($| )",
-        "io.cc:9:7: error: ‘unique_ptr’ is not a member of ‘std’").shaped(Compiler),
-    rule(Cause, Compile, "implicit declaration of|call to undeclared", r"error: (implicit declaration of|call to undeclared)( library)? function (?<unknown>[^ ;]+)",
-        "io.c:8:5: error: call to undeclared function 'strlcpy'; ISO C99 and later do not support implicit function declarations").shaped(Compiler),
-    rule(Cause, Compile, ".pyx:|.pxd:|.pxi:", r"^\S+\.p(yx|xd|xi):\d+:\d+: (?<key>.*)",
-        "demo/_core.pyx:44:21: undeclared name not builtin: long").shaped(Aftermath),
-    rule(Cause, Link, "link: ", r"^link: .*(invalid reference|duplicated definition|relocation target)",
-        "link: example.org/demo: invalid reference to syscall.recvmsg"),
-    // gcc, clang, javac, swiftc, mypy, assemblers and many more
-    rule(Cause, Compile, "error:|Error:", r"\S:\d+([:.]\d+)?(-[\d.]+)?: ?(fatal |Fatal )?[Ee]rror: ",
-        "io.c:31:5: error: expected ';' after expression").shaped(Compiler),
-    // MSVC, clang-cl, C#, TypeScript and Free Pascal
-    rule(Cause, Compile, "): error|) : error|): fatal error|) : fatal error|) Error: |) Fatal: | - error TS", r"(\(\d+(,\d+)*\) ?:? (fatal )?(error|Error|Fatal)| - error) ?(?<key>\w*: .*)",
-        "io.cpp(31,5): error C2065: 'count': undeclared identifier").shaped(Compiler),
-    rule(Cause, Compile, ": error: |: fatal error: ", r"^\s*(\S*[/-])?(cc|c\+\+|gcc|g\+\+|clang|clang\+\+|cc1|cc1plus|gfortran|f951|lto1|<command.line>|<inline asm>|<unknown>)[\w.-]*: (fatal )?error: ",
-        "cc: error: unsupported option '-mfpmath=sse' for target 'aarch64'"),
-    rule(Cause, Compile, "error[E", r"^\s*error\[E\d+\]: ",
-        "error[E0425]: cannot find value `count` in this scope").shaped(Compiler).fatal(),
-    rule(Cause, Compile, ".go:", r"^\s*\S+\.go:\d+:\d+: (?<key>.*)",
-        "./io.go:14:2: undefined: syscall.Dup3"),
-    // Maven's and sbt's compilers, and Kotlin
-    rule(Cause, Compile, "[ERROR] |[error] |e: ", r"^(\[(ERROR|error)\]|e:) \S+\.(java|scala|kt|groovy):? ?[\[(]?\d+[\d,: ]*[\])]?:? (?<key>.*)",
-        "[ERROR] /src/Io.java:[14,9] cannot find symbol").shaped(Titled),
-    // gfortran and OCaml put the place above.
-    rule(Cause, Compile, " at (1)|Error: Unbound|Error: This |Error: The ", r"^(Fatal )?Error: (.* at \(1\)|Unbound |This (expression|pattern|function)|The (implementation|files))",
-        "Error: Type mismatch in argument 'n' at (1); passed REAL(8) to INTEGER(4)").shaped(Aftermath),
+    Rule {
+        name: "clang-unknown-name",
+        kind: KNOWN.of(Compile).outside(),
+        pattern: concat!(
+            r"error: (use of undeclared identifier|unknown type name|no template named) ",
+            r"(?<unknown>[^ ;]+)($|;)",
+        ),
+        layout: Layout::Source,
+        examples: &["io.c:31:5: error: unknown type name 'uint32_t'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "gcc-unknown-name",
+        kind: KNOWN.of(Compile).outside(),
+        pattern: concat!(
+            r"error: (?<unknown>\S+) (undeclared|was not declared in this scope",
+            r"|does not name a type|has not been declared)",
+        ),
+        layout: Layout::Source,
+        examples: &["io.cc:31:5: error: ‘uint32_t’ does not name a type"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "undeclared-function",
+        kind: KNOWN.of(Compile).outside(),
+        pattern: concat!(
+            r"error: (implicit declaration of|call to undeclared)( library)? function ",
+            r"(?<unknown>[^ ;]+)",
+        ),
+        layout: Layout::Source,
+        examples: &[
+            "io.c:8:5: error: call to undeclared function 'strlcpy'; ISO C99 and later do not support it",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "clang-no-member",
+        kind: KNOWN.of(Compile).outside(),
+        pattern: concat!(
+            r"error: no (member|type|template) named (?<member>\S+) in (namespace )?'(const ",
+            r"|struct |union )*(?<owner>[\w:]+)'",
+        ),
+        layout: Layout::Source,
+        examples: &["io.c:9:7: error: no member named 'channels' in 'struct AVFrame'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "gcc-no-member",
+        kind: KNOWN.of(Compile).outside(),
+        pattern: concat!(
+            r"error: \W+(const |struct |union |class )*(?<owner>[\w:]+)[^\w <]+",
+            r"( \{aka [^<]*\})? has no member named (?<member>[^ ;]+)",
+        ),
+        layout: Layout::Source,
+        examples: &[
+            "io.c:9:7: error: ‘AVFrame’ {aka ‘struct AVFrame’} has no member named ‘channels’",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "gcc-not-in-namespace",
+        kind: KNOWN.of(Compile).outside(),
+        pattern: concat!(
+            r"error: (?<member>\S+) (is not a member of|in namespace) \W+",
+            r"(?<owner>[\w:]+)[^\w <]+($| )",
+        ),
+        layout: Layout::Source,
+        examples: &["io.cc:9:7: error: ‘unique_ptr’ is not a member of ‘std’"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "static-assertion",
+        kind: KNOWN.of(Compile).own(),
+        pattern: r"error: static(_assert| assertion) failed(?<assertion>.*)",
+        layout: Layout::Source,
+        examples: &[
+            "io.h:37:1: error: static assertion failed due to requirement 'sizeof(long) == 8'",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "driver-input-missing",
+        kind: KNOWN.of(MissingFile),
+        pattern: concat!(
+            r"^\s*\S*(cc|c\+\+|g\+\+|clang)[\w.+-]*: error: (no such file or directory: ",
+            r"|\S+: No such file)",
+        ),
+        examples: &["cc: error: no such file or directory: 'io.o'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "driver-refuses",
+        kind: KNOWN.of(Compile).outside(),
+        pattern: concat!(
+            r"^\s*\S*(cc|\+\+|clang|gfortran)[\w.+-]*: error: (unsupported|unknown",
+            r"|unrecognized|invalid) ",
+        ),
+        examples: &["cc: error: unsupported option '-mfpmath=sse' for target 'aarch64'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "driver-error",
+        kind: KNOWN.of(Compile),
+        pattern: concat!(
+            r"^\s*(\S*[/-])?(cc|c\+\+|gcc|g\+\+|clang|gfortran|f951|lto1|<command.line>",
+            r"|<inline asm>|<unknown>)[\w.+-]*: (fatal )?error: ",
+        ),
+        examples: &["cc1plus: error: bad value 'native' for '-march=' switch"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "clang-refuses",
+        kind: KNOWN.of(Compile).outside(),
+        pattern: concat!(
+            r"^error: (unknown (warning option|target (CPU|triple|ABI))|invalid (value",
+            r"|argument) '.*' (in|not allowed))",
+        ),
+        examples: &[
+            "error: unknown warning option '-Wno-maybe-uninitialized' [-Werror,-Wunknown-warning-option]",
+        ],
+        ..Rule::PLAIN
+    },
+    // MSVC, clang-cl, C#, TypeScript and Free Pascal put the position in brackets.
+    Rule {
+        name: "bracketed-position",
+        kind: KNOWN.of(Compile),
+        pattern: concat!(
+            r"(?<place>[^ (]+)\(\d+(,\d+)*(\) ?: (fatal )?error|\) ?:? Error|\) Fatal) ?",
+            r"(?<message>\w*: .*)",
+        ),
+        layout: Layout::Source,
+        examples: &[
+            "io.cpp(31,5): error C2065: 'count': undeclared identifier",
+            r#"io.pas(31,5) Error: Identifier not found "count""#,
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "typescript",
+        kind: KNOWN.of(Compile),
+        pattern: r"(?<place>[^ :]+):\d+:\d+ - error (?<message>TS\d+: .*)",
+        layout: Layout::Source,
+        examples: &["src/io.ts:31:5 - error TS2304: Cannot find name 'count'."],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "cython",
+        kind: KNOWN.of(Compile),
+        pattern: r"^\s*(?<place>\S+(\.pyx|\.pxd|\.pxi)):\d+:\d+: (?<message>.*)",
+        layout: Layout::Aftermath,
+        examples: &["demo/_core.pyx:44:21: undeclared name not builtin: long"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "go-compiler",
+        kind: KNOWN.of(Compile),
+        pattern: r"^\s*(?<place>\S+\.go):\d+:\d+: (?<message>.*)",
+        examples: &["./io.go:14:2: undefined: syscall.Dup3"],
+        counter_examples: &["    io_test.go:14: read 3 bytes"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "erlang-compiler",
+        kind: KNOWN.of(Compile),
+        pattern: r"^(?<place>\S+(\.erl|\.hrl)):\d+(:\d+)?: (?<message>[^W].*)",
+        layout: Layout::Source,
+        examples: &["src/io.erl:91: variable 'Size' is unbound"],
+        counter_examples: &["src/io.erl:91: Warning: variable 'Size' is unused"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "javac-refuses",
+        kind: FATAL.of(Compile).outside(),
+        pattern: concat!(
+            r"(?<message>(Source|Target) option \S+ is no longer supported|invalid (source",
+            r"|target) release: \S+)",
+        ),
+        examples: &["    [javac] error: Source option 6 is no longer supported. Use 8 or later."],
+        ..Rule::PLAIN
+    },
+    // Maven's and sbt's compilers, and Kotlin.
+    Rule {
+        name: "jvm-compiler",
+        kind: KNOWN.of(Compile),
+        pattern: concat!(
+            r"^(\[(ERROR|error)\]|e:) (?<place>\S+\.(java|scala|kt|groovy)):? ?[\[",
+            r"(]?\d+[\d,: ]*[\])]?:? (?<message>.*)",
+        ),
+        layout: Layout::Titled,
+        examples: &["[ERROR] /src/Io.java:[14,9] cannot find symbol"],
+        ..Rule::PLAIN
+    },
+    // These two are for output that has lost the place above the message.
+    Rule {
+        name: "fortran",
+        kind: KNOWN.of(Compile),
+        pattern: r"^(Fatal )?Error: .* at \(1\)",
+        layout: Layout::Aftermath,
+        examples: &["Error: Type mismatch in argument 'n' at (1); passed REAL(8) to INTEGER(4)"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "ocaml",
+        kind: KNOWN.of(Compile),
+        pattern: r"^Error: (Unbound |This (expression|pattern|function)|The (implementation|files))",
+        layout: Layout::Aftermath,
+        examples: &["Error: Unbound module Pervasives"],
+        ..Rule::PLAIN
+    },
 ];

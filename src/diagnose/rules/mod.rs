@@ -1,27 +1,40 @@
 //! The rule table. For each row of a log, the first rule that matches decides.
-//!
-//! A rule reads: rank, category, needles, pattern, example. Patterns are ASCII-only regexes.
 
 mod compilers;
-mod frameworks;
+mod configuring;
+mod dependencies;
 mod general;
-mod harmless;
-mod languages;
+mod giving_up;
 mod limits;
+mod linkers;
+mod noise;
+mod packaging;
+mod pardons;
+mod scripts;
+mod sources;
 mod test_runners;
-mod unwinding;
 
-use super::rule::Rule;
+use super::Category::*;
+use super::Remedy;
+use super::kind::{
+    Covered, FATAL, GIVE_UP, KILL, KNOWN, LABELLED, NOISE, SUMMARY, SURVIVABLE, WORD, pardon,
+};
+use super::rule::{Layout, Rule};
 
 pub(super) fn all() -> impl Iterator<Item = &'static Rule> {
     [
-        harmless::RULES,
+        pardons::RULES,
+        noise::RULES,
         limits::RULES,
-        unwinding::RULES,
-        frameworks::RULES,
+        giving_up::RULES,
+        sources::RULES,
+        packaging::RULES,
+        dependencies::RULES,
+        configuring::RULES,
         test_runners::RULES,
+        linkers::RULES,
         compilers::RULES,
-        languages::RULES,
+        scripts::RULES,
         general::RULES,
     ]
     .into_iter()

@@ -1,48 +1,236 @@
-//! Test runners naming a test that failed.
+//! Test runners that name a test which failed.
 
-use crate::diagnose::Category::*;
-use crate::diagnose::rule::{Rank::*, Rule, Shape::*, rule};
+use super::*;
 
-#[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    // Go
-    rule(Cause, Test, "--- FAIL: ", r"^\s*--- FAIL: (?<key>\S+)",
-        "--- FAIL: TestParse (0.01s)").fatal(),
-    // pytest
-    rule(Cause, Test, "E   ", r"^E   +\S",
-        "E       assert 3 == 4").fatal(),
-    rule(Cause, Test, "FAILED |ERROR ", r"^(FAILED|ERROR) \S+\.(py|rst)(::| - |$)",
-        "FAILED tests/test_io.py::test_read - KeyError: 'a'").fatal(),
-    rule(Error, Test, "no tests ran|NO TESTS RAN", r"^=* ?(no tests ran|NO TESTS RAN)",
-        "=== no tests ran in 0.01s ===").fatal(),
-    // automake, DejaGnu, unittest, lit, PHP, Jest and nextest
-    rule(Cause, Test, "FAIL|ERROR: test", r"^\s*(FAIL:? +\S|ERROR: test\w* \()",
-        "FAIL: test_read (tests.test_io.ReadTest)").shaped(Titled).fatal(),
-    // TAP and prove
-    rule(Cause, Test, "not ok |Failed test", r"^\s*not ok \d+[^#]*$|^#\s+Failed test",
-        "not ok 7 - reads an empty file").shaped(Titled).fatal(),
-    // GoogleTest, Catch, Check, Boost.Test and Ginkgo
-    rule(Cause, Test, ": Failure|: FAILED:|:F:|:E:|[  FAILED  ]|[FAILED]|[FAIL]|[Fail]", r":\d+: (Failure|FAILED:)$|^\S+:\d+:[FE]:|^\[  FAILED  \] \D|\[(FAILED|FAIL|Fail)\]",
-        "io_test.cc:41: Failure").shaped(Titled).fatal(),
-    // CTest and meson. Ranked low because the test's own output, which follows, says more.
-    rule(Hint, Test, "***Failed|***Exception|***Timeout|***Not Run| FAIL | TIMEOUT ", r"Test +#\d+: (?<key>\S+) .*\*\*\*|^\s*\d+/\d+ .* (FAIL|TIMEOUT) +[\d.]+s",
-        "3/9 Test #3: io_read ..........***Failed    0.02 sec").shaped(Titled).fatal(),
-    // cargo test
-    rule(Cause, Test, "... FAILED", r"^test (?<key>.*) \.\.\. FAILED",
-        "test io::reads_empty ... FAILED").fatal(),
-    // JUnit under Maven and Gradle
-    rule(Cause, Test, "<<< ", r"^(\[ERROR\] )?(?<key>[^ ]+) .*<<< (FAILURE|ERROR)!$",
-        "readsEmpty(org.example.IoTest)  Time elapsed: 0.01 sec  <<< FAILURE!").shaped(Titled).fatal(),
-    rule(Cause, Test, " FAILED|*** FAILED ***", r"^\S.* > .* FAILED$|\*\*\* FAILED \*\*\*",
-        "org.example.IoTest > readsEmpty FAILED").fatal(),
-    rule(Cause, Test, "Failed tests:|Tests in error:|Failures:|Errors:|Failed Tests|Failing tests:|Failed examples:", r"^(\[ERROR\] )?(Failed tests|Tests in error|Failures|Errors|Failed Tests \(\d+\)|Failing tests|Failed examples):$",
-        "Failed tests:").shaped(Heading).fatal(),
-    // minitest, RSpec, PHPUnit, ExUnit, Mocha and Jest
-    rule(Cause, Test, "Failure:|Error:| failing|There was |There were ", r"^\s*(\d+\) )?(Failure|Error):$|^\s+[1-9]\d* failing$|^There w(as|ere) \d+ (failure|error)s?:$",
-        "  1) Failure:").shaped(Heading).fatal(),
-    rule(Cause, Test, "Failure/Error:|) test |● ", r"^\s*(Failure/Error: |\d+\) test |● [^C])",
-        "     Failure/Error: expect(read).to eq(4)").shaped(Titled).fatal(),
-    // Common Test, testthat and XCTest
-    rule(Cause, Test, "failed on line|Failure (|Error (|Failure: |) failed|Assert", r"^\S+ failed on line \d+|^(──|--) (\d+\. )?(Failure|Error)|XCTAssert\w* failed",
-        "io_SUITE:reads_empty failed on line 52").shaped(Titled),
+    Rule {
+        name: "go-test",
+        kind: FATAL.of(Test),
+        pattern: r"^\s*--- FAIL: (?<test>\S+)",
+        layout: Layout::Logged("_test.go:"),
+        examples: &["--- FAIL: TestParse (0.01s)"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "pytest-summary",
+        kind: FATAL.of(Test),
+        pattern: r"^(FAILED|ERROR) \S+\.(py|rst)(::| - |$)",
+        examples: &["FAILED tests/test_io.py::test_read - KeyError: 'a'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "no-tests-ran",
+        kind: LABELLED.of(Test).fatal(),
+        pattern: r"^=* ?(no tests ran|NO TESTS RAN)",
+        examples: &["=== no tests ran in 0.01s ==="],
+        ..Rule::PLAIN
+    },
+    // automake, DejaGnu, unittest, lit, PHP, Jest and nextest all write this.
+    Rule {
+        name: "fail-and-name",
+        kind: FATAL.of(Test),
+        pattern: r"^\s*FAIL:? +\S",
+        layout: Layout::Titled,
+        examples: &["FAIL: test_read (tests.test_io.ReadTest)"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "unittest-error",
+        kind: FATAL.of(Test),
+        pattern: r"^\s*ERROR: test\w* \(",
+        layout: Layout::Titled,
+        examples: &["ERROR: test_read (tests.test_io.ReadTest)"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "lit-banner",
+        kind: FATAL.of(Test),
+        pattern: r"^\*+ TEST '(?<test>.*)' FAILED \*",
+        layout: Layout::Titled,
+        examples: &[
+            "******************** TEST 'LLVM :: CodeGen/add.ll' FAILED ********************",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "tap",
+        kind: FATAL.of(Test),
+        pattern: r"^\s*not ok \d+[^#]*$",
+        layout: Layout::Titled,
+        examples: &["not ok 7 - reads an empty file"],
+        counter_examples: &["not ok 8 - reads a pipe # TODO not written"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "perl-test",
+        kind: FATAL.of(Test),
+        pattern: r"^#\s+Failed test",
+        layout: Layout::Titled,
+        examples: &["#   Failed test 'reads an empty file'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "googletest-check",
+        kind: FATAL.of(Test),
+        pattern: r":\d+: (Failure|FAILED:)$",
+        layout: Layout::Titled,
+        examples: &["io_test.cc:41: Failure"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "googletest-summary",
+        kind: FATAL.of(Test),
+        pattern: r"^\[  FAILED  \] \D",
+        layout: Layout::Titled,
+        examples: &["[  FAILED  ] IoTest.ReadsEmpty (0 ms)"],
+        counter_examples: &["[  FAILED  ] 2 tests, listed below:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "libcheck",
+        kind: FATAL.of(Test),
+        pattern: r"^\S+:\d+(:F:|:E:)",
+        layout: Layout::Titled,
+        examples: &["check_io.c:31:F:core:reads_empty:0: Assertion 'n == 0' failed: n == 3"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "ginkgo",
+        kind: FATAL.of(Test),
+        pattern: r"\[(FAILED|FAIL|Fail)\]",
+        layout: Layout::Titled,
+        examples: &["[FAIL] Reader [It] reads an empty file"],
+        ..Rule::PLAIN
+    },
+    // The test's own output follows these two, and says more.
+    Rule {
+        name: "ctest",
+        kind: WORD.of(Test).fatal(),
+        pattern: r"Test +#\d+: (?<test>\S+) .*\*\*\*(Failed|Exception|Timeout|Not Run)",
+        layout: Layout::Titled,
+        examples: &["3/9 Test #3: io_read ..........***Failed    0.02 sec"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "meson-test",
+        kind: WORD.of(Test).fatal(),
+        pattern: r"^\s*\d+/\d+ .* (FAIL|TIMEOUT) +[\d.]+s",
+        layout: Layout::Titled,
+        examples: &[" 3/9 foo:io / read     FAIL     0.02s   exit status 1"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "cargo-test",
+        kind: FATAL.of(Test),
+        pattern: r"^test (?<test>.*) \.\.\. FAILED",
+        layout: Layout::Logged("_test.go:"),
+        examples: &["test io::reads_empty ... FAILED"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "surefire",
+        kind: FATAL.of(Test),
+        pattern: r"^(\[ERROR\] )?(?<test>[^ ]+) .*<<< (FAILURE|ERROR)!$",
+        layout: Layout::Titled,
+        examples: &["readsEmpty(org.example.IoTest)  Time elapsed: 0.01 sec  <<< FAILURE!"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "gradle-test",
+        kind: FATAL.of(Test),
+        pattern: r"^\S.* > .* FAILED$",
+        examples: &["org.example.IoTest > readsEmpty FAILED"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "scalatest",
+        kind: FATAL.of(Test),
+        pattern: r"\*\*\* FAILED \*\*\*",
+        examples: &["- reads an empty file *** FAILED ***"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "list-of-failed-tests",
+        kind: FATAL.of(Test),
+        pattern: concat!(
+            r"^(\[ERROR\] )?(Failed tests|Tests in error|Failures|Errors|Failed Tests \(\d+\)",
+            r"|Failing tests|Failed examples):$",
+        ),
+        layout: Layout::Heading,
+        examples: &["Failed tests:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "minitest",
+        kind: FATAL.of(Test),
+        pattern: r"^\s*(\d+\) )?(Failure|Error):$",
+        layout: Layout::Heading,
+        examples: &["  1) Failure:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "mocha",
+        kind: FATAL.of(Test),
+        pattern: r"^\s+[1-9]\d* failing$",
+        layout: Layout::Heading,
+        examples: &["  2 failing"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "phpunit",
+        kind: FATAL.of(Test),
+        pattern: r"^There w(as|ere) \d+ (failure|error)s?:$",
+        layout: Layout::Heading,
+        examples: &["There was 1 failure:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "rspec",
+        kind: FATAL.of(Test),
+        pattern: r"^\s*Failure/Error: ",
+        layout: Layout::Titled,
+        examples: &["     Failure/Error: expect(read).to eq(4)"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "exunit",
+        kind: FATAL.of(Test),
+        pattern: r"^\s*\d+\) test ",
+        layout: Layout::Titled,
+        examples: &["  1) test reads an empty file (IoTest)"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "jest",
+        kind: FATAL.of(Test),
+        pattern: r"^\s*● [^C]",
+        layout: Layout::Titled,
+        examples: &["  ● Reader › reads an empty file"],
+        counter_examples: &["  ● Console"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "common-test",
+        kind: KNOWN.of(Test),
+        pattern: r"^\S+ failed on line \d+",
+        layout: Layout::Titled,
+        examples: &["io_SUITE:reads_empty failed on line 52"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "testthat",
+        kind: KNOWN.of(Test),
+        pattern: r"^(──|--) (\d+\. )?(Failure|Error)",
+        layout: Layout::Titled,
+        examples: &["-- Failure (test-io.R:9): reads an empty file"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "xctest",
+        kind: KNOWN.of(Test),
+        pattern: r"XCTAssert\w* failed",
+        layout: Layout::Titled,
+        examples: &[r#"XCTAssertEqual failed: ("3") is not equal to ("4")"#],
+        ..Rule::PLAIN
+    },
 ];

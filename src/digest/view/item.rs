@@ -1,4 +1,4 @@
-//! The numbered items of a digest: one for each failure or shared cause that is news.
+//! The numbered items of a digest: one for each failure, cause or family that is news.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +10,7 @@ use crate::counts::count;
 use crate::digest::wording::{self, ExcerptRow, WIDTH, brief, some_of};
 use crate::digest::{Entry, links};
 use crate::sanitize::clip;
+use crate::track::grouping::{self, Bond};
 use crate::track::news::News;
 use crate::track::{CauseId, Ending, Failure, Id, StoredReport};
 
@@ -17,10 +18,11 @@ use crate::track::{CauseId, Ending, Failure, Id, StoredReport};
 const GRID_TARGETS: usize = 14;
 const GRID_PORTS: usize = 30;
 
-/// The entries that one item shows: a failure, or those with one cause. There is at least one.
+/// The entries that one item shows: a failure, or those of one cause or family. There is at least one.
 pub struct Group<'a> {
     pub entries: Vec<&'a Entry>,
-    /// The ports with the same cause that the recipient already knows of.
+    bond: Bond<CauseId>,
+    /// The other ports of its cause or family that the recipient already knows of.
     known: usize,
     pub lead: Option<StoredReport>,
 }
@@ -45,7 +47,9 @@ pub struct Item {
     was: Option<String>,
     other_errors: Vec<String>,
     excerpt: Vec<ExcerptRow>,
-    advice: Option<&'static str>,
+    advice: Option<String>,
+    members: Vec<Member>,
+    /// The ports of a cause or family that there is no room to give a line.
     ports: Option<String>,
     html_ports: Option<String>,
     log: Option<String>,
@@ -53,6 +57,16 @@ pub struct Item {
     history: Option<String>,
     bug: Option<String>,
     mute: Option<String>,
+}
+
+/// One port of a cause or family.
+#[derive(Serialize)]
+pub struct Member {
+    port: String,
+    id: String,
+    /// What its error has that the others' have not.
+    difference: String,
+    log: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -108,10 +122,27 @@ impl<'a> Group<'a> {
     }
 
     fn id(&self) -> Id {
-        match self.first().cause {
-            Some(cause) if self.ports() > 1 => cause.0,
-            _ => self.first().id.0,
+        match self.bond {
+            Bond::Family(id) | Bond::Cause(id) => id.0,
+            Bond::Alone => self.first().id.0,
         }
+    }
+
+    /// Its error in a line, which for a family is the family's title.
+    pub fn brief(&self) -> String {
+        match (self.bond, &self.first().family) {
+            (Bond::Family(_), Some(family)) => family.title(),
+            _ => brief(self.first()),
+        }
+    }
+
+    /// The entries whose errors its excerpt shows. The others of a family have only their lines.
+    pub fn shown_by_excerpt(&self) -> impl Iterator<Item = &&'a Entry> {
+        let first = self.first();
+        self.entries.iter().filter(|entry| {
+            entry.failure.id == first.id
+                || (first.cause.is_some() && entry.failure.cause == first.cause)
+        })
     }
 }
 
@@ -124,37 +155,33 @@ pub struct Groups<'a> {
 
 /// Puts the entries whose errors are shown into groups.
 pub fn group(entries: &[Entry]) -> Groups<'_> {
-    let mut by_id: BTreeMap<Id, Vec<&Entry>> = BTreeMap::new();
-    let mut known_by_cause: BTreeMap<CauseId, Vec<&Entry>> = BTreeMap::new();
-    let mut builder_faults = Vec::new();
-    for entry in entries {
+    let mut known_ports: BTreeMap<CauseId, BTreeSet<&str>> = BTreeMap::new();
+    for entry in entries
+        .iter()
+        .filter(|entry| entry.news.is_known_failure() || entry.news == News::NotSeen)
+    {
         let failure = &entry.failure;
-        let is_known = entry.news.is_known_failure() || entry.news == News::NotSeen;
-        if entry.news.gets_excerpt() {
-            by_id
-                .entry(failure.cause.map_or(failure.id.0, |cause| cause.0))
-                .or_default()
-                .push(entry);
-        } else if entry.news == News::Builder {
-            builder_faults.push(Group {
-                entries: vec![entry],
-                known: 0,
-                lead: None,
-            });
-        } else if let Some(cause) = failure.cause.filter(|_| is_known) {
-            known_by_cause.entry(cause).or_default().push(entry);
+        for id in failure.cause.into_iter().chain(failure.family_id) {
+            known_ports.entry(id).or_default().insert(&failure.port);
         }
     }
+    let mut shown: Vec<_> = entries
+        .iter()
+        .filter(|entry| entry.news.gets_excerpt())
+        .collect();
+    shown.sort_by_key(|entry| (Reverse(entry.failure.skipped()), &entry.failure.port));
     let mut items = Vec::new();
-    for mut entries in by_id.into_values() {
-        entries.sort_by_key(|entry| (Reverse(entry.failure.skipped()), &entry.failure.port));
-        let known = entries[0]
-            .failure
-            .cause
-            .and_then(|cause| known_by_cause.get(&cause));
-        let known = known.map_or(0, |known| distinct_ports(known.iter().copied()));
+    for (bond, entries) in grouping::group(shown, |entry| entry.failure.membership()) {
+        let joined = match bond {
+            Bond::Family(id) | Bond::Cause(id) => Some(id),
+            Bond::Alone => entries[0].failure.cause,
+        };
+        let known = joined
+            .and_then(|id| known_ports.get(&id))
+            .map_or(0, BTreeSet::len);
         items.push(Group {
             entries,
+            bond,
             known,
             lead: None,
         });
@@ -168,6 +195,16 @@ pub fn group(entries: &[Entry]) -> Groups<'_> {
             group.first().since,
         )
     });
+    let mut builder_faults: Vec<_> = entries
+        .iter()
+        .filter(|entry| entry.news == News::Builder)
+        .map(|entry| Group {
+            entries: vec![entry],
+            bond: Bond::Alone,
+            known: 0,
+            lead: None,
+        })
+        .collect();
     builder_faults.sort_by_key(|group| (group.first().category, &group.first().port));
     Groups {
         items,
@@ -189,7 +226,7 @@ impl Plan<'_> {
             label: group.news().label(),
             title: self.title(group),
             phase: clip(group.first().phase.as_deref().unwrap_or_default(), 30).into_owned(),
-            brief: clip(&brief(group.first()), 80).into_owned(),
+            brief: clip(&group.brief(), 80).into_owned(),
         }
     }
 
@@ -198,7 +235,13 @@ impl Plan<'_> {
         let failure = group.first();
         let lead = group.lead.as_ref()?;
         let is_cause = group.ports() > 1;
-        let heading = if is_cause {
+        let heading = if matches!(group.bond, Bond::Family(_)) {
+            format!(
+                "{}, in {}",
+                wording::capitalised(&group.brief()),
+                self.title(group)
+            )
+        } else if is_cause {
             format!("Same error in {}", self.title(group))
         } else {
             let version = failure
@@ -212,7 +255,13 @@ impl Plan<'_> {
                 .collect()
         };
         let start = format!("== {place}. {heading} ");
-        let ports = self.names(group.entries.iter().copied());
+        let members = if is_cause {
+            self.members(group, budget.rows)
+        } else {
+            Vec::new()
+        };
+        let ports = self.names(group.entries.iter().copied().skip(members.len()));
+        let has_more = is_cause && !ports.is_empty();
         let was = group.entries[0].was.as_ref().filter(|_| !is_cause);
         let mut other_errors = Vec::new();
         for entry in &group.entries {
@@ -247,11 +296,10 @@ impl Plan<'_> {
             }),
             other_errors,
             excerpt: wording::excerpt(&lead.diagnosis),
-            advice: failure
-                .category
-                .and_then(|category| category.advice(failure.poudriere)),
-            ports: is_cause.then(|| some_of(&ports, names)),
-            html_ports: is_cause.then(|| some_of(&ports, names.min(HTML_NAMES))),
+            advice: failure.advice(),
+            members,
+            ports: has_more.then(|| some_of(&ports, names)),
+            html_ports: has_more.then(|| some_of(&ports, names.min(HTML_NAMES))),
             log: lead.report.log_url.clone(),
             build: lead
                 .report
@@ -262,6 +310,27 @@ impl Plan<'_> {
             bug: links::new_bug(failure, lead),
             mute: (self.contents.mute_link)(group.id()),
         })
+    }
+
+    fn members(&self, group: &Group, limit: usize) -> Vec<Member> {
+        let differences = wording::differences(group.entries.iter().map(|entry| &entry.failure));
+        let member = |(entry, difference): (&&Entry, String)| Member {
+            port: self.name(entry),
+            id: entry.failure.id.to_string(),
+            difference: if matches!(group.bond, Bond::Family(_)) {
+                difference
+            } else {
+                String::new()
+            },
+            log: entry.failure.log_url.clone(),
+        };
+        group
+            .entries
+            .iter()
+            .zip(differences)
+            .take(limit)
+            .map(member)
+            .collect()
     }
 
     fn facts(&self, group: &Group, lead: &StoredReport) -> Vec<String> {
@@ -279,8 +348,13 @@ impl Plan<'_> {
         }
         if group.known > 0 {
             facts.push(format!(
-                "{} joined this cause, which now has {}.",
+                "{} joined this {}, which now has {}.",
                 count(group.ports(), "more port"),
+                if matches!(group.bond, Bond::Family(_)) {
+                    "family"
+                } else {
+                    "cause"
+                },
                 count(group.ports() + group.known, "port")
             ));
         }

@@ -85,14 +85,17 @@ fn report(mail: &Mail, builder: String, outcome: Outcome) -> Result<MailedReport
     let start = step
         .as_ref()
         .filter(|step| step.name("llvm").is_some())
-        .map(|step| step.get_match().end());
-    let quoted = start.map_or("", |start| {
-        let rest = &mail.text[start..];
+        .map(|step| step.get_match());
+    // The step's own line is the only sign of a timeout.
+    let is_timeout = start.is_some_and(|line| line.as_str().contains(" seconds "));
+    let from = start.map(|line| if is_timeout { line.start() } else { line.end() });
+    let quoted = start.zip(from).map_or("", |(line, from)| {
+        let rest = &mail.text[line.end()..];
         let end = FAILED_STEP
             .find(rest)
             .map(|next| next.start())
             .or(rest.rfind("\nSincerely,"));
-        &rest[..end.unwrap_or(rest.len())]
+        &mail.text[from..line.end() + end.unwrap_or(rest.len())]
     });
     let report = Report {
         sender: &SENDER,
@@ -118,7 +121,7 @@ fn report(mail: &Mail, builder: String, outcome: Outcome) -> Result<MailedReport
     Ok(MailedReport {
         report,
         quote: quoted.to_owned(),
-        lines_before_quote: mail.text[..start.unwrap_or(0)].matches('\n').count() as u64,
+        lines_before_quote: mail.text[..from.unwrap_or(0)].matches('\n').count() as u64,
         dependents: Vec::new(),
     })
 }

@@ -1,0 +1,360 @@
+//! What Python and the packages that build its extensions have removed.
+
+use super::{Breakage, Sign};
+
+pub const BREAKAGES: &[Breakage] = &[
+    Breakage {
+        family: "python-removed-imp",
+        title: "the module `imp`",
+        change: "Python 3.12 removed `imp`.",
+        remedy: "Use `importlib`.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: r"No module named 'imp'",
+            beside: None,
+            example: "ModuleNotFoundError: No module named 'imp'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-distutils",
+        title: "the module `distutils`",
+        change: "Python 3.12 removed `distutils`.",
+        remedy: "Import from `setuptools`, `sysconfig` and `packaging` in its place.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: r"No module named 'distutils'",
+            beside: None,
+            example: "ModuleNotFoundError: No module named 'distutils'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-modules",
+        title: "modules that left Python's library",
+        change: "Python 3.12 and 3.13 removed the modules of PEP 594, and `lib2to3`.",
+        remedy: "Use the replacement that PEP 594 names, or depend on a package that carries the \
+            module on.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: concat!(
+                r"No module named '(asyncore|asynchat|smtpd|aifc|audioop|cgi|cgitb|chunk",
+                r"|crypt|imghdr|mailcap|nis|nntplib|ossaudiodev|pipes|sndhdr|spwd|sunau",
+                r"|telnetlib|uu|xdrlib|lib2to3)'",
+            ),
+            beside: None,
+            example: "ModuleNotFoundError: No module named 'pipes'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-configparser",
+        title: "`SafeConfigParser` and `readfp`",
+        change: "Python 3.12 removed them.",
+        remedy: "Use `ConfigParser` and `read_file`. If it is in `versioneer.py`, update that \
+            file.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: concat!(
+                r"(attribute|import name) 'SafeConfigParser'",
+                r"|Parser' object has no attribute 'readfp'",
+            ),
+            beside: None,
+            example: "AttributeError: module 'configparser' has no attribute \
+                    'SafeConfigParser'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-collections-aliases",
+        title: "abstract classes in `collections`",
+        change: "Python 3.10 has them only in `collections.abc`.",
+        remedy: "Import them from there.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: concat!(
+                r"module 'collections' has no attribute '[A-Z]",
+                r"|cannot import name '[A-Z]\w+' from 'collections'",
+            ),
+            beside: None,
+            example: "ImportError: cannot import name 'Mapping' from 'collections'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-getargspec",
+        title: "`inspect.getargspec`",
+        change: "Python 3.11 removed it, and `formatargspec`.",
+        remedy: "Use `inspect.signature` or `getfullargspec`.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: r"(attribute|import name) '(get|format)argspec'",
+            beside: None,
+            example: "AttributeError: module 'inspect' has no attribute 'getargspec'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-open-mode",
+        title: "files opened with mode `U`",
+        change: "Python 3.11 removed that mode.",
+        remedy: "Delete the `U`.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: r"ValueError: invalid mode: '\w?U",
+            beside: None,
+            example: "ValueError: invalid mode: 'rU'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-unittest-aliases",
+        title: "old names in `unittest`",
+        change: "Python 3.12 removed aliases such as `assertEquals`, and 3.13 `makeSuite`.",
+        remedy: "Use `assertEqual`, `assertRegex`, `assertTrue` and `TestLoader`.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: concat!(
+                r"no attribute '(assert(Not)?(Almost)?Equals|assert(Raises)?Regexp",
+                r"(Matches)?|assert_|failUnless\w*|failIf\w*|makeSuite)'",
+            ),
+            beside: None,
+            example: "AttributeError: 'IoTest' object has no attribute 'assertEquals'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-importers",
+        title: "the old import hooks",
+        change: "Python 3.12 removed `pkgutil.ImpImporter` and `find_module`.",
+        remedy: "Use `find_spec`, or update the copy of setuptools that calls them.",
+        culprits: &["python", "setuptools"],
+        signs: &[Sign {
+            headline: r"has no attribute '(ImpImporter|ImpLoader|find_module)'",
+            beside: None,
+            example: "AttributeError: module 'pkgutil' has no attribute 'ImpImporter'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-ast-nodes",
+        title: "`ast.Str` and `ast.Num`",
+        change: "Python 3.14 removed the old nodes for constants.",
+        remedy: "Use `ast.Constant` and its `value`.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: concat!(
+                r"module 'ast' has no attribute '(Str|Num|Bytes|NameConstant)'",
+                r"|'Constant' object has no attribute '[sn]'",
+            ),
+            beside: None,
+            example: "AttributeError: module 'ast' has no attribute 'Str'",
+        }],
+    },
+    Breakage {
+        family: "numpy-2",
+        title: "names that numpy 2 removed",
+        change: "numpy 2 removed many aliases from its Python and C interfaces, and hid the \
+            fields of a dtype.",
+        remedy: "Follow numpy's 2.0 migration guide, and regenerate any C that Cython wrote.",
+        culprits: &["numpy"],
+        signs: &[
+            Sign {
+                headline: concat!(
+                    r"error: .*(\bPyArray_[A-Z]+\d*\b|\bNPY_(IN_ARRAY|OUT_ARRAY|INOUT_ARRAY",
+                    r"|[CF]_CONTIGUOUS|CONTIGUOUS|ALIGNED|WRITEABLE|OWNDATA|FORCECAST|DEFAULT",
+                    r"|[CF]ARRAY|FORTRAN)\b|PyArray_Descr\b|numpy/(noprefix|old_defines",
+                    r"|oldnumeric)\.h)",
+                ),
+                beside: None,
+                example: "a.c:9:30: error: use of undeclared identifier 'PyArray_DOUBLE'",
+            },
+            Sign {
+                headline: concat!(
+                    r"was removed in the NumPy 2\.0|module 'numpy' has no attribute",
+                    r"|cannot import name '\w+' from 'numpy|'(int|long|uint",
+                    r"|ulong)_t' is not a type identifier",
+                ),
+                beside: None,
+                example: "AttributeError: `np.float_` was removed in the NumPy 2.0 release.",
+            },
+        ],
+    },
+    Breakage {
+        family: "numpy-distutils",
+        title: "`numpy.distutils`",
+        change: "numpy has no `distutils` on Python 3.12 and later.",
+        remedy: "Build with meson-python, or with plain setuptools.",
+        culprits: &["numpy", "python"],
+        signs: &[Sign {
+            headline: r"No module named 'numpy\.distutils'",
+            beside: None,
+            example: "ModuleNotFoundError: No module named 'numpy.distutils'",
+        }],
+    },
+    Breakage {
+        family: "cython-3",
+        title: "code that Cython 3 refuses",
+        change: "Cython 3 defaults to Python 3's rules and to propagating exceptions. 3.1 dropped \
+            Python 2's names.",
+        remedy: "Follow Cython's migration guide: add `noexcept`, use `//` and `int`, and make \
+            relative imports explicit.",
+        culprits: &["cython"],
+        signs: &[
+            Sign {
+                headline: concat!(
+                    r"\.p(yx|xd|xi):\d+:\d+: .*(noexcept|except\?? ",
+                    r"|Exception values are incompatible|undeclared name not builtin: (long",
+                    r"|unicode|basestring|xrange|unichr)|Cannot assign type '(double",
+                    r"|float)' to|\.pxd' not found|relative cimport",
+                    r"|Invalid index type 'double'|Signature not compatible)",
+                ),
+                beside: None,
+                example: "a.pyx:44:21: undeclared name not builtin: long",
+            },
+            Sign {
+                headline: r"(AttributeError|ImportError): .*\b(cython_sources|old_build_ext)\b",
+                beside: None,
+                example: "AttributeError: 'build_ext' object has no attribute 'cython_sources'",
+            },
+        ],
+    },
+    Breakage {
+        family: "python-opaque-frames",
+        title: "fields of Python's frames",
+        change: "Python 3.11 made `PyFrameObject` opaque.",
+        remedy: "Use the `PyFrame_Get*` functions, or regenerate the C that Cython wrote.",
+        culprits: &["python"],
+        signs: &[Sign {
+            headline: concat!(
+                r"incomplete (definition of )?type(def)? .*(\bPyFrameObject",
+                r"|struct _frame\b)",
+            ),
+            beside: None,
+            example: "a.c:9:8: error: incomplete definition of type 'struct _frame'",
+        }],
+    },
+    Breakage {
+        family: "python-removed-c-api",
+        title: "parts of Python's C API that are gone",
+        change: "Python 3.12 and 3.13 removed or changed many private and deprecated parts of the \
+            C API.",
+        remedy: "If Cython or SWIG wrote the file, regenerate it. Otherwise use the public API.",
+        culprits: &["python"],
+        signs: &[
+            Sign {
+                headline: concat!(
+                    r"error: (call to undeclared function|implicit declaration of function",
+                    r"|use of undeclared identifier|unknown type name) \W+_?Py_?[A-Z]",
+                ),
+                beside: None,
+                example: "a.c:9:3: error: call to undeclared function 'PyEval_CallObject' \
+                    [-Wimplicit-function-declaration]",
+            },
+            Sign {
+                headline: r"error: \W+_?Py_?[A-Z]\w+\W+ (undeclared|was not declared)",
+                beside: None,
+                example: "a.c:9:3: error: 'PyUnicode_AS_UNICODE' was not declared in this scope",
+            },
+            Sign {
+                headline: concat!(
+                    r"error: (no member named .* in '(struct )?(_ts|_longobject|_is",
+                    r"|_?Py[A-Z]\w+|_typeobject|_err_stackitem)'|\W+",
+                    r"(struct )?_?Py[A-Z]\w+.* has no member named)",
+                ),
+                beside: None,
+                example: "a.c:9:8: error: no member named 'ob_digit' in 'struct _longobject'",
+            },
+            Sign {
+                headline: concat!(
+                    r"error: \W*(longintrepr|eval|code|token|node|pystrhex)\.h\W+",
+                    r"(file not found|No such file)",
+                ),
+                beside: Some(r"(?i)python|pyx|longintrepr"),
+                example: "a.c:9:12: fatal error: 'longintrepr.h' file not found\n    9 |   \
+                    #include \"longintrepr.h\"",
+            },
+            Sign {
+                headline: concat!(
+                    r"error: (too few arguments to function|no matching function for call",
+                    r"|expression is not assignable|lvalue required)",
+                ),
+                beside: Some(r"\b(_PyLong_AsByteArray|Py_TYPE|Py_SIZE|Py_REFCNT|PyCode_New\w*)\b"),
+                example: "a.c:9:8: error: expression is not assignable\n    9 |   Py_TYPE(o) = t;",
+            },
+        ],
+    },
+    Breakage {
+        family: "setuptools-removed-pkg-resources",
+        title: "the module `pkg_resources`",
+        change: "setuptools 82 removed `pkg_resources`.",
+        remedy: "Use `importlib.metadata`, `importlib.resources` and `packaging`.",
+        culprits: &["setuptools"],
+        signs: &[Sign {
+            headline: r"No module named 'pkg_resources'",
+            beside: None,
+            example: "ModuleNotFoundError: No module named 'pkg_resources'",
+        }],
+    },
+    Breakage {
+        family: "setuptools-removed-2to3",
+        title: "`use_2to3`",
+        change: "setuptools 58 removed it.",
+        remedy: "Convert the source once, in a patch, and delete the option.",
+        culprits: &["setuptools"],
+        signs: &[Sign {
+            headline: r"use_2to3 is invalid|cannot import name 'build_py_2to3'",
+            beside: None,
+            example: "error in foo setup command: use_2to3 is invalid.",
+        }],
+    },
+    Breakage {
+        family: "setuptools-removed-commands",
+        title: "commands and names that setuptools removed",
+        change: "setuptools has removed `Feature`, and commands such as `test`, `upload` and \
+            `register`.",
+        remedy: "Delete their use from `setup.py`. A package's build does not need them.",
+        culprits: &["setuptools"],
+        signs: &[Sign {
+            headline: concat!(
+                r"No module named '(setuptools|distutils)\.[\w.]+'",
+                r"|cannot import name '\w+' from '(setuptools|distutils)",
+                r"|invalid command 'test'",
+            ),
+            beside: None,
+            example: "ImportError: cannot import name 'Feature' from 'setuptools'",
+        }],
+    },
+    Breakage {
+        family: "setuptools-strict-metadata",
+        title: "versions and requirements that break PEP 440",
+        change: "setuptools 66 and 67 refuse versions and specifiers outside the standard.",
+        remedy: "Correct the string in `setup.py` or `setup.cfg`.",
+        culprits: &["setuptools"],
+        signs: &[Sign {
+            headline: concat!(
+                r"InvalidVersion: |InvalidRequirement: |InvalidSpecifier: |valid ",
+                r"(project/)?version (requirement )?specifiers",
+            ),
+            beside: None,
+            example: "packaging.version.InvalidVersion: Invalid version: '1.0-dev-r3x'",
+        }],
+    },
+    Breakage {
+        family: "setuptools-license-expression",
+        title: "`project.license` as an expression",
+        change: "setuptools reads the form of PEP 639 only from version 77 on.",
+        remedy: "Patch it to `license = { text = \"...\" }`, or build with a newer setuptools.",
+        culprits: &["setuptools"],
+        signs: &[Sign {
+            headline: r"`project\.license` must be valid exactly by one",
+            beside: None,
+            example: "configuration error: `project.license` must be valid exactly by one \
+                    definition",
+        }],
+    },
+    Breakage {
+        family: "setuptools-flat-layout",
+        title: "several top-level packages",
+        change: "setuptools 61 finds packages by itself, and refuses to guess.",
+        remedy: "List `packages` or `py_modules`.",
+        culprits: &["setuptools"],
+        signs: &[Sign {
+            headline: r"Multiple top-level (packages|modules) discovered",
+            beside: None,
+            example: "error: Multiple top-level packages discovered in a flat-layout: ['foo', \
+                    'data'].",
+        }],
+    },
+];

@@ -1,0 +1,140 @@
+//! Turns the rows of a step into diagnostics, in one pass.
+//!
+//! A recogniser reads the structure of a block, and a rule then says what its headline means. A row
+//! that no recogniser knows goes by its rule alone.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::Diagnoser;
+use super::diagnostic::Diagnostic;
+use super::kind::{Confidence, FATAL, NOISE, Role};
+use super::matcher::{Matched, Matcher};
+use super::recognise::{self, layout};
+use super::rows::{Row, is_routine};
+use super::rule::{Layout, UserRule};
+
+impl Diagnoser {
+    /// The diagnostics in the order of their rows, before anything is known of their fates.
+    pub(super) fn parse<'a>(&'a self, rows: &[Row<'a>]) -> Vec<Diagnostic<'a>> {
+        self.matcher
+            .expect(rows.iter().map(|row| row.text.len()).sum());
+        let mut diagnostics = Vec::new();
+        let mut at = 0;
+        while at < rows.len() {
+            let read = read(&self.matcher, rows, at);
+            at = read
+                .as_ref()
+                .map_or(at + 1, |diagnostic| diagnostic.block.end);
+            diagnostics.extend(read);
+        }
+        if !self.user_rules.is_empty() {
+            apply_user_rules(&self.user_rules, rows, &mut diagnostics);
+        }
+        diagnostics
+    }
+}
+
+/// Reads the diagnostic that the row at `at` opens, if it opens one.
+fn read<'a>(matcher: &'a Matcher, rows: &[Row<'a>], at: usize) -> Option<Diagnostic<'a>> {
+    let text = rows[at].text;
+    // Jobs that run in parallel can garble a message into a row of progress.
+    static MESSAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("rror: "));
+    if (is_routine(text) && MESSAGE.find(text.as_bytes()).is_none())
+        || text.starts_with("===== env:")
+    {
+        return None;
+    }
+    let clues = matcher.clues(text);
+    if clues.is_marked
+        && let Some(mut diagnostic) = recognise::read(rows, at)
+    {
+        if diagnostic.kind.role != Role::Noise {
+            let matched = matcher.find(&diagnostic.headline, &matcher.clues(&diagnostic.headline));
+            refine(&mut diagnostic, matched, rows);
+        }
+        return Some(diagnostic);
+    }
+    let Matched { entry, noise } = matcher.find(text, &clues);
+    let rule = entry?.rule;
+    let mut diagnostic = Diagnostic {
+        entry,
+        remedy: rule.remedy,
+        demoted_by: noise,
+        ..Diagnostic::of_row(rows, at, rule.kind)
+    };
+    layout::read(rule.layout, &mut diagnostic, rows);
+    Some(diagnostic)
+}
+
+/// Lets the rule of a recognised diagnostic say more exactly what it is. General wording says less
+/// than the recogniser knows already.
+fn refine<'a>(diagnostic: &mut Diagnostic<'a>, matched: Matched<'a>, rows: &[Row<'a>]) {
+    diagnostic.demoted_by = matched.noise;
+    let Some(entry) = matched
+        .entry
+        .filter(|entry| entry.rule.kind.confidence == Confidence::Known)
+    else {
+        return;
+    };
+    let rule = entry.rule;
+    let stops = if diagnostic.kind.stops == FATAL.stops {
+        FATAL.stops
+    } else {
+        rule.kind.stops
+    };
+    diagnostic.entry = Some(entry);
+    diagnostic.kind = rule.kind;
+    diagnostic.kind.stops = stops;
+    diagnostic.remedy = rule.remedy;
+    if rule.layout == Layout::Continued {
+        layout::read(rule.layout, diagnostic, rows);
+    }
+}
+
+/// Makes each row that a user's rule matches an error, or noise, even inside another's block.
+fn apply_user_rules<'a>(
+    rules: &'a [UserRule],
+    rows: &[Row<'a>],
+    diagnostics: &mut Vec<Diagnostic<'a>>,
+) {
+    let mut added = Vec::new();
+    for (at, row) in rows.iter().enumerate() {
+        let Some(rule) = rules
+            .iter()
+            .find(|rule| rule.regex.is_match(row.text.as_bytes()))
+        else {
+            continue;
+        };
+        let around = diagnostics.partition_point(|diagnostic| diagnostic.block.end <= at);
+        let own = diagnostics.get_mut(around).filter(|diagnostic| {
+            diagnostic.block.start == at || diagnostic.headline_rows.contains(&at)
+        });
+        match own {
+            Some(diagnostic) => apply_user_rule(rule, diagnostic),
+            None => {
+                let mut diagnostic = Diagnostic::of_row(rows, at, FATAL);
+                layout::read(Layout::Plain, &mut diagnostic, rows);
+                apply_user_rule(rule, &mut diagnostic);
+                added.push(diagnostic);
+            }
+        }
+    }
+    diagnostics.extend(added);
+    diagnostics.sort_by_key(|diagnostic| diagnostic.block.start);
+}
+
+fn apply_user_rule<'a>(rule: &'a UserRule, diagnostic: &mut Diagnostic<'a>) {
+    let category = rule.category.unwrap_or(diagnostic.kind.category);
+    diagnostic.remedy = diagnostic
+        .remedy
+        .filter(|_| category == diagnostic.kind.category);
+    diagnostic.kind = if rule.suppress {
+        NOISE
+    } else {
+        FATAL.of(category)
+    };
+    diagnostic.user_rule = Some(rule);
+    diagnostic.demoted_by = None;
+}

@@ -1,0 +1,196 @@
+//! Staging, packing lists, and the checks of a finished package.
+
+use super::*;
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "plist-names-missing-file",
+        kind: FATAL.of(Plist),
+        pattern: r"Unable to access file (?<message>[^:]+)",
+        remedy: Some(Remedy::Plist),
+        examples: &[
+            "pkg-static: Unable to access file /work/stage/usr/local/bin/b:No such file or directory",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "plist-duplicate",
+        kind: FATAL.of(Plist),
+        pattern: concat!(
+            r"^pkg(-static)?: (duplicate (file|directory) listing(.*[^g])?$|Plist error",
+            r"|lstat\()",
+        ),
+        remedy: Some(Remedy::Plist),
+        examples: &["pkg-static: Plist error, directory listed as a file: share/foo"],
+        counter_examples: &["pkg-static: duplicate file listing: /usr/local/bin/b, ignoring"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "plist-differs",
+        kind: FATAL.of(Plist),
+        pattern: r"^Error: (Orphaned|Missing): ",
+        remedy: Some(Remedy::Plist),
+        examples: &["Error: Orphaned: share/foo/extra.dat"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "pkg-create-missing",
+        kind: FATAL.of(Plist),
+        pattern: r"^pkg_create: (can't|lstat|.*does not exist)",
+        remedy: Some(Remedy::Plist),
+        examples: &["pkg_create: can't stat `/work/.destdir/usr/pkg/bin/foo'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "pkgsrc-plist-differs",
+        kind: FATAL.of(Plist),
+        pattern: r"^ERROR: The following files are in",
+        remedy: Some(Remedy::Plist),
+        examples: &[
+            "ERROR: The following files are in the PLIST but not in /work/.destdir/usr/pkg:",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "openbsd-plist-missing",
+        kind: KNOWN.of(Plist),
+        pattern: r"^Error: \S+ does not exist$",
+        remedy: Some(Remedy::Plist),
+        examples: &["Error: /usr/ports/pobj/foo-1.0/fake-amd64/usr/local/bin/foo does not exist"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "debhelper-missing-files",
+        kind: FATAL.of(Plist),
+        pattern: r"^dh_\w+: .*(missing files|Cannot find \(any)",
+        layout: Layout::After(&["exists in debian", "missing files: "]),
+        examples: &["dh_missing: error: missing files, aborting"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "rpm-file-missing",
+        kind: FATAL.of(Plist),
+        pattern: r"^error: (File|Directory) not found",
+        examples: &["error: File not found: /builddir/build/BUILDROOT/foo/usr/bin/foo"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "rpm-file-unpackaged",
+        kind: FATAL.of(Plist),
+        pattern: r"^error: Installed \(but unpackaged\)",
+        examples: &["error: Installed (but unpackaged) file(s) found:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "unowned-folders",
+        kind: FATAL.of(Plist),
+        pattern: r"directories not owned by a package:",
+        examples: &["foo-1.0.rpm: directories not owned by a package:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "portage-collision",
+        kind: FATAL.of(Plist),
+        pattern: r"^\W*Detected file collision",
+        examples: &["Detected file collision(s):"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "undeclared-library",
+        kind: KNOWN.of(Qa),
+        pattern: r"^(Error|ERROR): .*(is linked to|missing library)",
+        remedy: Some(Remedy::Qa),
+        examples: &[
+            "Error: /usr/local/bin/foo is linked to /usr/local/lib/libz.so.1 from archivers/zlib",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "stage-qa",
+        kind: KNOWN.of(Qa),
+        pattern: concat!(
+            r"^(Error|ERROR): .*(is referring to|invalid shebang|Bad RPATH|SONAME",
+            r"|relative library path|Bad symlink)",
+        ),
+        remedy: Some(Remedy::Qa),
+        examples: &[
+            "Error: '/bin/bash' is an invalid shebang you need USES=shebangfix for 'bin/foo'",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "filesystem-touched",
+        kind: KNOWN.of(Qa),
+        pattern: r"Filesystem touched during|directories left over",
+        layout: Layout::Titled,
+        examples: &["=>> Error: Filesystem touched during build:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "nix-forbidden-reference",
+        kind: KNOWN.of(Qa),
+        pattern: r"is not allowed to refer to|contains forbidden references|ERROR: noBrokenSymlinks",
+        layout: Layout::Titled,
+        examples: &[
+            "error: output '/nix/store/abc-foo-1.0' is not allowed to refer to the following paths:",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "nix-no-output",
+        kind: KNOWN.of(Qa),
+        pattern: r"failed to produce output path",
+        layout: Layout::Titled,
+        examples: &["error: derivation 'foo' failed to produce output path for output 'dev'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "nix-version-check",
+        kind: FATAL.of(Qa),
+        pattern: r"^Did not find version \S+ in the output",
+        layout: Layout::Titled,
+        examples: &["Did not find version 1.0 in the output of the command foo --version"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "rpmlint",
+        kind: KNOWN.of(Qa),
+        pattern: r": E: .*\(Badness",
+        layout: Layout::Titled,
+        examples: &["foo.x86_64: E: script-without-shebang (Badness: 10000) /usr/bin/foo"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "sandbox-violation",
+        kind: FATAL.of(Qa),
+        pattern: r"^\W*ACCESS DENIED:? ",
+        examples: &["ACCESS DENIED:  open_wr:       /usr/share/icons/cache"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "portmaster-ignored",
+        kind: FATAL,
+        pattern: r"===>>> This port is marked",
+        layout: Layout::Titled,
+        examples: &["===>>> This port is marked IGNORE"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "port-refuses",
+        kind: FATAL,
+        pattern: concat!(
+            r"^===> +\S+ (is marked as broken|is forbidden|is only for|does not run on",
+            r"|Unknown |cannot install|has known vuln)",
+        ),
+        layout: Layout::Titled,
+        examples: &["===>  foo-1.0 is marked as broken: does not link on i386."],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "strip-refuses",
+        kind: SURVIVABLE,
+        pattern: r"^\s*\S*strip\S*: .*(file format not recognized|not recognized as a valid object)",
+        examples: &["strip: /work/stage/usr/local/bin/foo: file format not recognized"],
+        ..Rule::PLAIN
+    },
+];

@@ -1,0 +1,155 @@
+//! Interpreters and shells that stop with an error.
+
+use super::*;
+
+pub const RULES: &[Rule] = &[
+    // Two ports that miss one attribute of one module have the same cause.
+    Rule {
+        name: "python-attribute-missing",
+        kind: SURVIVABLE.of(Script).outside(),
+        pattern: concat!(
+            r"AttributeError: (module|type object) (?<module>\S+) has no attribute ",
+            r"(?<name>'\w+')",
+        ),
+        examples: &["AttributeError: module 'inspect' has no attribute 'getargspec'"],
+        counter_examples: &["AttributeError: 'NoneType' object has no attribute 'group'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "python-file-missing",
+        kind: SURVIVABLE.of(MissingFile),
+        pattern: r"^\s*(FileNotFoundError|IOError|error): \[Errno 2\] No such file",
+        examples: &["FileNotFoundError: [Errno 2] No such file or directory: 'README.md'"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "ruby-exception",
+        kind: KNOWN.of(Script),
+        pattern: r"^(?<place>\S+):\d+:in [`'][^']*': (?<message>.*)",
+        examples: &["extconf.rb:9:in `<main>': libyaml is missing (RuntimeError)"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "rake-aborted",
+        kind: LABELLED.of(Script).fatal(),
+        pattern: r"^rake aborted!",
+        layout: Layout::Heading,
+        examples: &["rake aborted!"],
+        ..Rule::PLAIN
+    },
+    // Python, JavaScript and Java all name the exception's class first.
+    Rule {
+        name: "exception",
+        kind: SURVIVABLE.of(Script),
+        pattern: concat!(
+            r#"^\s*(Uncaught |Exception in thread ".*" )?([\w$]+(\.|::))*[A-Z]\w*(Error"#,
+            r"|Exception)( \[\w+\])?: ",
+        ),
+        layout: Layout::Frames,
+        examples: &["KeyError: 'PREFIX'"],
+        counter_examples: &["Error: no input"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "plain-exception",
+        kind: SURVIVABLE.of(Script),
+        pattern: r#"^Exception(: | in thread ")"#,
+        layout: Layout::Frames,
+        examples: &["Exception: no compiler"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "bare-exception",
+        kind: KNOWN.of(Script),
+        pattern: r"^\s*(AssertionError|NotImplementedError|MemoryError)$",
+        layout: Layout::Frames,
+        examples: &["AssertionError"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "rust-panic",
+        kind: KNOWN.of(Script),
+        pattern: r"^\s*thread '.*' (\(\d+\) )?panicked at \S+:$",
+        layout: Layout::Heading,
+        examples: &["thread 'main' panicked at build.rs:8:5:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "rust-panic-in-one-row",
+        kind: KNOWN.of(Script),
+        pattern: r"^\s*thread '.*' panicked at ",
+        layout: Layout::Titled,
+        examples: &["thread 'main' panicked at 'no libclang', build.rs:8:5"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "runtime-panic",
+        kind: KNOWN.of(Crash),
+        pattern: r"^(panic|fatal error|Fatal Python error): ",
+        examples: &["panic: runtime error: index out of range [3] with length 3"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "elixir-exception",
+        kind: KNOWN.of(Script),
+        pattern: r"^\*\* \([\w.]+\) ",
+        examples: &["** (Mix) Could not compile dependency :jason"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "php-error",
+        kind: KNOWN.of(Script),
+        pattern: r"^(PHP )?(Fatal|Parse) error: ",
+        examples: &[r#"PHP Fatal error:  Uncaught Error: Class "Phar" not found in build.php:3"#],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "r-error",
+        kind: KNOWN.of(Script),
+        pattern: r"^Error in \S.* : ",
+        examples: &["Error in loadNamespace(x) : namespace 'rlang' 1.0 is being loaded"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "tex-error",
+        kind: KNOWN.of(Script),
+        pattern: r"^! (LaTeX Error|Undefined control|Package \w+ Error|I can't find)",
+        examples: &["! Undefined control sequence."],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "sphinx-error",
+        kind: FATAL.of(Script),
+        pattern: concat!(
+            r"^(Extension error( \(.*\))?|Configuration error|Theme error|Sphinx error",
+            r"|Warning, treated as error)[:!]$",
+        ),
+        layout: Layout::Heading,
+        examples: &["Extension error:"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "shell-syntax",
+        kind: SURVIVABLE.of(Script),
+        pattern: r"(sh|line \d+|: \d+): ([Ss]yntax error|[Bb]ad substitution)",
+        examples: &[r#"./gen.sh: 12: Syntax error: "(" unexpected"#],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "bad-interpreter",
+        kind: SURVIVABLE.of(Script),
+        pattern: r": bad interpreter: ",
+        examples: &["./gen.sh: /bin/bash: bad interpreter: No such file or directory"],
+        ..Rule::PLAIN
+    },
+    Rule {
+        name: "shell-cannot-run",
+        kind: SURVIVABLE.of(Script),
+        pattern: concat!(
+            r"(sh|line \d+|: \d+): \S+: (Permission denied|No such file or directory",
+            r"|not found|Exec format error)",
+        ),
+        examples: &["/bin/sh: ./gen: Permission denied"],
+        ..Rule::PLAIN
+    },
+];
