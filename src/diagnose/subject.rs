@@ -151,6 +151,8 @@ impl<'d> Subject<'d> {
             _ if kind.confidence != Confidence::Known => false,
             (_, Category::Compile) if self.place.and_then(vendored).is_some() => true,
             (Scope::Own, _) => false,
+            // A flag or a lint finds fault with the port's own code, which a family shows together.
+            (Scope::Unsaid, Category::Compile) if self.diagnostic.code.is_some() => false,
             (Scope::Outside, _) => self.groups.is_empty() || is_name(&text.replace(QUOTES, "")),
             (Scope::Unsaid, Category::Compile) => {
                 is_named

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::wording::{brief, some_of};
+use super::wording::some_of;
 use super::{Contents, Entry, Excerpts, Occasion, Topic};
 use crate::counts::{count, number};
 use crate::sanitize::{clip, one_line};

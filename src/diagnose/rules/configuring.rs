@@ -11,6 +11,13 @@ pub const RULES: &[Rule] = &[
         ..Rule::PLAIN
     },
     Rule {
+        name: "autoconf-macro-missing",
+        kind: KNOWN.of(Configure).outside(),
+        pattern: r"error: (possibly undefined|undefined or overquoted) macro: (?<macro>\w+)",
+        examples: &["configure.ac:9: error: possibly undefined macro: AM_ICONV"],
+        ..Rule::PLAIN
+    },
+    Rule {
         name: "autotools-error",
         kind: KNOWN.of(Configure),
         pattern: concat!(
@@ -64,7 +71,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "setup-refused",
-        kind: FATAL.of(Configure),
+        kind: FATAL.of(Configure).outside(),
         pattern: r"^\s*error in \S+ setup command: (?<message>.*)",
         examples: &["error in foo setup command: use_2to3 is invalid."],
         ..Rule::PLAIN

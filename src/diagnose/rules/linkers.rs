@@ -4,6 +4,15 @@ use super::*;
 
 pub const RULES: &[Rule] = &[
     Rule {
+        name: "version-script-symbol",
+        kind: KNOWN.of(Link).own(),
+        pattern: r"version script assignment of '\S+' to symbol '(?<exported>[^']+)' failed",
+        examples: &[
+            "ld: error: version script assignment of 'V1' to symbol 'gone' failed: symbol not defined",
+        ],
+        ..Rule::PLAIN
+    },
+    Rule {
         name: "undefined-symbol",
         kind: KNOWN.of(Link).outside(),
         pattern: concat!(

@@ -123,7 +123,6 @@ pub const RULES: &[Rule] = &[
         name: "cargo-test",
         kind: FATAL.of(Test),
         pattern: r"^test (?<test>.*) \.\.\. FAILED",
-        layout: Layout::Logged("_test.go:"),
         examples: &["test io::reads_empty ... FAILED"],
         ..Rule::PLAIN
     },
