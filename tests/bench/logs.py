@@ -1,5 +1,6 @@
 """`analyze` against ripgrep."""
 
+import json
 import random
 import subprocess
 from pathlib import Path
@@ -15,6 +16,21 @@ def against_ripgrep(work: str, log: Path, runs: int) -> None:
     compare(work, *medians([BINARY, "analyze", log], [*GREP, log], runs=runs), "ripgrep")
 
 
+def derivation(number: int) -> bytes:
+    lines = ["Running phase: buildPhase", *inputs.output(random.Random(number), SIZE // 11_000).splitlines()]
+    return "".join(f"pkg{number}> {line}\n" for line in lines).encode()
+
+
+def real_logs() -> bytes:
+    """Empty where the corpus is not present."""
+    score = PROJECT.parent / "shared/corpus/score"
+    if not score.exists():
+        return b""
+    folder = subprocess.run([score, "--where"], capture_output=True, text=True, check=True).stdout.strip()
+    labels = map(json.loads, score.with_name("labels.jsonl").read_text().splitlines())
+    return b"".join((Path(folder) / f"{label['id']}.log").read_bytes() for label in labels if label["set"] == "packages")
+
+
 def run(folder: Path) -> None:
     log = folder / "large.log"
     # The fixtures are nearly all frame, so each gets the 200 KB of output that a real build has.
@@ -26,7 +42,11 @@ def run(folder: Path) -> None:
         "the fixtures' logs at real size": fixtures * (SIZE // len(fixtures)),
         # Nothing can be skipped: no phase ends, and no error comes early.
         "one phase that fails at its end": inputs.banner("build").encode() + pool * (SIZE // len(pool)) + b"a.c:1:1: error: boom\n*** Error code 1\n",
+        "lines of one letter": b"x\n" * (SIZE // 2),
+        "10,000 Nix derivations": b"".join(derivation(number) for number in range(10_000)),
     }
+    if real := real_logs():
+        cases["the corpus's package logs"] = real * (SIZE // len(real))
     for name, text in cases.items():
         log.write_bytes(text)
         against_ripgrep(f"256 MB, {name}", log, 9)

@@ -390,3 +390,25 @@ fn a_failure_that_repeats_more_slowly_than_the_retention_is_not_new_again() {
         assert!(!timeline.carried_along().contains("png.h"));
     }
 }
+
+#[test]
+fn a_family_is_one_item_in_which_each_port_keeps_its_line_and_its_news() {
+    let undeclared = |name: &str| {
+        format!(
+            "a.c:3:5: error: call to undeclared function '{name}'; ISO C99 and later do not support implicit function declarations [-Wimplicit-function-declaration]"
+        )
+    };
+    let mut timeline = Timeline::new(DAILY);
+    timeline.fail("a/one", AMD64, &undeclared("strlcpy"));
+    timeline.fail("a/two", AMD64, &undeclared("gettimeofday"));
+    let text = timeline.tomorrow();
+    assert_says(&text, "NEW 2 ports");
+    for (failure, name) in timeline.open().iter().zip(["strlcpy", "gettimeofday"]) {
+        assert_says(&text, &format!("{} {} '{name}'", failure.port, failure.id));
+    }
+
+    timeline.fail("a/two", AMD64, &undeclared("gettimeofday"));
+    timeline.tomorrow_is_silent();
+    timeline.fail("a/two", AMD64, &undeclared("inet_aton"));
+    assert_says(&timeline.tomorrow(), "CHANGED a/two");
+}
