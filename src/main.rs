@@ -3,6 +3,7 @@
 //! docs/architecture.md has the map of these modules, and the one way in which they import.
 
 mod address;
+mod change;
 mod cli;
 mod config;
 mod counts;

@@ -1,5 +1,7 @@
 //! `analyze`: diagnoses one log, mail or saved page, and keeps no state.
 
+use super::comparison::{self, ComparisonJson};
+use crate::change::{Company, Comparison};
 use std::io::BufReader;
 
 use anyhow::{Context as _, Result, anyhow};
@@ -33,6 +35,9 @@ pub struct Args {
     /// Follow a mail's link to the whole log. Without a config, only to the FreeBSD cluster
     #[arg(long)]
     fetch: bool,
+    /// The log of a good build of the same port, to list what has changed and name the suspects
+    #[arg(long, value_name = "FILE|URL")]
+    against: Option<String>,
 }
 
 /// What was made of the input: the analysis of its log, and the report if it is a mail.
@@ -67,6 +72,8 @@ struct Json<'a> {
     advice: Option<String>,
     hidden_lines: u64,
     notes: &'a [String],
+    #[serde(flatten)]
+    comparison: Option<ComparisonJson<'a>>,
 }
 
 struct Analyzer {
@@ -76,40 +83,64 @@ struct Analyzer {
 }
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
-    let is_url = input::is_url(&args.input);
     let config = match &context.config_path {
         Some(_) => context.named_config()?,
-        // A URL on the command line is leave to ask its host.
-        None if is_url => Config::with_log_hosts(&[
-            crate::config::CLUSTER_URL,
-            &Url::parse(&args.input)?.origin().ascii_serialization(),
-        ])?,
-        None => Config::builtin()?,
+        None => config_for(args)?,
     };
     let analyzer = Analyzer {
         diagnoser: Diagnoser::new(&config.rules),
         config,
         fetch: args.fetch,
     };
-    let examined = if is_url {
-        analyzer.url(&args.input)?
-    } else {
-        analyzer
-            .input(input::open(&args.input)?)
-            .with_context(|| format!("cannot read {}", args.input))?
+    let mut examined = analyzer.examine(&args.input)?;
+    let comparison = match &args.against {
+        Some(good) => Some(examined.compare(&analyzer.examine(good)?)?),
+        None => None,
     };
-    let json = examined.json();
+    let json = Json {
+        comparison: comparison.as_ref().map(ComparisonJson::new),
+        ..examined.json()
+    };
     if context.out.json {
         return context.out.value(&json);
     }
     print(&json, &examined.analysis, &mut context.out)?;
+    if let Some(comparison) = &comparison {
+        comparison::print(comparison, &mut context.out)?;
+    }
     if context.verbose {
         print_candidates(&examined.analysis.candidates, &mut context.out)?;
     }
     Ok(())
 }
 
+/// The config where none is named. A URL on the command line is leave to ask its host.
+fn config_for(args: &Args) -> Result<Config> {
+    let mut hosts = vec![crate::config::CLUSTER_URL.to_owned()];
+    for url in args
+        .against
+        .iter()
+        .chain([&args.input])
+        .filter(|name| input::is_url(name))
+    {
+        hosts.push(Url::parse(url)?.origin().ascii_serialization());
+    }
+    if hosts.len() == 1 {
+        return Ok(Config::builtin()?);
+    }
+    Ok(Config::with_log_hosts(&Vec::from_iter(
+        hosts.iter().map(String::as_str),
+    ))?)
+}
+
 impl Analyzer {
+    fn examine(&self, name: &str) -> Result<Examined> {
+        if input::is_url(name) {
+            return self.url(name);
+        }
+        self.input(input::open(name)?)
+            .with_context(|| format!("cannot read {name}"))
+    }
     fn with_fetcher<T>(&self, work: impl FnOnce(&Fetcher) -> T) -> Result<T> {
         crate::daemon::with_fetcher(&self.config, work)
     }
@@ -296,6 +327,41 @@ impl Analyzer {
 }
 
 impl Examined {
+    /// Sets this build against a good one, and notes whatever makes that doubtful.
+    fn compare(&mut self, good: &Examined) -> Result<Comparison> {
+        let (own, other) = (&self.analysis, &good.analysis);
+        let has_failed = |analysis: &Analysis| analysis.verdict == Some(Verdict::Failed);
+        anyhow::ensure!(
+            has_failed(own) || !has_failed(other),
+            "the log after --against has failed and the first has not; name the bad log first"
+        );
+        if has_failed(other) {
+            self.notes
+                .push("The build to compare with has failed too.".into());
+        }
+        if let Some((port, other_port)) = own.facts.port.as_ref().zip(other.facts.port.as_ref())
+            && port != other_port
+        {
+            self.notes.push(format!(
+                "The build to compare with is of another port, {other_port}."
+            ));
+        }
+        if own.facts.ingredients.is_empty() || other.facts.ingredients.is_empty() {
+            self.notes
+                .push("One of the logs does not say what went into its build.".into());
+        }
+        let mut comparison = Comparison::new(
+            own.facts.port.as_deref(),
+            &other.facts.ingredients,
+            &own.facts.ingredients,
+            &own.diagnosis,
+            Company::default(),
+        );
+        if !has_failed(own) {
+            comparison.suspects.clear();
+        }
+        Ok(comparison)
+    }
     fn json(&self) -> Json<'_> {
         let Analysis {
             dialect,
@@ -344,6 +410,7 @@ impl Examined {
             advice: advice(diagnosis.family.as_ref(), diagnosis.remedy, is_ports),
             hidden_lines: self.hidden_lines,
             notes: &self.notes,
+            comparison: None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod check;
+mod comparison;
 mod explain;
 mod generate;
 mod grep;

@@ -1,6 +1,7 @@
 //! What a dialect learns from a log's marks: the phase, the verdict, and where the step that
 //! matters lies.
 
+use super::Ingredients;
 use std::collections::HashMap;
 
 use crate::sanitize::one_line;
@@ -24,10 +25,10 @@ pub struct Facts {
     pub target: Option<String>,
     pub maintainer: Option<String>,
     pub started: Option<Time>,
-    /// The last commit to the port's own folder.
-    pub port_commit: Option<String>,
+
     /// The major version of FreeBSD in the jail.
     pub os_major: Option<u32>,
+    pub ingredients: Ingredients,
 }
 
 /// A name taken from a log, clean and bounded; `None` if it is empty.
@@ -58,6 +59,8 @@ pub(super) struct Outline {
     pub known_phase: Option<String>,
     pub verdict: Option<Verdict>,
     pub facts: Facts,
+    /// No part of the log is missing between its header and this row.
+    pub is_unbroken: bool,
     pub lanes: HashMap<String, Lane>,
     /// The key of the lane that failed.
     pub lane: Option<String>,

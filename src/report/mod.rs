@@ -193,7 +193,10 @@ impl Report {
         if self.maintainers.is_empty() {
             self.maintainers.extend(facts.maintainer.clone());
         }
-        self.port_commit = self.port_commit.take().or(facts.port_commit.clone());
+        self.port_commit = self
+            .port_commit
+            .take()
+            .or(facts.ingredients.port_commit.clone());
         self.os_major = self.os_major.or(facts.os_major);
         // A mail only implies the flavor by the package's name, so the log's word goes first.
         if self.sender.framework == Framework::Ports && facts.flavor.is_some() {

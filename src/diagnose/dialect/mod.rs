@@ -36,7 +36,7 @@ static ALL: [&Dialect; 11] = [
     &jenkins::DIALECT,
 ];
 
-/// No mark is longer, except Nix's JSON messages, whose start is enough.
+/// A mark is read up to this length, unless its dialect needs more.
 const MARK_LIMIT: usize = 4096;
 
 /// Passes on the build output in a row, for the given lane or for all.
@@ -48,6 +48,7 @@ pub(super) struct Dialect {
     signs: &'static [&'static str],
     /// Literals that find the rows for `read`.
     marks: &'static [&'static str],
+    mark_limit: usize,
     read: fn(&str, &mut Outline),
     pub output: Output,
     searcher: OnceLock<AhoCorasick>,
@@ -64,10 +65,16 @@ impl Dialect {
             name,
             signs,
             marks,
+            mark_limit: MARK_LIMIT,
             read,
             output: |row, _, out| out(row),
             searcher: OnceLock::new(),
         }
+    }
+
+    const fn with_whole_marks(mut self) -> Dialect {
+        self.mark_limit = usize::MAX;
+        self
     }
 
     const fn with_output(mut self, output: Output) -> Dialect {
@@ -82,7 +89,8 @@ impl Dialect {
             &piece.bytes,
         ) {
             outline.here = piece.offset + row.start as u64..piece.offset + row.end as u64;
-            let text = rows::text_of(&piece.bytes[row.start..row.end.min(row.start + MARK_LIMIT)]);
+            let text =
+                rows::text_of(&piece.bytes[row.start..row.start + row.len().min(self.mark_limit)]);
             (self.read)(without_time_stamp(&clean(&text)).trim_end(), outline);
         }
     }

@@ -1,6 +1,7 @@
 //! Nix: stored logs, `nix build -L` with a `name> ` lane per derivation, and the JSON log with
 //! a lane per activity. A stored log has no trailer, so it gives no verdict.
 
+use crate::diagnose::ingredients::{Ingredients, split_at_version};
 use serde_json::Value;
 
 use super::Dialect;
@@ -29,6 +30,10 @@ pub static DIALECT: Dialect = Dialect::new(
         "installing",
         "post-installation",
         "running install",
+        " flags: ",
+        "copying path '",
+        ": /nix/store/",
+        "... /nix/store/",
     ],
     read,
 )
@@ -84,6 +89,9 @@ fn phase_in(text: &str) -> Option<&str> {
 
 fn read(row: &str, outline: &mut Outline) {
     let (lane, text) = split_lane(row);
+    if lane.is_none() {
+        read_store_paths(row, &mut outline.facts.ingredients);
+    }
     if let Some(event) = event(text) {
         let id = event["id"].to_string();
         let field = event["fields"][0].as_str().unwrap_or_default();
@@ -111,6 +119,43 @@ fn read(row: &str, outline: &mut Outline) {
         outline.facts.package = derivation(row).and_then(name);
     } else if lane.is_none() {
         read_failure(row, outline);
+    }
+}
+
+/// Nix lists no dependencies, so those count that the configure step names by their store paths.
+/// The path to install into gives the port's own version.
+fn read_store_paths(row: &str, ingredients: &mut Ingredients) {
+    let packages = || {
+        row.split_whitespace().filter_map(|word| {
+            let (before, path) = word.split_once("/nix/store/")?;
+            let (_hash, package) = path
+                .split(['/', '\'', '"', ':', ';'])
+                .next()?
+                .split_once('-')?;
+            let output = ["-dev", "-lib", "-bin", "-man", "-doc"]
+                .iter()
+                .find_map(|end| package.strip_suffix(end));
+            let is_source = package.ends_with(".drv") || package.contains(".tar");
+            split_at_version(output.unwrap_or(package))
+                .filter(|_| !is_source)
+                .map(|package| (before, package))
+        })
+    };
+    let is_prefix = |before: &str| ["--prefix=", "-DCMAKE_INSTALL_PREFIX="].contains(&before);
+    let own = packages()
+        .find(|(before, _)| is_prefix(before))
+        .map(|(_, package)| package);
+    if let Some((_, version)) = own {
+        ingredients.version = name(version);
+    }
+    for (_, (package, version)) in packages().filter(|(_, package)| Some(*package) != own) {
+        if !ingredients
+            .dependencies
+            .iter()
+            .any(|known| known.name == package)
+        {
+            ingredients.add(package, version);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Gentoo's portage: `>>> Compiling source in …`, and a banner that names the failed phase.
 
 use super::Dialect;
+use crate::diagnose::ingredients::split_at_version;
 use crate::diagnose::outline::{Outline, name};
 
 pub static DIALECT: Dialect = Dialect::new(
@@ -18,6 +19,7 @@ pub static DIALECT: Dialect = Dialect::new(
         "If you need support",
         " aborted; exiting",
         "Package:   ",
+        "USE: ",
         "file collision(s)",
         "ACCESS DENIED",
     ],
@@ -47,6 +49,13 @@ fn read(row: &str, outline: &mut Outline) {
     } else if let Some(note) = row.trim_start().strip_prefix("* ") {
         if let Some(package) = note.strip_prefix("Package:") {
             outline.facts.package = name(package);
+            let without_slot = package.split(':').next().unwrap_or(package);
+            outline.facts.ingredients.version =
+                split_at_version(without_slot).and_then(|(_, version)| name(version));
+        } else if let Some(flags) = note.strip_prefix("USE:") {
+            for flag in flags.split_whitespace() {
+                outline.facts.ingredients.set_option(flag, true);
+            }
         } else if note.starts_with("ERROR: ") && note.contains(" failed") && !outline.settled {
             let phase = note
                 .strip_suffix(" phase):")

@@ -2,6 +2,7 @@
 //! mailed copy lacks.
 
 use super::Dialect;
+use crate::diagnose::ingredients::Stage;
 use crate::diagnose::outline::{Facts, Outline, name};
 use crate::time::Time;
 
@@ -21,6 +22,10 @@ pub static DIALECT: Dialect = Dialect::new(
         "building for:",
         "maintained by:",
         "Port dir last",
+        "Ports top last",
+        "=on",
+        "=off",
+        "Installing ",
         "Jail OSVERSION",
         "FLAVOR=",
         "MASTERNAME=",
@@ -38,6 +43,30 @@ pub static DIALECT: Dialect = Dialect::new(
     read,
 );
 
+/// The phases in their order, as far as they tell which dependencies have been installed.
+const STAGES: [&str; 15] = [
+    "pkg-depends",
+    "fetch-depends",
+    "fetch",
+    "checksum",
+    "extract-depends",
+    "extract",
+    "patch-depends",
+    "patch",
+    "build-depends",
+    "lib-depends",
+    "configure",
+    "build",
+    "run-depends",
+    "stage",
+    "package",
+];
+
+fn stage_of(phase: &str) -> Option<Stage> {
+    let index = STAGES.iter().position(|stage| *stage == phase)?;
+    Some(Stage(index.try_into().ok()?))
+}
+
 fn read(row: &str, outline: &mut Outline) {
     if row.starts_with("make: stopped ") || row.starts_with("Stop in /") {
         outline.make_stopped = Some(outline.here.end);
@@ -46,10 +75,17 @@ fn read(row: &str, outline: &mut Outline) {
         .strip_prefix('=')
         .map(|rest| rest.trim_start_matches('='));
     if let Some(banner) = message.and_then(|rest| rest.strip_prefix("<phase: ")) {
-        outline.begin(banner.split('>').next().unwrap_or(banner));
+        let phase = banner.split('>').next().unwrap_or(banner).trim();
+        outline.begin(phase);
+        if let Some(stage) = stage_of(phase).filter(|_| outline.is_unbroken && !outline.settled) {
+            outline.facts.ingredients.reach(stage);
+        }
     } else if let Some(message) = message.and_then(|rest| rest.strip_prefix(">> ")) {
         read_message(message, outline);
     } else if row.starts_with("---Begin ") {
+        if row.starts_with("---Begin OPTIONS") {
+            outline.facts.ingredients.options.get_or_insert_default();
+        }
         outline.close();
     } else if row.starts_with("--End ") || row.starts_with("---End ") {
         outline.restart();
@@ -58,6 +94,7 @@ fn read(row: &str, outline: &mut Outline) {
             outline.end = Some(outline.start);
         }
     } else if row == "<snip>" {
+        outline.is_unbroken = false;
         // The mail's head is worth keeping only if the failed phase began in it.
         let known = outline
             .known_phase
@@ -83,6 +120,43 @@ fn read(row: &str, outline: &mut Outline) {
         read_unframed(row, outline);
     } else if row.starts_with("build started at ") {
         read_header(row, outline);
+    } else {
+        read_installed(row, outline);
+    }
+}
+
+/// Reads pkg's `[jail-job-01] Installing foo-1.0...`. A dependency's own dependencies are drawn as
+/// a tree, with `` `-- `` before them.
+fn read_installed(row: &str, outline: &mut Outline) {
+    let phase = outline
+        .phase
+        .as_deref()
+        .filter(|phase| phase.ends_with("-depends"));
+    let installed = row
+        .strip_suffix("...")
+        .and_then(|row| row.split_once("Installing "));
+    if let Some(stage) = phase.and_then(stage_of)
+        && let Some((before, package)) = installed
+        && let Some((package, version)) = package.rsplit_once('-')
+        && !package.contains(' ')
+    {
+        outline
+            .facts
+            .ingredients
+            .add_at(stage, package, version, !before.contains("`--"));
+    }
+}
+
+/// Reads `     DOCS=on: Build the documentation`.
+fn option_in(row: &str) -> Option<(&str, bool)> {
+    let setting = row.strip_prefix(' ')?.trim_start().split(':').next()?;
+    match setting
+        .split_once('=')
+        .filter(|(option, _)| !option.contains(' '))?
+    {
+        (option, "on") => Some((option, true)),
+        (option, "off") => Some((option, false)),
+        _ => None,
     }
 }
 
@@ -135,8 +209,12 @@ fn read_header(row: &str, outline: &mut Outline) {
             started: parse_date(date),
             ..Facts::default()
         };
-        (outline.settled, outline.verdict) = (false, None);
+        outline.settled = false;
+        outline.verdict = None;
+        outline.is_unbroken = true;
         outline.begin("");
+    } else if let Some((option, is_on)) = option_in(row) {
+        facts.ingredients.set_option(option, is_on);
     } else if let Some(flavor) = row.strip_prefix("FLAVOR=") {
         facts.flavor = facts.flavor.take().or(name(flavor));
     } else if let Some(target) = row.strip_prefix("MASTERNAME=") {
@@ -151,10 +229,17 @@ fn read_header(row: &str, outline: &mut Outline) {
                     .zip(folders.next())
                     .and_then(|(port, category)| name(&format!("{category}/{port}")));
             }
-            "package name" => facts.package = name(value),
+            "package name" => {
+                facts.package = name(value);
+                facts.ingredients.version = value
+                    .rsplit_once('-')
+                    .and_then(|(_, version)| name(version));
+            }
             "maintained by" => facts.maintainer = name(value),
-            "Port dir last git commit" => facts.port_commit = name(value),
+            "Port dir last git commit" => facts.ingredients.port_commit = name(value),
+            "Ports top last git commit" => facts.ingredients.tree_commit = name(value),
             "Jail OSVERSION" => {
+                facts.ingredients.jail = name(value);
                 facts.os_major = value
                     .trim()
                     .parse::<u32>()

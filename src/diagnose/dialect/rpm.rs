@@ -2,6 +2,7 @@
 
 use super::Dialect;
 use crate::diagnose::outline::Outline;
+use crate::diagnose::outline::name;
 
 pub static DIALECT: Dialect = Dialect::new(
     "rpm",
@@ -21,6 +22,10 @@ pub static DIALECT: Dialect = Dialect::new(
         "Wrote: ",
         "ed \"build ",
         "Child return code was: 1",
+        "] cumulate ",
+        "] keeping ",
+        "] Installing ",
+        "  Installing   ",
     ],
     read,
 )
@@ -39,6 +44,7 @@ fn without_mock_prefix(row: &str) -> &str {
 
 fn read(row: &str, outline: &mut Outline) {
     let row = without_mock_prefix(row);
+    read_ingredient(row, outline);
     if let Some((section, _)) = row
         .strip_prefix("Executing(")
         .and_then(|rest| rest.split_once(')'))
@@ -64,4 +70,37 @@ fn read(row: &str, outline: &mut Outline) {
         outline.close();
         outline.conclude(row.contains(" finished "));
     }
+}
+
+/// Reads the port's version from its source package's name, and the packages that dnf or the Open
+/// Build Service installs. A cached build root has more, so the list is never whole.
+fn read_ingredient(row: &str, outline: &mut Outline) {
+    let ingredients = &mut outline.facts.ingredients;
+    if let Some(source) = row
+        .strip_prefix("Wrote: ")
+        .and_then(|path| path.strip_suffix(".src.rpm"))
+    {
+        ingredients.version = split_package(source).and_then(|(_, version)| name(version));
+        return;
+    }
+    let mut words = row.split_whitespace().filter(|word| *word != ":");
+    if outline.phase.is_none()
+        && words.any(|word| ["cumulate", "keeping", "Installing"].contains(&word))
+        && let Some((package, version)) = words.next().and_then(split_package)
+    {
+        ingredients.add(package, version);
+    }
+}
+
+/// Splits `foo-devel-1.2-3.fc40.x86_64` into `foo-devel` and `1.2-3.fc40`.
+fn split_package(package: &str) -> Option<(&str, &str)> {
+    let architectures = [
+        ".x86_64", ".aarch64", ".noarch", ".i686", ".ppc64le", ".s390x",
+    ];
+    let bare = architectures
+        .iter()
+        .find_map(|end| package.strip_suffix(end))
+        .unwrap_or(package);
+    let (at, _) = bare.rmatch_indices('-').nth(1)?;
+    Some((&bare[..at], &bare[at + 1..]))
 }

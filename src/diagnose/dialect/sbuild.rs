@@ -1,6 +1,7 @@
 //! Debian's sbuild: boxed section titles, and a summary with the status and the failed stage.
 
 use super::Dialect;
+use crate::diagnose::ingredients::{Ingredients, Stage};
 use crate::diagnose::outline::{Outline, name};
 
 pub static DIALECT: Dialect = Dialect::new(
@@ -21,9 +22,14 @@ pub static DIALECT: Dialect = Dialect::new(
         "\nPackage: ",
         "Host Architecture: ",
         "dpkg-buildpackage: error",
+        "\nVersion: ",
+        "\nDistribution: ",
+        "\nPackage versions: ",
+        "\nDEB_BUILD_",
     ],
     read,
-);
+)
+.with_whole_marks();
 
 fn read(row: &str, outline: &mut Outline) {
     let frame = ['|', '│'];
@@ -53,6 +59,11 @@ fn read(row: &str, outline: &mut Outline) {
         outline.close();
     } else if row.starts_with("dpkg-buildpackage: error") {
         outline.fail();
+    } else if let Some(("DEB_BUILD_OPTIONS" | "DEB_BUILD_PROFILES", words)) = row.split_once('=') {
+        // A setting such as `parallel=4` is the builder's, and changes from one machine to the next.
+        for option in words.split(' ').filter(|word| !word.contains('=')) {
+            outline.facts.ingredients.set_option(option, true);
+        }
     } else if let Some((key, value)) = row.split_once(": ") {
         match key {
             "Status"
@@ -64,7 +75,28 @@ fn read(row: &str, outline: &mut Outline) {
             "Fail-Stage" => outline.phase = name(value),
             "Package" => outline.facts.port = name(value),
             "Host Architecture" => outline.facts.target = name(value),
-            _ => {}
+            _ => read_ingredient(key, value, &mut outline.facts.ingredients),
         }
+    }
+}
+
+/// The first `Version:` and `Distribution:` are the header's. Later ones may be build output.
+fn read_ingredient(key: &str, value: &str, ingredients: &mut Ingredients) {
+    match key {
+        "Version" if ingredients.version.is_none() => ingredients.version = name(value),
+        "Distribution" if ingredients.jail.is_none() => ingredients.jail = name(value),
+        "Package versions" => {
+            let packages = value
+                .split(' ')
+                .filter_map(|package| package.split_once('_'));
+            for (package, version) in
+                packages.filter(|(package, _)| !package.starts_with("sbuild-"))
+            {
+                ingredients.add(package, version);
+            }
+            ingredients.reach(Stage(1));
+            ingredients.options.get_or_insert_default();
+        }
+        _ => {}
     }
 }
