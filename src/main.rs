@@ -27,6 +27,7 @@ mod source;
 mod store;
 mod time;
 mod track;
+mod triage;
 mod unpack;
 
 fn main() -> std::process::ExitCode {

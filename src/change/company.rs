@@ -57,6 +57,10 @@ impl Company<'_> {
             return None;
         }
         let building = self.building.map_or(0, |building| building.ports);
+        // Every build installs `pkg`, so the ports that still build have its changes too.
+        if building == 0 && change.name == "pkg" {
+            return None;
+        }
         let unharmed = self.building.map_or(0, |building| building.count(change));
         // This is Laplace's estimate of how often any port has the change. It is even odds when no
         // port that builds is known.

@@ -179,7 +179,7 @@ impl Analyzer {
     fn input(&self, input: Input) -> Result<Examined> {
         Ok(match input {
             Input::Log(mut text) => Examined {
-                analysis: log::diagnose_only(&mut text, &self.diagnoser)?,
+                analysis: log::diagnose_only(&mut text, &self.diagnoser, Known::default())?,
                 ..Examined::default()
             },
             Input::Nixbot(page) => {

@@ -20,6 +20,7 @@ mod run;
 mod show;
 mod status;
 mod submit;
+mod triage;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -71,6 +72,8 @@ enum Command {
     Run(run::Args),
     /// Diagnose a log, a mail or a saved page
     Analyze(analyze::Args),
+    /// Sort and group the logs of a whole run, such as an exp-run, and name the suspects
+    Triage(triage::Args),
     /// Print the digests that old mail would have made
     Replay(replay::Args),
     /// Hand a mail, an mbox, a log or a link to the daemon
@@ -193,6 +196,7 @@ fn dispatch(command: Command, context: &mut Context) -> Result<ExitCode> {
         Command::Preview => preview::run(context)?,
         Command::Run(args) => run::run(&args, context)?,
         Command::Analyze(args) => analyze::run(&args, context)?,
+        Command::Triage(args) => triage::run(&args, context)?,
         Command::Replay(args) => replay::run(&args, context)?,
         Command::Submit(args) => submit::run(&args, context)?,
         Command::List(args) => list::run(&args, context)?,

@@ -143,7 +143,7 @@ impl Chosen {
                     }
                     is_counted |= is_theirs;
                     arrival.date = arrival.date.or(report.started);
-                    arrival.kept = None;
+                    arrival.kept.text = None;
                 }
                 Content::Unreadable(_) if args.port.is_none() && args.maintainer.is_none() => {
                     is_counted = true

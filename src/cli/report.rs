@@ -22,7 +22,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         .as_ref()
         .or(visit.config.report_dir.as_ref())
         .context("name the site's folder with --html DIR")?;
-    let open = visit.view(|view| site::publish(view, folder))?;
+    let open = visit.view(|view| site::publish_state(view, folder))?;
     let index = folder.join("index.html").display().to_string();
     if context.out.json {
         context

@@ -1,5 +1,9 @@
 //! Does the loop's jobs as tasks, and collects their events. Dropping [`Jobs`] ends the tasks.
 
+use crate::fetch::Link;
+use crate::fetch::log::Log;
+use crate::pipeline::Builders;
+use crate::report::build_data::{BuildData, Listed};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -91,17 +95,21 @@ impl Jobs {
                     reader.fetch_log(fetcher, &link, attempts).map(Box::new),
                 )
             }),
-            Job::FetchBuilds { jail, question } => {
-                self.fetch(&jail.url.clone(), move |fetcher, _| {
-                    let answer = fault::contain(|| fetcher.build_data(&question));
-                    Event::Builds(jail, answer.map_err(Unavailable::Bug).flatten())
-                })
-            }
+            Job::FetchBuilds { jail, question } => self
+                .fetch(&jail.url.clone(), move |fetcher, _| {
+                    Event::Builds(jail, contained(|| fetcher.build_data(&question)))
+                }),
             Job::FetchJails(builder) => self.fetch(&builder.url.clone(), move |fetcher, _| {
                 let answer =
-                    fault::contain(|| fetcher.jails_of_builder(&builder.url, &builder.validators));
-                Event::Jails(builder, answer.map_err(Unavailable::Bug).flatten())
+                    contained(|| fetcher.jails_of_builder(&builder.url, &builder.validators));
+                Event::Jails(builder, answer)
             }),
+            Job::Errand(errand) => {
+                let link = errand.link().to_owned();
+                self.fetch(&link, move |fetcher, reader| {
+                    Event::Errand(errand.run(&RealBuilders { fetcher, reader }))
+                });
+            }
             Job::Deliver { row, digest } => {
                 let reader = self.reader.clone();
                 self.spawn(async move {
@@ -179,6 +187,29 @@ impl Jobs {
     pub fn is_stuck(&self, status: &Status) -> bool {
         (!self.running.is_empty() && self.last_result.elapsed() > STUCK_AFTER)
             || (!status.reading.is_empty() && self.last_mail.elapsed() > STUCK_AFTER)
+    }
+}
+
+struct RealBuilders<'a> {
+    fetcher: &'a Fetcher,
+    reader: &'a Reader,
+}
+
+fn contained<T>(work: impl FnOnce() -> Result<T, Unavailable>) -> Result<T, Unavailable> {
+    fault::contain(work).map_err(Unavailable::Bug).flatten()
+}
+
+impl Builders for RealBuilders<'_> {
+    fn index(&self, jail: &str) -> Result<Vec<Listed>, Unavailable> {
+        contained(|| Ok(self.fetcher.builds_of_jail(jail, &Default::default())?.1))
+    }
+
+    fn build(&self, jail: &str, name: &str) -> Result<BuildData, Unavailable> {
+        contained(|| self.fetcher.build(jail, name))
+    }
+
+    fn log(&self, link: &Link) -> Result<Log, Unavailable> {
+        contained(|| self.fetcher.log(link, &self.reader.diagnoser, 1))
     }
 }
 

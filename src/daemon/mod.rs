@@ -63,7 +63,7 @@ pub fn run_once(pipeline: &Pipeline, mode: Mode) -> Result<Status> {
         .as_ref()
         .filter(|_| mode != Mode::Preview)
     {
-        pipeline.view(Time::now(), |view| site::publish(view, folder))?;
+        pipeline.view(Time::now(), |view| site::publish_state(view, folder))?;
     }
     Ok(status)
 }

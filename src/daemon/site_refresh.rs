@@ -58,7 +58,7 @@ impl SiteRefresh {
 fn publish(config: &Config, folder: &Path) -> Result<usize> {
     let store = Store::visit(&config.state_dir)?.context("there is no state")?;
     store.read(|store| {
-        site::publish(
+        site::publish_state(
             View {
                 store,
                 config,

@@ -83,7 +83,7 @@ impl Ingredients {
 }
 
 /// Splits `foo-bar-1.2-r1` where Nix and portage do: at the first dash before a digit.
-pub(super) fn split_at_version(package: &str) -> Option<(&str, &str)> {
+pub fn split_at_version(package: &str) -> Option<(&str, &str)> {
     let mut splits = package
         .match_indices('-')
         .map(|(at, _)| (&package[..at], &package[at + 1..]));

@@ -36,7 +36,7 @@ pub use category::Category;
 pub use choose::Candidate;
 pub use family::Family;
 pub use fingerprint::Fingerprint;
-pub use ingredients::{Dependency, Ingredients};
+pub use ingredients::{Dependency, Ingredients, split_at_version};
 pub use outline::{Facts, Verdict};
 pub use remedy::{Remedy, advice};
 pub use rule::UserRule;

@@ -1,5 +1,8 @@
 //! Sentences about a failure, shared by the digest, the site and the commands.
 
+use crate::change::Suspect;
+use crate::track::grouping::Bond;
+use crate::track::{CauseId, Dossier, Fix};
 use std::collections::BTreeSet;
 
 use jiff::tz::TimeZone;
@@ -28,6 +31,27 @@ pub fn brief(failure: &Failure) -> String {
         .find_map(|mark| headline.split_once(mark))
         .map_or(headline.as_str(), |(_, message)| message)
         .to_owned()
+}
+
+/// The error of a group in a line, which for a family is the family's title.
+pub fn title(bond: Bond<CauseId>, first: &Failure) -> String {
+    match (bond, &first.family) {
+        (Bond::Family(_), Some(family)) => family.title(),
+        _ => brief(first),
+    }
+}
+
+/// At most `limit` characters of an error. Its middle is left out, since its end often has the
+/// flag, the symbol or the file.
+pub fn shortened(error: &str, limit: usize) -> String {
+    let length = error.chars().count();
+    if length <= limit {
+        return error.to_owned();
+    }
+    let last_word = error.rsplit(' ').next().unwrap_or(error).chars().count();
+    let kept = (last_word + 1).clamp(limit / 3, limit * 2 / 3);
+    let end: String = error.chars().skip(length - kept).collect();
+    format!("{}{end}", crate::sanitize::clip(error, limit - kept))
 }
 
 /// Wraps words to [`WIDTH`], indenting every line after the first. Words are never broken.
@@ -253,4 +277,91 @@ pub fn differences<'a>(failures: impl Iterator<Item = &'a Failure> + Clone) -> V
             own => own.join(" ").trim_end_matches([';', ',']).to_owned(),
         };
     failures.zip(&texts).map(difference).collect()
+}
+
+pub fn suspect(suspect: &Suspect) -> String {
+    format!("Suspect: {}; {}.", suspect.change, suspect.reason)
+}
+
+/// A day as a digest writes it. The year is left out where it can only be one.
+pub fn day(time: Time, now: Time, zone: &TimeZone) -> String {
+    time.format(
+        if now.since(time) < days(300) {
+            "%-d %b"
+        } else {
+            "%-d %b %Y"
+        },
+        zone,
+    )
+}
+
+/// Sentences on the last good build, and on the build that was compared if that is another.
+pub fn last_built(dossier: &Dossier, now: Time, zone: &TimeZone) -> Vec<String> {
+    let built = |build: &crate::track::GoodBuild| {
+        let version = build
+            .version
+            .as_ref()
+            .map(|version| format!(" as {version}"))
+            .unwrap_or_default();
+        format!("built on {}{version}", day(build.time, now, zone))
+    };
+    let Dossier {
+        lead, background, ..
+    } = dossier;
+    let mut sentences = Vec::from_iter(
+        background
+            .record
+            .last_good(&lead.report)
+            .map(|last| format!("Last {}.", built(last))),
+    );
+    if let Some((baseline, _)) = &background.compared
+        && baseline.target != lead.report.target
+    {
+        sentences.push(format!(
+            "Compared with {}, where it {}.",
+            baseline.target,
+            built(baseline)
+        ));
+    }
+    sentences
+}
+
+/// One sentence on what has changed, if there was a build to compare with.
+pub fn what_changed(dossier: &Dossier) -> Option<String> {
+    let (baseline, comparison) = dossier.background.compared.as_ref()?;
+    let label = if baseline.target == dossier.lead.report.target {
+        "Changed since"
+    } else {
+        "The difference"
+    };
+    Some(
+        match (&comparison.changes[..], comparison.suspects.first()) {
+            ([], _) => "The two logs show no change.".into(),
+            ([only], _) => format!("{label}: {only}."),
+            (all, Some(first)) => format!(
+                "Suspect, of {}: {}; {}.",
+                count(all.len(), "change"),
+                first.change,
+                first.reason
+            ),
+            (all, None) => format!("None of {} stands out.", count(all.len(), "change")),
+        },
+    )
+}
+
+pub fn fix(fix: &Fix, now: Time, zone: &TimeZone) -> String {
+    let day = day(fix.time, now, zone);
+    match &fix.version {
+        Some(version) if fix.has_changed => {
+            format!("{} fixed this error in {version}, on {day}.", fix.port)
+        }
+        Some(version) => format!(
+            "{} had this error, and {version} has built again since {day}.",
+            fix.port
+        ),
+        None => format!(
+            "{} had this error, and has built again since {day}.",
+            fix.port
+        ),
+    }
 }

@@ -58,6 +58,11 @@ impl Driver<'_> {
                 update.jails_arrived(builder, answer)?;
                 self.note_change(now);
             }
+            Event::Errand(done) => {
+                self.under_way.errands.finish();
+                update.errand_done(done)?;
+                self.note_change(now);
+            }
             Event::Delivered(row, result) => self.end_delivery(update, row, result)?,
             Event::Stop => {
                 self.phase = Phase::Stopping {

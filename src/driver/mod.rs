@@ -16,11 +16,13 @@
 //! A single pass ends when it is `Resting` with no job under way.
 
 mod commit;
+mod errands;
 mod log_queue;
 mod outside;
 #[cfg(test)]
 mod tests;
 
+use errands::Errands;
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
@@ -146,6 +148,7 @@ struct UnderWay {
     logs: LogQueue,
     /// These are the requests to jails and to builders.
     jails: usize,
+    errands: Errands,
     digests: HashSet<DigestId>,
 }
 
@@ -246,17 +249,34 @@ impl<'a> Driver<'a> {
         let is_sending = !self.under_way.digests.is_empty();
         match self.phase {
             Phase::Stopping { until } => !is_sending || self.outside.now() >= until,
-            Phase::Resting { .. } => self.mode.is_single_pass() && self.is_quiet() && !is_sending,
+            Phase::Resting { .. } => {
+                self.mode.is_single_pass()
+                    && self.is_quiet()
+                    && !is_sending
+                    && self.lingers_until().is_none()
+            }
             Phase::Collecting { .. } | Phase::Sending => false,
         }
+    }
+
+    fn lingers_until(&self) -> Option<Time> {
+        self.under_way
+            .errands
+            .hold_pass_until(self.mode, self.outside.now())
     }
 
     /// The time by which the loop has something to do, even if nothing happens.
     fn deadline(&self) -> Option<Time> {
         let of_phase = match self.phase {
             Phase::Stopping { until } => return Some(until),
-            Phase::Collecting { since } if self.may_cut_hold() => Some(since + LONGEST_HOLD),
-            _ if self.mode.is_single_pass() => return None,
+            Phase::Collecting { since } if self.may_cut_hold() => {
+                let grace = self
+                    .under_way
+                    .errands
+                    .hold_digests_until(self.outside.now());
+                grace.into_iter().chain([since + LONGEST_HOLD]).min()
+            }
+            _ if self.mode.is_single_pass() => return self.lingers_until(),
             Phase::Resting { until, .. } => until,
             Phase::Collecting { .. } | Phase::Sending => None,
         };
@@ -401,6 +421,10 @@ impl<'a> Driver<'a> {
         if !self.is_quiet() && !is_overdue {
             return Ok(());
         }
+        self.start_errands(now)?;
+        if self.under_way.errands.hold_digests_until(now).is_some() && !is_overdue {
+            return Ok(());
+        }
         let round = match self.mode.urgency() {
             Some(urgency) => self.pipeline.update(now, |update| {
                 update.raise_alarms()?;
@@ -416,6 +440,18 @@ impl<'a> Driver<'a> {
             passed_over: round.passed_over,
         };
         self.status.reviews += 1;
+        Ok(())
+    }
+
+    /// A replay has no errands, since a builder shows only what it has today.
+    fn start_errands(&mut self, now: Time) -> Result<()> {
+        if self.under_way.errands.is_idle() && self.mode != Mode::Replay && !self.has_given_up {
+            let errands = self.pipeline.update(now, |update| update.errands())?;
+            self.under_way.errands.start(errands.len(), now);
+            for errand in errands {
+                self.outside.start(Job::Errand(Box::new(errand)));
+            }
+        }
         Ok(())
     }
 

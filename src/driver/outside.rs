@@ -1,5 +1,6 @@
 //! What the loop asks of the world outside the state, and what it hears back.
 
+use crate::pipeline::{Errand, ErrandDone};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -71,6 +72,7 @@ pub enum Job {
     },
     /// This asks a builder for its list of jails.
     FetchJails(BuilderRow),
+    Errand(Box<Errand>),
     Deliver {
         row: OutboxRow,
         digest: Digest,
@@ -96,6 +98,7 @@ pub enum Event {
     Log(DueLog, Result<Box<FetchedLog>, Unavailable>),
     Builds(JailRow, Result<Answer, Unavailable>),
     Jails(BuilderRow, Result<BuilderAnswer, Unavailable>),
+    Errand(ErrandDone),
     Delivered(OutboxRow, Result<(), Undelivered>),
     /// The loop is to end.
     Stop,

@@ -15,7 +15,7 @@ use crate::time::{HOUR, Time};
 use crate::unpack::Packed;
 
 /// The cluster's largest builds have some tens of megabytes of data.
-const BUILD_LIMIT: u64 = 100 << 20;
+pub const BUILD_LIMIT: u64 = 100 << 20;
 /// A jail's index grows by less than a kilobyte with each build.
 const INDEX_LIMIT: u64 = 32 << 20;
 /// The data of a build older than this many is not expected to turn up later.

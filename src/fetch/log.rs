@@ -75,8 +75,12 @@ pub fn diagnose(input: &mut dyn Read, diagnoser: &Diagnoser, known: Known) -> io
 }
 
 /// For a bare log that is not to be stored. Past its start, one thread reads while another scans.
-pub fn diagnose_only(input: &mut dyn Read, diagnoser: &Diagnoser) -> io::Result<Analysis> {
-    let mut scan = Scan::new(diagnoser, Known::default());
+pub fn diagnose_only(
+    input: &mut dyn Read,
+    diagnoser: &Diagnoser,
+    known: Known,
+) -> io::Result<Analysis> {
+    let mut scan = Scan::new(diagnoser, known);
     let mut start = input.take(READ_ALONE);
     each_chunk(&mut start, |chunk| scan.feed(chunk))?;
     if start.limit() > 0 {

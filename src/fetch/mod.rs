@@ -7,6 +7,7 @@ pub mod build_data;
 mod buildbot;
 mod client;
 mod gn;
+pub mod good_builds;
 mod hydra;
 pub mod log;
 pub mod nixbot;

@@ -167,6 +167,7 @@ impl<'a> Audience<'a> {
         let part = parts[&port].iter().find(|part| part.id == failure.id);
         Ok(part.map(|part| Failure {
             cause: failure.cause,
+            family_id: failure.family_id,
             ..part.clone()
         }))
     }

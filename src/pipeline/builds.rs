@@ -1,5 +1,7 @@
 //! Decides which jails to ask for their build data, and takes in what they answer.
 
+use super::Kept;
+use crate::track::GoodBuild;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -168,15 +170,26 @@ impl Update<'_> {
         for finding in jail.findings(&builds, &failures, |report| self.is_anyones(report))? {
             self.apply_finding(&row.farm, finding)?;
         }
-        builds
-            .iter()
-            .try_for_each(|build| self.count_skipped(&jail, build))
+        for build in &builds {
+            self.count_skipped(&jail, build)?;
+            // These are the ports that fail somewhere, so it is worth knowing that they build here.
+            for entry in &build.data.ports.built {
+                let report = jail.report(build, entry, Outcome::Built);
+                self.store.save_good_build(
+                    &row.farm,
+                    &report.port,
+                    &GoodBuild::of(&report),
+                    None,
+                )?;
+            }
+        }
+        Ok(())
     }
 
     fn apply_finding(&self, farm: &str, finding: Finding) -> Result<()> {
         match finding {
             Finding::Report(report) => {
-                self.add_report(self.of_build_data(*report), None)?;
+                self.add_report(self.of_build_data(*report), Kept::default())?;
             }
             Finding::Skipped(spot, blocked) => {
                 let last = self.store.newest_on(

@@ -82,7 +82,7 @@ impl Update<'_> {
     fn take_log(&self, stored: &mut StoredReport, log: FetchedLog) -> Result<()> {
         let FetchedLog {
             analysis,
-            text,
+            kept,
             basis,
         } = log;
         // A rebuild under the same name may have replaced the log, so one that shows no error does
@@ -121,7 +121,6 @@ impl Update<'_> {
         stored.echoes = echoes;
         stored.diagnosis = analysis.diagnosis;
         stored.basis = basis;
-        self.store
-            .save_log(stored.id, &text, &self.reader.revision, self.now)
+        self.keep(stored.id, &kept)
     }
 }

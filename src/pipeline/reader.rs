@@ -2,6 +2,7 @@
 //!
 //! It runs on any thread. A panic here costs only the one mail or log.
 
+use crate::diagnose::Ingredients;
 use anyhow::Result;
 
 use crate::config::Config;
@@ -38,11 +39,29 @@ pub struct Arrival {
     pub subject: String,
     pub date: Option<Time>,
     pub content: Content<DiagnosedReport>,
-    /// The text that is stored with it: a failed build's log, or a mail that cannot be read.
-    pub kept: Option<Packed>,
+    pub kept: Kept,
     pub reach: Reach,
     /// It came by `submit`, and so has the date of our own clock.
     pub is_submission: bool,
+}
+
+/// What is stored beside a report or a mail.
+#[derive(Default)]
+pub struct Kept {
+    /// A failed build's log, or a mail that cannot be read.
+    pub text: Option<Packed>,
+    pub ingredients: Option<Packed>,
+}
+
+impl Kept {
+    fn new(text: &[u8], ingredients: &Ingredients) -> std::io::Result<Kept> {
+        Ok(Kept {
+            text: (!text.is_empty()).then(|| Packed::new(text)).transpose()?,
+            ingredients: (!ingredients.is_empty())
+                .then(|| Packed::json(ingredients))
+                .transpose()?,
+        })
+    }
 }
 
 /// Which ports an arriving report is about.
@@ -59,12 +78,12 @@ pub enum Reach {
 /// A fetched log, diagnosed and packed for the state.
 pub struct FetchedLog {
     pub(super) analysis: Analysis,
-    pub(super) text: Packed,
+    pub(super) kept: Kept,
     pub(super) basis: Basis,
 }
 
-/// What an [`Arrival`] holds, and the text to keep with it.
-type Prepared = (Content<DiagnosedReport>, Option<Packed>);
+/// What an [`Arrival`] holds, and what to keep with it.
+type Prepared = (Content<DiagnosedReport>, Kept);
 
 impl Reader {
     pub fn new(config: Config) -> Reader {
@@ -111,9 +130,9 @@ impl Reader {
             let prepared = match content {
                 Content::Report(mailed) => self.diagnose_quote(*mailed)?,
                 Content::Unreadable(reason) => unreadable(reason, raw)?,
-                Content::Refused(reason) => (Content::Refused(reason), None),
-                Content::Mute(token) => (Content::Mute(token), None),
-                Content::Ignored(reason) => (Content::Ignored(reason), None),
+                Content::Refused(reason) => (Content::Refused(reason), Kept::default()),
+                Content::Mute(token) => (Content::Mute(token), Kept::default()),
+                Content::Ignored(reason) => (Content::Ignored(reason), Kept::default()),
             };
             arrivals.push(arrival(raw, &mail, prepared));
         }
@@ -144,7 +163,10 @@ impl Reader {
                 } else {
                     self.pending(&report)
                 };
-                let (mut content, kept) = self.diagnose(report, log, basis)?;
+                let (mut content, mut kept) = self.diagnose(report, log, basis)?;
+                if !submission.ingredients.is_empty() {
+                    kept.ingredients = Some(Packed::json(&submission.ingredients)?);
+                }
                 if let Content::Report(diagnosed) = &mut content
                     && submission.implied
                 {
@@ -197,8 +219,14 @@ impl Reader {
         } = self.diagnose_text(&report, text, report.known(), &basis);
         report.learn(&facts);
 
-        let keeps_text = report.outcome.is_failure() && !text.is_empty();
-        let kept = keeps_text.then(|| Packed::new(text)).transpose()?;
+        let kept = Kept::new(
+            if report.outcome.is_failure() {
+                text
+            } else {
+                &[]
+            },
+            &facts.ingredients,
+        )?;
         let diagnosed = DiagnosedReport {
             report,
             diagnosis,
@@ -248,7 +276,7 @@ impl FetchedLog {
     pub fn new(log: Log) -> Result<FetchedLog, Unavailable> {
         fault::panic_point(&log.text);
         Ok(FetchedLog {
-            text: Packed::new(&log.text)?,
+            kept: Kept::new(&log.text, &log.analysis.facts.ingredients)?,
             basis: if log.only_end {
                 Basis::LogEnd
             } else {
@@ -289,7 +317,10 @@ fn arrival(raw: &RawMail, mail: &Mail, (content, kept): Prepared) -> Arrival {
 
 fn unreadable(reason: String, raw: &RawMail) -> Result<Prepared> {
     let start = &raw.bytes[..raw.bytes.len().min(KEPT_LIMIT)];
-    Ok((Content::Unreadable(reason), Some(Packed::new(start)?)))
+    Ok((
+        Content::Unreadable(reason),
+        Kept::new(start, &Ingredients::default())?,
+    ))
 }
 
 /// Treats a mail whose reading panicked as unreadable, so that it is kept and the operator is told.

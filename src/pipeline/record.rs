@@ -1,5 +1,8 @@
 //! Stores what a mail holds, and queues each report for those who watch it.
 
+use super::Kept;
+use crate::report::Outcome;
+use crate::track::GoodBuild;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,7 +21,6 @@ use crate::store::{Blindness, Fate, MailRow, Tracking};
 use crate::time::days;
 use crate::track::copy;
 use crate::track::{DiagnosedReport, StoredReport, Via};
-use crate::unpack::Packed;
 
 /// A reason for which mail cannot be read is news again after this long without it.
 const REASON_FORGOTTEN_AFTER: Duration = days(7);
@@ -102,7 +104,7 @@ impl Update<'_> {
                 }
             }
             Content::Unreadable(reason) => MailRow {
-                raw: kept,
+                raw: kept.text,
                 ..row(Fate::Unreadable, Some(reason))
             },
             Content::Refused(reason) => {
@@ -160,21 +162,17 @@ impl Update<'_> {
 
     /// Stores a report with the text that it was diagnosed from, unless it is a copy of one that
     /// is stored. A new one is queued for everyone who watches it.
-    pub(super) fn add_report(
-        &self,
-        mut diagnosed: DiagnosedReport,
-        log: Option<Packed>,
-    ) -> Result<Added> {
+    pub(super) fn add_report(&self, mut diagnosed: DiagnosedReport, kept: Kept) -> Result<Added> {
         self.settle_date(&mut diagnosed.report)?;
         self.inherit_maintainers(&mut diagnosed.report)?;
         if let Some(stored) = self.same_run_as(&diagnosed)? {
-            return self.add_copy(stored, diagnosed, log);
+            return self.add_copy(stored, diagnosed, kept);
         }
         if let Some(stored) = self.original_of(&diagnosed)? {
             return match (stored.via, diagnosed.via) {
                 (_, Via::BuildData) => Ok(Added::CopyOf(stored.id)),
-                (Via::BuildData, Via::Mail) => self.add_late_mail(stored, diagnosed, log),
-                (Via::Mail, Via::Mail) => self.add_copy(stored, diagnosed, log),
+                (Via::BuildData, Via::Mail) => self.add_late_mail(stored, diagnosed, kept),
+                (Via::Mail, Via::Mail) => self.add_copy(stored, diagnosed, kept),
             };
         }
         let report = &diagnosed.report;
@@ -193,9 +191,16 @@ impl Update<'_> {
             self.tracking(&diagnosed)
         };
         let id = self.store.add_report(&diagnosed, tracking, self.now)?;
-        if let Some(log) = log {
-            self.store
-                .save_log(id, &log, &self.reader.revision, self.now)?;
+        if report.outcome == Outcome::Built {
+            let good = GoodBuild::of(report);
+            self.store.save_good_build(
+                &report.farm,
+                &report.port,
+                &good,
+                kept.ingredients.as_ref(),
+            )?;
+        } else {
+            self.keep(id, &kept)?;
         }
         self.route(id, &recipients)?;
         self.locate_jail(report)?;
@@ -210,6 +215,18 @@ impl Update<'_> {
             "{} {outcome} on {}; for {recipients}", report.port, report.target
         );
         Ok(Added::New(id))
+    }
+
+    /// Stores the text that a failed build was diagnosed from, and its ingredients.
+    pub(super) fn keep(&self, report: ReportId, kept: &Kept) -> Result<()> {
+        if let Some(text) = &kept.text {
+            self.store
+                .save_log(report, text, &self.reader.revision, self.now)?;
+        }
+        if let Some(ingredients) = &kept.ingredients {
+            self.store.save_ingredients(report, ingredients)?;
+        }
+        Ok(())
     }
 
     /// The stored report of the same run of the same build, if there is one.
@@ -256,17 +273,16 @@ impl Update<'_> {
         &self,
         mut stored: StoredReport,
         mailed: DiagnosedReport,
-        log: Option<Packed>,
+        kept: Kept,
     ) -> Result<Added> {
         stored.report = Report {
             flavor: stored.report.flavor.clone(),
             ..mailed.report
         };
         stored.via = Via::Mail;
-        if let Some(log) = log.filter(|_| !stored.basis.is_log()) {
+        if kept.text.is_some() && !stored.basis.is_log() {
             stored.diagnosis = mailed.diagnosis;
-            self.store
-                .save_log(stored.id, &log, &self.reader.revision, self.now)?;
+            self.keep(stored.id, &kept)?;
         }
         self.store.count_late_mail(stored.id)?;
         self.store.update_report(&stored)?;
@@ -280,16 +296,15 @@ impl Update<'_> {
         &self,
         mut stored: StoredReport,
         copy: DiagnosedReport,
-        text: Option<Packed>,
+        kept: Kept,
     ) -> Result<Added> {
         let mut has_changed = stored.report.add_maintainers(&copy.report.maintainers);
         let has_errors = |diagnosis: &Diagnosis| matches!(diagnosis.evidence, Evidence::Errors(_));
         let shows_more =
             !stored.basis.is_log() && !has_errors(&stored.diagnosis) && has_errors(&copy.diagnosis);
-        if let Some(text) = text.filter(|_| shows_more) {
+        if kept.text.is_some() && shows_more {
             stored.diagnosis = copy.diagnosis;
-            self.store
-                .save_log(stored.id, &text, &self.reader.revision, self.now)?;
+            self.keep(stored.id, &kept)?;
             has_changed = true;
         }
         if has_changed {

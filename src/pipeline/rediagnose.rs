@@ -4,6 +4,7 @@
 //! stored, those of reports whose logs are gone, and those of what recipients were shown. An old
 //! fingerprint therefore never keeps two errors merged.
 
+use crate::unpack::Packed;
 use std::collections::HashMap;
 
 use anyhow::Result;
@@ -111,10 +112,17 @@ impl Update<'_> {
             fault::panic_point(&log);
             self.reader
                 .diagnose_text(&stored.report, &log, known, &stored.basis)
-                .diagnosis
         };
         match fault::contain(diagnose) {
-            Ok(diagnosis) => Ok(Some(diagnosis)),
+            Ok(analysis) => {
+                // Of a large log only the failed step is stored, so what the whole one gave is better.
+                let ingredients = &analysis.facts.ingredients;
+                if !ingredients.is_empty() && !self.store.has_ingredients(stored.id)? {
+                    self.store
+                        .save_ingredients(stored.id, &Packed::json(ingredients)?)?;
+                }
+                Ok(Some(analysis.diagnosis))
+            }
             Err(bug) => {
                 let notice = format!("The stored log of {} {bug}.", stored.report.port);
                 self.store.add_notice(Topic::Unreadable, &notice)?;

@@ -5,6 +5,7 @@
 //! report, of a port that is named after the project and branch. It ends the failures of all the
 //! attributes in that branch's earlier builds.
 
+use super::Kept;
 use std::cmp::Ordering;
 use std::time::Duration;
 
@@ -18,7 +19,6 @@ use crate::report::{Outcome, Report, ReportId};
 use crate::store::BuildTime;
 use crate::time::{DAY, Time};
 use crate::track::{DiagnosedReport, Spot, Via};
-use crate::unpack::Packed;
 
 /// A mailed build goes by its number only among those that ended within this time of it. Beyond
 /// that its date decides, since a server that is set up anew counts from 1 again.
@@ -61,7 +61,7 @@ impl Update<'_> {
     pub(super) fn add_in_series(
         &self,
         mut diagnosed: DiagnosedReport,
-        log: Option<Packed>,
+        kept: Kept,
     ) -> Result<Added> {
         let mut later = self.date_in_series(&mut diagnosed.report)?;
         later.retain(|later| {
@@ -70,7 +70,7 @@ impl Update<'_> {
         if diagnosed.report.follows_success {
             self.add_success_before(&diagnosed.report)?;
         }
-        let added = self.add_report(diagnosed, log)?;
+        let added = self.add_report(diagnosed, kept)?;
         for success in later.iter().filter(|later| !later.outcome.is_failure()) {
             let success = self.store.report(success.report)?;
             if is_whole_success(&success.report) {
@@ -95,7 +95,8 @@ impl Update<'_> {
         success.dated = success.dated - INSTANT;
         success.build = Place::of(failed.build.as_deref())
             .map(|place| place.number.saturating_sub(1).to_string());
-        self.add_report(self.of_build_data(success), None).map(drop)
+        self.add_report(self.of_build_data(success), Kept::default())
+            .map(drop)
     }
 
     /// Adds the success of a whole build, and gives the report that stands for it in the totals.
@@ -107,7 +108,7 @@ impl Update<'_> {
                 via: Via::BuildData,
                 ..success
             },
-            None,
+            Kept::default(),
         )?;
         Ok(first.or(own.id()).map_or(Added::TooOld, Added::New))
     }
@@ -186,7 +187,7 @@ impl Update<'_> {
                         via,
                         ..success.clone()
                     },
-                    None,
+                    Kept::default(),
                 )?;
                 first = first.or(added.id());
             }

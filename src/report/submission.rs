@@ -1,5 +1,6 @@
 //! A report handed in by `submit`, as it lies in the spool: a line of JSON, then the log.
 
+use crate::diagnose::Ingredients;
 use serde::{Deserialize, Serialize};
 
 use super::sender::{self, LOCAL_FARM, poudriere};
@@ -37,6 +38,8 @@ pub struct Submission {
     pub flavor: Option<String>,
     pub started: Option<Time>,
     pub content_hash: u64,
+    /// These are from the whole log, of which little or nothing may follow.
+    pub ingredients: Ingredients,
 }
 
 impl Submission {
@@ -49,6 +52,7 @@ impl Submission {
         self.flavor = self.flavor.take().or(facts.flavor);
         self.maintainer = self.maintainer.take().or(facts.maintainer);
         self.started = facts.started;
+        self.ingredients = facts.ingredients;
     }
 
     /// Fills in from a saved mail's report what the command line left open.

@@ -3,6 +3,8 @@
 mod pages;
 mod plot;
 
+use crate::time::Time;
+use crate::track::{Dossier, Failure};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -15,8 +17,34 @@ use crate::pipeline::View;
 /// Shows that a folder is a site of ours, and so may be replaced.
 const MARKER: &str = ".fallout-digest";
 
+/// All that a site is written from.
+pub struct Contents<'a> {
+    /// Those that are no longer open count only in the plot.
+    pub failures: Vec<Failure>,
+    pub now: Time,
+    /// The failures were followed over time, and are not those of a single run.
+    pub has_history: bool,
+    pub dossier: &'a dyn Fn(&Failure) -> Result<Dossier>,
+}
+
+/// Writes the site of the state's watched failures, as [`publish`] does.
+pub fn publish_state(view: View, folder: &Path) -> Result<usize> {
+    let mut failures = view.store.all_failures()?;
+    failures.retain(|failure| view.is_watched(failure));
+    let inquiry = view.inquiry()?;
+    publish(
+        Contents {
+            failures,
+            now: view.now,
+            has_history: true,
+            dossier: &|failure| inquiry.dossier(failure),
+        },
+        folder,
+    )
+}
+
 /// Replaces `folder` with a fresh site, and gives the number of open failures in it.
-pub fn publish(view: View, folder: &Path) -> Result<usize> {
+pub fn publish(contents: Contents, folder: &Path) -> Result<usize> {
     let write = || {
         let folder = if folder.exists() {
             folder.canonicalize()?
@@ -45,7 +73,7 @@ pub fn publish(view: View, folder: &Path) -> Result<usize> {
             Ok(fs::write(&path, text).and_then(|()| share(&path, 0o644))?)
         };
         put(MARKER, "")?;
-        let open = pages::render(view, &mut put)?;
+        let open = pages::render(contents, &mut put)?;
         // Dropping `fresh` then removes the old site.
         swap(fresh.path(), &folder)?;
         Ok(open)

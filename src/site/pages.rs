@@ -10,12 +10,13 @@ use minijinja::{Value, context};
 use regex::Regex;
 use serde::Serialize;
 
+use super::Contents;
 use super::plot::plot;
 use crate::digest::{self, links, wording};
 use crate::hash::stable_hash;
-use crate::pipeline::View;
 use crate::sanitize::clip;
 use crate::time::Time;
+use crate::track::Dossier;
 use crate::track::{CauseId, Ending, Failure};
 
 macro_rules! template {
@@ -125,11 +126,14 @@ fn value(data: impl Serialize) -> Value {
 }
 
 /// Hands each file to `put`, and gives the number of open failures.
-pub fn render(view: View, put: &mut dyn FnMut(&str, &str) -> Result<()>) -> Result<usize> {
-    let now = view.now;
-    let mut failures = view.store.all_failures()?;
-    failures.retain(|failure| view.is_watched(failure));
-    let plot = plot(&failures, now);
+pub fn render(contents: Contents, put: &mut dyn FnMut(&str, &str) -> Result<()>) -> Result<usize> {
+    let Contents {
+        mut failures,
+        now,
+        has_history,
+        dossier,
+    } = contents;
+    let plot = plot(&failures, now).filter(|_| has_history);
     failures.retain(|failure| failure.state(now).is_open());
     let mut shared = BTreeMap::new();
     for cause in failures.iter().filter_map(|failure| failure.cause) {
@@ -227,18 +231,20 @@ pub fn render(view: View, put: &mut dyn FnMut(&str, &str) -> Result<()>) -> Resu
         page(
             &format!("failure-{}.html", row.id),
             "failure.html",
-            failure_page(view, failure, row, sharing)?,
+            failure_page(dossier(failure)?, now, row, sharing)?,
         )?;
     }
     Ok(rows.len())
 }
 
-fn failure_page(view: View, failure: &Failure, row: &Row, sharing: &[&Row]) -> Result<Value> {
-    let lead = view.store.report(failure.lead)?;
+fn failure_page(dossier: Dossier, now: Time, row: &Row, sharing: &[&Row]) -> Result<Value> {
+    let Dossier {
+        ref failure, lead, ..
+    } = dossier;
     let mut facts = vec![format!("{}.", wording::reported_on(&failure.targets()))];
     facts.extend(wording::circumstances(failure));
     facts.extend(
-        wording::history(failure, view.now, &TimeZone::UTC)
+        wording::history(failure, now, &TimeZone::UTC)
             .into_iter()
             .chain(wording::provenance(&lead)),
     );

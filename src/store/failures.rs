@@ -37,6 +37,10 @@ impl Store {
         self.failures("port = ?", [port])
     }
 
+    pub fn unsettled_failures_of(&self, port: PortId) -> Result<Vec<Failure>> {
+        self.failures("port = ? AND +unsettled", [port])
+    }
+
     /// The unsettled failures, and those that ended because the builder ignores the port.
     pub fn unfixed_failures(&self) -> Result<Vec<Failure>> {
         self.failures("unsettled OR ignored", [])
@@ -166,12 +170,16 @@ impl Transaction<'_> {
         Ok(cause)
     }
 
-    /// Lets `id` take the place of `retired`, in mutes too.
+    /// Lets `id` take the place of `retired`, in mutes and notes too.
     fn retire(&self, retired: Id, id: Id) -> Result<()> {
         let ids = named_params! { ":retired": retired, ":id": id };
         self.run("UPDATE alias SET id = :id WHERE id = :retired", ids)?;
         self.run(
             "UPDATE mute SET subject = :id WHERE subject = :retired",
+            ids,
+        )?;
+        self.run(
+            "UPDATE OR IGNORE note SET subject = :id WHERE subject = :retired",
             ids,
         )?;
         self.run("UPDATE failure SET cause = :id WHERE cause = :retired", ids)?;

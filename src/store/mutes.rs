@@ -10,10 +10,19 @@ use crate::track::Id;
 use crate::track::mute::{Mute, Scope};
 
 /// The values of the columns `subject` and `ports`, of which a mute has one.
-fn scope_columns(scope: &Scope) -> (Option<Id>, Option<&str>) {
+pub(super) fn scope_columns(scope: &Scope) -> (Option<Id>, Option<&str>) {
     match scope {
         Scope::Id(id) => (Some(*id), None),
         Scope::Ports(pattern, _) => (None, Some(pattern)),
+    }
+}
+
+pub(super) fn read_scope(row: &rusqlite::Row) -> rusqlite::Result<Scope> {
+    match row.get("subject")? {
+        Some(id) => Ok(Scope::Id(id)),
+        None => {
+            Scope::ports(row.get_ref("ports")?.as_str()?).map_err(|_| unknown_word(row, "ports"))
+        }
     }
 }
 
@@ -21,13 +30,8 @@ impl Store {
     /// All mutes, including those that have ended.
     pub fn mutes(&self) -> Result<Vec<Mute>> {
         self.rows("SELECT * FROM mute ORDER BY id", [], |row| {
-            let scope = match row.get("subject")? {
-                Some(id) => Scope::Id(id),
-                None => Scope::ports(row.get_ref("ports")?.as_str()?)
-                    .map_err(|_| unknown_word(row, "ports"))?,
-            };
             Ok(Mute {
-                scope,
+                scope: read_scope(row)?,
                 recipient: row.get("address")?,
                 until: row.get("until")?,
                 versions: row

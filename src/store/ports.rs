@@ -78,7 +78,7 @@ impl Transaction<'_> {
             .port_id(farm, name)?
             .context("a port that was just stored is missing")?;
         if to != from {
-            for table in ["report", "failure", "spot"] {
+            for table in ["report", "failure", "spot", "good_build"] {
                 self.run(
                     &format!("UPDATE OR REPLACE {table} SET port = ? WHERE port = ?"),
                     (to, from),

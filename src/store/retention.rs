@@ -55,6 +55,7 @@ impl Transaction<'_> {
         for (id, _) in old {
             self.run("DELETE FROM mark WHERE report = ?", [id])?;
             self.run("DELETE FROM log WHERE report = ?", [id])?;
+            self.run("DELETE FROM ingredients WHERE report = ?", [id])?;
             self.run("DELETE FROM report WHERE id = ?", [id])?;
         }
         self.run("UPDATE port SET stale = 1 WHERE id = ?", [port])
@@ -67,6 +68,7 @@ impl Transaction<'_> {
             "DELETE FROM mail WHERE received < ?1",
             "DELETE FROM outbox WHERE created < ?1 AND state IN ('sent', 'discarded')",
             "DELETE FROM mute WHERE until < ?1",
+            "DELETE FROM searched_build WHERE started < ?1",
             "DELETE FROM build
              WHERE jail IN (SELECT id FROM jail WHERE url_time < ?1 AND checked < ?1)",
         ] {
@@ -76,6 +78,8 @@ impl Transaction<'_> {
             "DELETE FROM port
              WHERE NOT stale AND NOT EXISTS (SELECT 1 FROM report WHERE port = port.id)",
             "DELETE FROM spot WHERE port NOT IN (SELECT id FROM port)",
+            "DELETE FROM good_build WHERE port NOT IN (SELECT id FROM port)",
+            "DELETE FROM search WHERE failure NOT IN (SELECT id FROM failure WHERE unsettled)",
             "DELETE FROM cause WHERE NOT EXISTS (SELECT 1 FROM failure WHERE cause = cause.id)
                  AND NOT EXISTS (SELECT 1 FROM failure WHERE family = cause.id)
                  AND id NOT IN (SELECT subject FROM mute WHERE subject IS NOT NULL)",

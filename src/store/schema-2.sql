@@ -232,3 +232,52 @@ ALTER TABLE port ADD COLUMN maintainer_since INTEGER;
 -- How much has been downloaded from a mailbox in the 24 hours from that time on.
 ALTER TABLE source ADD COLUMN spent_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE source ADD COLUMN spent_since INTEGER NOT NULL DEFAULT 0;
+
+
+-- What went into a failed build, as zstd JSON. It stays when the log has gone.
+CREATE TABLE ingredients (report INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- The newest build in which a port is known to have built. It is no report, and so never news.
+CREATE TABLE good_build (
+    port INTEGER NOT NULL,
+    target TEXT NOT NULL,
+    flavor TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    version TEXT,
+    log_url TEXT,
+    -- when its log may be asked for; NULL if that is of no use
+    log_due INTEGER,
+    -- zstd JSON
+    ingredients BLOB,
+    PRIMARY KEY (port, target, flavor)
+);
+INSERT INTO good_build
+SELECT port, target, flavor, max(time), version, log_url, iif(log_url IS NULL, NULL, 0), NULL
+FROM report WHERE outcome = 'built' GROUP BY port, target, flavor;
+
+-- The jails in which the last good build before a failure's latest stretch has been looked for.
+CREATE TABLE search (
+    failure INTEGER NOT NULL,
+    jail INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    -- how many of the jail's builds could be fetched for it
+    depth INTEGER NOT NULL,
+    -- when to look again, if the builder did not answer
+    retry INTEGER,
+    PRIMARY KEY (failure, jail)
+) WITHOUT ROWID;
+
+-- The builds that only a search has read, as zstd JSON of what they built.
+CREATE TABLE searched_build (
+    jail INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    started INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (jail, name)
+);
+
+-- Remarks. Each is about a failure, cause or family, or else about a port.
+CREATE TABLE note (subject INTEGER UNIQUE, ports TEXT UNIQUE, text TEXT NOT NULL);
+
+-- a glob of the targets that it is for; NULL for all
+ALTER TABLE mute ADD COLUMN targets TEXT;

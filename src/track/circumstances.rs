@@ -93,10 +93,7 @@ impl Circumstances {
             match last {
                 Some(last) if last.failure == Some(id) => false,
                 Some(last) => {
-                    spot.end = Some(End {
-                        time: last.report.time().max(spot.time),
-                        ..End::by(last)
-                    });
+                    spot.end_by(last);
                     true
                 }
                 None => {

@@ -140,7 +140,7 @@ impl<'a> Course<'a> {
     /// Marks the failure as ended on this report's target, in the way that its outcome says.
     fn end(&mut self, stored: &StoredReport) {
         if let Some(index) = self.spot_index(stored) {
-            self.failure.spots[index].end = Some(End::by(stored));
+            self.failure.spots[index].end_by(stored);
         }
     }
 
@@ -257,6 +257,7 @@ impl<'a> Course<'a> {
             witness: unbroken.and_then(|old| old.witness),
             errors: unbroken.map(|old| old.errors.clone()).unwrap_or_default(),
             end: None,
+            fixed_in: None,
             blocked: stored.blocked.clone(),
             successor: None,
             time: report.time(),

@@ -86,6 +86,8 @@ pub struct Spot {
     pub errors: Vec<Fingerprint>,
     /// This is `None` while it fails.
     pub end: Option<End>,
+    /// The version that built here, if that is how it ended.
+    pub fixed_in: Option<String>,
     pub blocked: Option<Blocked>,
     /// The jail that has taken this one's place, and whose builds now say whether the port is
     /// fixed.
@@ -106,6 +108,20 @@ pub struct Spot {
 impl Spot {
     pub fn key(&self) -> SpotKey<'_> {
         (&self.target, self.flavor.as_deref())
+    }
+
+    /// Ends the failure here by a report that is not its own.
+    pub(super) fn end_by(&mut self, stored: &StoredReport) {
+        let end = End::by(stored);
+        self.fixed_in = stored
+            .report
+            .version
+            .clone()
+            .filter(|_| end.how == Ending::Built);
+        self.end = Some(End {
+            time: end.time.max(self.time),
+            ..end
+        });
     }
 
     /// The jail whose build data says what becomes of the port here.
@@ -162,7 +178,7 @@ pub enum Ending {
 
 impl End {
     /// The end that this report puts to a failure which is not its own.
-    pub fn by(stored: &StoredReport) -> End {
+    fn by(stored: &StoredReport) -> End {
         let how = match stored.report.outcome {
             Outcome::Built => Ending::Built,
             Outcome::Ignored => Ending::Ignored,
@@ -293,6 +309,15 @@ impl Failure {
             .iter()
             .filter_map(|spot| spot.end)
             .filter(|end| end.how == Ending::Built)
+    }
+
+    /// The version in which it was last seen to build again.
+    pub fn fixed_in(&self) -> Option<&str> {
+        let fixed = self.spots.iter().filter(|spot| spot.fixed_in.is_some());
+        fixed
+            .max_by_key(|spot| spot.end.map(|end| end.time))?
+            .fixed_in
+            .as_deref()
     }
 
     /// The time of the newest build in which it failed.

@@ -3,6 +3,7 @@
 //! A port's failures are always worked out from all of its reports in the order of their
 //! builds, so the order in which mail arrives cannot matter.
 
+mod background;
 pub mod builds;
 pub mod circumstances;
 pub mod copy;
@@ -14,12 +15,14 @@ pub mod grouping;
 mod id;
 pub mod mute;
 pub mod news;
+pub mod note;
 pub mod retirement;
 pub mod same;
 mod stored;
 pub mod target;
 pub mod telling;
 
+pub use background::{Background, Dossier, Fix, GoodBuild, PortRecord};
 pub use failure::{Before, End, Ending, Failure, PortChange, Spot, SpotKey, State, UNSEEN_AFTER};
 pub use follow::{Followed, Move, comparison_of, follow, follow_part};
 pub use id::{CauseId, DigestId, FailureId, Id, RecipientId};

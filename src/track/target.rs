@@ -51,6 +51,21 @@ impl Target {
     }
 }
 
+impl Target {
+    /// How many of the architecture, the release and the branch two targets share.
+    pub fn likeness(&self, other: &Target) -> usize {
+        let same_release = (self.main, self.major) == (other.main, other.major);
+        [
+            self.arch == other.arch,
+            same_release,
+            self.quarterly == other.quarterly,
+        ]
+        .into_iter()
+        .filter(|same| *same)
+        .count()
+    }
+}
+
 fn only<T: Ord>(values: impl Iterator<Item = Option<T>>) -> Option<T> {
     let mut values: BTreeSet<_> = values.collect();
     if values.len() == 1 {

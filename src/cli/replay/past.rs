@@ -61,7 +61,9 @@ impl<'a> Past<'a> {
     /// Does a job, and gives its event if it has one.
     fn finish(&mut self, job: Job) -> Result<Option<Event>> {
         Ok(Some(match job {
-            Job::ReadSource { .. } | Job::ReadSpool | Job::RemoveSpooled(_) => return Ok(None),
+            Job::ReadSource { .. } | Job::ReadSpool | Job::RemoveSpooled(_) | Job::Errand(_) => {
+                return Ok(None);
+            }
             Job::FetchLog {
                 due,
                 link,

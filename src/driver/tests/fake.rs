@@ -1,5 +1,8 @@
 //! An outside that does as a test says, on a clock that jumps from one event to the next.
 
+use crate::fetch::log::Log;
+use crate::pipeline::Builders;
+use crate::report::build_data::BuildData;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Duration;
@@ -37,6 +40,8 @@ pub struct World {
     builds: HashMap<String, Vec<(Listed, serde_json::Value)>>,
     /// The name of each build whose data has been asked for.
     pub builds_asked: RefCell<Vec<String>>,
+    /// The same, for the builds that a search for a good one has asked for.
+    pub builds_searched: RefCell<Vec<String>>,
     /// Why no build data can be read, if none can.
     pub data_trouble: Option<Unavailable>,
     /// The relay's next answers. After these, it accepts everything.
@@ -177,23 +182,6 @@ impl Fake<'_> {
         ])
     }
 
-    fn log(&self, link: &Link) -> Result<Box<FetchedLog>, Unavailable> {
-        if let Some(why) = &self.world.outage {
-            return Err(why.clone());
-        }
-        let text = self
-            .world
-            .logs
-            .get(&link.url)
-            .ok_or(Unavailable::HostDown("host timed out".into()))?;
-        let log = log::diagnose(
-            &mut text.as_bytes(),
-            &self.reader.diagnoser,
-            link.known.clone(),
-        )?;
-        FetchedLog::new(log).map(Box::new)
-    }
-
     fn builds(&self, question: &Question) -> Answer {
         let builds = self
             .world
@@ -229,6 +217,44 @@ impl Fake<'_> {
     }
 }
 
+impl Builders for Fake<'_> {
+    fn index(&self, jail: &str) -> Result<Vec<Listed>, Unavailable> {
+        let builds = self.world.builds.get(jail).into_iter().flatten();
+        self.world.data_trouble.clone().map_or_else(
+            || Ok(builds.map(|(listed, _)| listed.clone()).collect()),
+            Err,
+        )
+    }
+
+    fn build(&self, jail: &str, name: &str) -> Result<BuildData, Unavailable> {
+        self.world
+            .builds_searched
+            .borrow_mut()
+            .push(name.to_owned());
+        let (_, data) = self.world.builds[jail]
+            .iter()
+            .find(|(listed, _)| listed.name == name)
+            .unwrap();
+        Ok(serde_json::from_value(data.clone()).unwrap())
+    }
+
+    fn log(&self, link: &Link) -> Result<Log, Unavailable> {
+        if let Some(why) = &self.world.outage {
+            return Err(why.clone());
+        }
+        let text = self
+            .world
+            .logs
+            .get(&link.url)
+            .ok_or(Unavailable::HostDown("host timed out".into()))?;
+        Ok(log::diagnose(
+            &mut text.as_bytes(),
+            &self.reader.diagnoser,
+            link.known.clone(),
+        )?)
+    }
+}
+
 impl Outside for Fake<'_> {
     fn now(&self) -> Time {
         self.now
@@ -256,7 +282,10 @@ impl Outside for Fake<'_> {
                 self.busy_until.insert(host, done);
                 self.after(
                     done.since(self.now),
-                    Coming::Event(Event::Log(due, self.log(&link))),
+                    Coming::Event(Event::Log(
+                        due,
+                        self.log(&link).and_then(FetchedLog::new).map(Box::new),
+                    )),
                 );
             }
             Job::FetchBuilds { jail, question } => {
@@ -280,6 +309,11 @@ impl Outside for Fake<'_> {
                     self.delay(&builder.url),
                     Coming::Event(Event::Jails(builder, answer)),
                 );
+            }
+            Job::Errand(errand) => {
+                let delay = self.delay(errand.link());
+                let done = errand.run(self);
+                self.after(delay, Coming::Event(Event::Errand(done)));
             }
             Job::Deliver { row, digest } => {
                 let refusal = self.world.refusals.pop_front();

@@ -1,0 +1,233 @@
+//! `triage`: sorts and groups the logs of a whole run. It needs no config, and keeps no state.
+
+mod folder;
+mod markdown;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use url::Url;
+
+use super::output::{Output, Tone};
+use super::{Context, comparison, note};
+use crate::diagnose::{Diagnoser, Family};
+use crate::digest::wording;
+use crate::site;
+use crate::triage::summary::{Order, Summary};
+use crate::triage::{Case, Reference, Run, Triage};
+use folder::{Folder, Reading};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A poudriere build's folder, or any folder of logs
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The folder of the reference run. Without it, every failure is a regression
+    #[arg(long, value_name = "DIR")]
+    against: Option<PathBuf>,
+    /// How to list the regressions
+    #[arg(long, value_enum, default_value = "group")]
+    by: Order,
+    /// How to write them, unless --json is given
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Where DIR is served, for links to its logs
+    #[arg(long, value_name = "URL", value_parser = base_url)]
+    base_url: Option<Url>,
+    /// Also replace this folder with a site of the failures
+    #[arg(long, value_name = "DIR")]
+    html: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+}
+
+fn base_url(text: &str) -> Result<Url, &'static str> {
+    let url = crate::report::link(text).and_then(|link| Url::parse(&link).ok());
+    url.ok_or("write a link that starts with https:// or http://")
+}
+
+pub fn run(args: &Args, context: &mut Context) -> Result<()> {
+    let diagnoser = Diagnoser::new(&context.named_config()?.rules);
+    let progress = ProgressBar::new(0).with_style(ProgressStyle::with_template(
+        "{wide_bar} {human_pos}/{human_len} logs",
+    )?);
+    let mut reading = Reading {
+        diagnoser: &diagnoser,
+        progress: &progress,
+        passed_over: Vec::new(),
+    };
+    let runs = read(args, &mut reading);
+    progress.finish_and_clear();
+    for line in &reading.passed_over {
+        note(&format!("Passed over {line}"));
+    }
+    let (run, reference) = runs?;
+    let triage = Triage::new(&run, &reference)?;
+    if let Some(folder) = &args.html {
+        publish(&triage, folder)?;
+        note(&format!("Wrote {}.", folder.join("index.html").display()));
+    }
+    let out = &mut context.out;
+    if out.json {
+        return out.value(&Json::new(&triage, &reading.passed_over));
+    }
+    let summary = Summary::new(&triage, args.by, args.against.is_some());
+    match args.format {
+        Format::Text => print(&summary, out),
+        Format::Markdown => out.lines(&markdown::render(&summary)),
+    }
+}
+
+/// Gives the run and the reference run, which is empty if none was named.
+fn read(args: &Args, reading: &mut Reading) -> Result<(Run, Run)> {
+    let folder = Folder::open(&args.folder, args.base_url.as_ref(), reading)?;
+    let reference = match &args.against {
+        Some(reference) => Folder::open(reference, None, reading)?.read(reading)?,
+        None => Run::default(),
+    };
+    Ok((folder.read(reading)?, reference))
+}
+
+fn publish(triage: &Triage, folder: &Path) -> Result<usize> {
+    let cases: HashMap<_, _> = triage
+        .cases()
+        .map(|(case, group)| (case.failure.id, (case, group)))
+        .collect();
+    let failures: Vec<_> = triage
+        .cases()
+        .map(|(case, _)| case.failure.clone())
+        .collect();
+    let contents = site::Contents {
+        now: failures
+            .iter()
+            .map(|failure| failure.last_seen())
+            .max()
+            .unwrap_or_default(),
+        failures,
+        has_history: false,
+        dossier: &|failure| {
+            let (case, group) = cases
+                .get(&failure.id)
+                .context("a failure is not of this run")?;
+            Ok(triage.dossier(case, *group)?)
+        },
+    };
+    site::publish(contents, folder)
+}
+
+fn print(summary: &Summary, out: &mut Output) -> Result<()> {
+    out.parts(&[(Tone::Strong, &summary.totals)])?;
+    for section in &summary.sections {
+        out.heading(&section.title)?;
+        for remark in &section.remarks {
+            out.lines(&wording::fill(remark, 0))?;
+        }
+        if !section.excerpt.is_empty() {
+            let rows: String = section
+                .excerpt
+                .iter()
+                .map(|row| format!("    {row}\n"))
+                .collect();
+            out.lines(&format!("\n{rows}"))?;
+        }
+        for line in &section.ports {
+            let details = if line.details.is_empty() {
+                String::new()
+            } else {
+                format!("  ({})", line.details.join(", "))
+            };
+            out.parts(&[
+                (Tone::Plain, &format!("  {}", line.port)),
+                (Tone::Dim, &details),
+            ])?;
+            for text in line.errors.iter().chain(&line.url) {
+                out.lines(&format!("      {text}"))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    regressions: Vec<&'a str>,
+    already_failing: Vec<&'a str>,
+    fixed: &'a [&'a str],
+    untried: &'a [&'a str],
+    groups: Vec<GroupJson<'a>>,
+    failures: Vec<CaseJson<'a>>,
+    passed_over: &'a [String],
+}
+
+#[derive(Serialize)]
+struct GroupJson<'a> {
+    title: &'a str,
+    ports: Vec<&'a str>,
+    skipped: usize,
+    suspects: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct CaseJson<'a> {
+    port: &'a str,
+    maintainer: Option<&'a str>,
+    /// Empty if no error was found.
+    headline: &'a str,
+    suspects: Vec<&'a str>,
+    phase: Option<&'a str>,
+    family: Option<&'a Family>,
+    regression: bool,
+    error_changed: bool,
+    skipped: usize,
+    log: Option<&'a str>,
+    log_url: Option<&'a str>,
+}
+
+fn ports<'a>(cases: impl IntoIterator<Item = &'a Case<'a>>) -> Vec<&'a str> {
+    let mut ports: Vec<_> = cases
+        .into_iter()
+        .map(|case| case.failure.port.as_str())
+        .collect();
+    ports.sort();
+    ports
+}
+
+impl<'a> Json<'a> {
+    fn new(triage: &'a Triage, passed_over: &'a [String]) -> Json<'a> {
+        let groups = triage.groups.iter().map(|group| GroupJson {
+            title: &group.title,
+            ports: ports(&group.cases),
+            skipped: group.skipped(),
+            suspects: comparison::names(&group.suspects),
+        });
+        let failures = triage.cases().map(|(case, _)| CaseJson {
+            port: &case.failure.port,
+            maintainer: case.maintainer(),
+            headline: case.failure.headline.as_deref().unwrap_or_default(),
+            suspects: comparison::names(&case.suspects),
+            phase: case.failure.phase.as_deref(),
+            family: case.failure.family.as_ref(),
+            regression: case.is_regression(),
+            error_changed: case.reference == Reference::OtherError,
+            skipped: case.skipped(),
+            log: case.build.path.as_deref(),
+            log_url: case.failure.log_url.as_deref(),
+        });
+        Json {
+            regressions: ports(triage.regressions()),
+            already_failing: ports(&triage.already_failing),
+            fixed: &triage.fixed,
+            untried: &triage.untried,
+            groups: groups.collect(),
+            failures: failures.collect(),
+            passed_over,
+        }
+    }
+}

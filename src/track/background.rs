@@ -1,0 +1,160 @@
+//! What is known around a failure: where the port has built, and what has changed since.
+
+use std::cmp::Reverse;
+
+use super::target::Target;
+use super::{Failure, Spot, StoredReport};
+use crate::change::Comparison;
+use crate::report::Report;
+use crate::time::{DAY, Time};
+
+/// A build in which a port built.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GoodBuild {
+    pub target: String,
+    pub flavor: Option<String>,
+    pub time: Time,
+    pub version: Option<String>,
+    pub log_url: Option<String>,
+    /// When its log may be asked for. This is `None` once that is of no use.
+    pub log_due: Option<Time>,
+    pub has_ingredients: bool,
+}
+
+impl GoodBuild {
+    pub fn of(report: &Report) -> GoodBuild {
+        GoodBuild {
+            target: report.target.clone(),
+            flavor: report.flavor.clone(),
+            time: report.time(),
+            version: report.version.clone(),
+            log_url: report.log_url.clone(),
+            log_due: report.log_url.as_ref().map(|_| Time::BEGINNING),
+            has_ingredients: false,
+        }
+    }
+}
+
+/// A port's newest good build on each target and flavor.
+#[derive(Clone, Debug, Default)]
+pub struct PortRecord {
+    /// Those on the targets where the port has failed since, with any error.
+    pub before_failing: Vec<GoodBuild>,
+    /// Those on the other targets, where it builds as far as is known.
+    pub standing: Vec<GoodBuild>,
+}
+
+impl PortRecord {
+    /// `failures` are all of the port's.
+    pub fn new(builds: Vec<GoodBuild>, failures: &[Failure]) -> PortRecord {
+        let fails_on = |target: &str| {
+            failures
+                .iter()
+                .flat_map(Failure::failing)
+                .any(|spot| spot.target == target)
+        };
+        let (before_failing, standing) = builds
+            .into_iter()
+            .partition(|build| fails_on(&build.target));
+        PortRecord {
+            before_failing,
+            standing,
+        }
+    }
+
+    /// The good build before one that failed at this time. A build of another flavor serves where
+    /// there is none of the same, as after a change of the default Python.
+    fn last_before(&self, target: &str, flavor: &Option<String>, time: Time) -> Option<&GoodBuild> {
+        let earlier = self
+            .before_failing
+            .iter()
+            .filter(|build| build.target == target && build.time <= time);
+        earlier.max_by_key(|build| (build.flavor == *flavor, build.time))
+    }
+
+    pub fn last_good(&self, failed: &Report) -> Option<&GoodBuild> {
+        self.last_before(&failed.target, &failed.flavor, failed.time())
+    }
+
+    pub fn last_good_on(&self, spot: &Spot) -> Option<&GoodBuild> {
+        self.last_before(&spot.target, &spot.flavor, spot.time)
+    }
+
+    /// The builds to compare a failed one with, the best first: the last good one on its own
+    /// target, and then those of the targets where the port builds, by their likeness to that.
+    pub fn baselines(&self, failed: &Report) -> Vec<&GoodBuild> {
+        let own = Target::parse(&failed.target);
+        let mut others: Vec<_> = self
+            .standing
+            .iter()
+            .filter(|build| build.target != failed.target)
+            .collect();
+        others.sort_by_key(|build| {
+            Reverse((
+                build.flavor == failed.flavor,
+                own.likeness(&Target::parse(&build.target)),
+                build.time,
+            ))
+        });
+        self.last_good(failed).into_iter().chain(others).collect()
+    }
+
+    /// The targets on which the port has built since the failure began. A round of builds starts
+    /// within about a day on all targets, so one from the day before counts.
+    pub fn builds_on(&self, failure: &Failure) -> Vec<&str> {
+        let recent = self
+            .standing
+            .iter()
+            .filter(|build| build.time + DAY >= failure.since);
+        let mut targets: Vec<_> = recent.map(|build| build.target.as_str()).collect();
+        targets.sort();
+        targets.dedup();
+        targets
+    }
+}
+
+/// Another port that had the same error, and builds again.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub port: String,
+    pub version: Option<String>,
+    /// It builds in another version than it failed in, so its own change may show the remedy.
+    pub has_changed: bool,
+    pub time: Time,
+}
+
+impl Fix {
+    pub fn of(failure: &Failure) -> Fix {
+        let version = failure.fixed_in();
+        let failed_in = failure.newest().and_then(|spot| spot.version.as_deref());
+        Fix {
+            port: failure.port.clone(),
+            version: version.map(String::from),
+            has_changed: version.is_some() && version != failed_in,
+            time: failure.ended(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Background {
+    pub record: PortRecord,
+    /// The good build that the failure's lead was compared with, and what came of that.
+    pub compared: Option<(GoodBuild, Comparison)>,
+    /// The most telling first.
+    pub fixes: Vec<Fix>,
+    pub notes: Vec<String>,
+}
+
+impl Background {
+    pub fn comparison(&self) -> Option<&Comparison> {
+        self.compared.as_ref().map(|(_, comparison)| comparison)
+    }
+}
+
+/// All that is shown of a failure.
+pub struct Dossier {
+    pub failure: Failure,
+    pub lead: StoredReport,
+    pub background: Background,
+}

@@ -1,0 +1,190 @@
+//! A triage as text to read, or to paste into a bug.
+
+use super::{Case, Group, Reference, Triage, by_maintainer};
+use crate::counts::{count, number};
+use crate::digest::wording;
+use crate::sanitize::clip;
+
+/// Keeps a port's error on one or two lines.
+const ERROR_LENGTH: usize = 160;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Order {
+    Group,
+    Maintainer,
+}
+
+pub struct Summary {
+    pub totals: String,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Default)]
+pub struct Section {
+    pub title: String,
+    /// Sentences on the suspect and the remedy.
+    pub remarks: Vec<String>,
+    pub excerpt: Vec<String>,
+    pub ports: Vec<PortLine>,
+}
+
+#[derive(Default)]
+pub struct PortLine {
+    pub port: String,
+    pub url: Option<String>,
+    /// A few words each, such as its maintainer.
+    pub details: Vec<String>,
+    pub errors: Vec<String>,
+}
+
+impl Summary {
+    pub fn new(triage: &Triage, order: Order, has_reference: bool) -> Summary {
+        let mut sections: Vec<_> = match order {
+            Order::Group => triage
+                .groups
+                .iter()
+                .zip(1..)
+                .map(|(group, place)| of_group(group, place))
+                .collect(),
+            Order::Maintainer => by_maintainer(triage)
+                .into_iter()
+                .map(|(maintainer, cases)| Section {
+                    title: format!(
+                        "{}: {}",
+                        maintainer.as_deref().unwrap_or("No maintainer named"),
+                        count(cases.len(), "port")
+                    ),
+                    ports: cases.iter().map(|case| line(case, order)).collect(),
+                    ..Section::default()
+                })
+                .collect(),
+        };
+        let failing = |reference| {
+            let cases = triage
+                .already_failing
+                .iter()
+                .filter(|case| case.reference == reference);
+            cases.map(|case| line(case, Order::Group)).collect()
+        };
+        let names = |ports: &[&str]| {
+            ports
+                .iter()
+                .map(|port| PortLine {
+                    port: port.to_string(),
+                    ..PortLine::default()
+                })
+                .collect()
+        };
+        let rest: [(_, Vec<_>); 4] = [
+            (
+                "Already failing, now with another error",
+                failing(Reference::OtherError),
+            ),
+            ("Already failing", failing(Reference::SameError)),
+            ("Fixed", names(&triage.fixed)),
+            (
+                "Failing in the reference run, and not tried in this one",
+                names(&triage.untried),
+            ),
+        ];
+        for (title, ports) in rest.into_iter().filter(|(_, ports)| !ports.is_empty()) {
+            sections.push(Section {
+                title: format!("{title}: {}", count(ports.len(), "port")),
+                ports,
+                ..Section::default()
+            });
+        }
+        Summary {
+            totals: totals(triage, has_reference),
+            sections,
+        }
+    }
+}
+
+fn totals(triage: &Triage, has_reference: bool) -> String {
+    let noun = if has_reference {
+        "regression"
+    } else {
+        "failure"
+    };
+    let mut text = format!(
+        "{}: {}",
+        count(triage.ports, "port"),
+        count(triage.regressions().count(), noun)
+    );
+    if !triage.groups.is_empty() {
+        text += &format!(" in {}", count(triage.groups.len(), "group"));
+    }
+    if has_reference {
+        text += &format!(
+            ", {} already failing, {} fixed",
+            number(triage.already_failing.len()),
+            number(triage.fixed.len())
+        );
+    }
+    text + "."
+}
+
+fn of_group(group: &Group, place: usize) -> Section {
+    let first = &group.cases[0];
+    let mut size = count(group.cases.len(), "port");
+    if group.skipped() > 0 {
+        size += &format!(", blocking {}", number(group.skipped()));
+    }
+    let suspect = group.suspects.first().map(wording::suspect);
+    Section {
+        title: format!("{place}. {} ({size})", clip(&group.title, ERROR_LENGTH)),
+        remarks: suspect.into_iter().chain(first.failure.advice()).collect(),
+        excerpt: first
+            .build
+            .stored
+            .diagnosis
+            .excerpt
+            .iter()
+            .map(|line| line.text.clone())
+            .collect(),
+        ports: group
+            .cases
+            .iter()
+            .map(|case| line(case, Order::Group))
+            .collect(),
+    }
+}
+
+fn line(case: &Case, order: Order) -> PortLine {
+    let mut details = Vec::from_iter(case.failure.phase.clone());
+    match order {
+        Order::Group => details.extend(case.maintainer().map(String::from)),
+        Order::Maintainer => details.extend(
+            case.suspects
+                .first()
+                .map(|suspect| format!("suspect: {}", suspect.change)),
+        ),
+    }
+    if case.skipped() > 0 {
+        details.push(format!("blocks {}", number(case.skipped())));
+    }
+    let mut errors = vec![wording::brief(&case.failure)];
+    for other in &case.others {
+        let headline = other
+            .stored
+            .diagnosis
+            .headline
+            .as_ref()
+            .map_or("no error found", |line| &line.text);
+        errors.push(format!("{}: {headline}", other.stored.report.package));
+    }
+    errors.extend(
+        case.remark()
+            .filter(|_| case.reference == Reference::OtherError),
+    );
+    PortLine {
+        port: case.failure.port.clone(),
+        url: case.failure.log_url.clone(),
+        details,
+        errors: errors
+            .iter()
+            .map(|error| wording::shortened(error, ERROR_LENGTH))
+            .collect(),
+    }
+}
