@@ -126,11 +126,9 @@ fn config_for(args: &Args) -> Result<Config> {
         hosts.push(Url::parse(url)?.origin().ascii_serialization());
     }
     if hosts.len() == 1 {
-        return Ok(Config::builtin()?);
+        return Config::builtin();
     }
-    Ok(Config::with_log_hosts(&Vec::from_iter(
-        hosts.iter().map(String::as_str),
-    ))?)
+    Config::with_log_hosts(&Vec::from_iter(hosts.iter().map(String::as_str)))
 }
 
 impl Analyzer {

@@ -21,7 +21,7 @@ pub enum Input {
     Mail(Box<dyn Read>),
     /// A mail as a list's web archive shows it.
     Archived(Box<Mail>),
-    Nixbot(NixbotPage),
+    Nixbot(Box<NixbotPage>),
     Log(Box<dyn Read>),
 }
 
@@ -64,7 +64,7 @@ pub fn classify(input: Box<dyn Read>) -> Result<Input> {
         text.into_owned()
     };
     Ok(if saved_page::is_nixbot(&text) {
-        Input::Nixbot(saved_page::nixbot(&text))
+        Input::Nixbot(Box::new(saved_page::nixbot(&text)))
     } else if poudriere::is_archived(&text) {
         Input::Archived(Box::new(poudriere::archived(&text)))
     } else {

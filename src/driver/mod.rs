@@ -449,7 +449,7 @@ impl<'a> Driver<'a> {
             let errands = self.pipeline.update(now, |update| update.errands())?;
             self.under_way.errands.start(errands.len(), now);
             for errand in errands {
-                self.outside.start(Job::Errand(Box::new(errand)));
+                self.outside.start(Job::Errand(errand));
             }
         }
         Ok(())

@@ -72,7 +72,7 @@ pub enum Job {
     },
     /// This asks a builder for its list of jails.
     FetchJails(BuilderRow),
-    Errand(Box<Errand>),
+    Errand(Errand),
     Deliver {
         row: OutboxRow,
         digest: Digest,

@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -16,7 +17,7 @@ use crate::fetch::log::Log;
 use crate::fetch::{HostIndex, Link, Unavailable, host_index};
 use crate::report::Outcome;
 use crate::report::build_data::{Build, BuildData, Listed};
-use crate::report::sender::Framework;
+
 use crate::store::{JailRow, PortId};
 use crate::time::{HOUR, Time};
 use crate::track::builds::Jail;
@@ -32,7 +33,7 @@ const RETRY_AFTER: Duration = HOUR.saturating_mul(4);
 /// One piece of work towards knowing what has changed. A host gets one at a time, so that its
 /// other connection stays free for the logs of failures.
 pub enum Errand {
-    Search(Searching, Search),
+    Search(Box<Searching>, Search),
     Logs(Vec<(PortId, Link)>),
 }
 
@@ -72,7 +73,7 @@ impl Errand {
                     |jail| builders.index(jail),
                     |jail, name| builders.build(jail, name),
                 );
-                ErrandDone::Search(Box::new(searching), searched)
+                ErrandDone::Search(searching, searched)
             }
             Errand::Logs(logs) => {
                 let fetch = |(port, link): (PortId, Link)| {
@@ -117,11 +118,7 @@ impl Update<'_> {
 
     fn need_of<'j>(&self, failure: &Failure, jails: &'j [JailRow]) -> Result<Option<Need<'j>>> {
         let lead = self.store.report(failure.lead)?;
-        let of_farm = || {
-            jails.iter().filter(|jail| {
-                jail.farm == failure.farm && lead.report.sender.framework == Framework::Ports
-            })
-        };
+        let of_farm = || jails.iter().filter(|jail| jail.farm == failure.farm);
         if let Some(jail) = of_farm().find(|jail| jail.target == lead.report.target)
             && !self
                 .store
@@ -201,10 +198,8 @@ impl Update<'_> {
                 before,
             } => {
                 let errand = match errands.entry(host(&jail.url)) {
-                    std::collections::btree_map::Entry::Occupied(errand) => errand.into_mut(),
-                    std::collections::btree_map::Entry::Vacant(free) => {
-                        free.insert(self.empty_search(jail, depth)?)
-                    }
+                    Entry::Occupied(errand) => errand.into_mut(),
+                    Entry::Vacant(free) => free.insert(self.empty_search(jail, depth)?),
                 };
                 if let Errand::Search(searching, search) = errand
                     && (searching.jail.id, searching.depth) == (jail.id, depth)
@@ -225,11 +220,11 @@ impl Update<'_> {
             depth,
         };
         Ok(Errand::Search(
-            Searching {
+            Box::new(Searching {
                 jail: jail.clone(),
                 depth,
                 failures: Vec::new(),
-            },
+            }),
             search,
         ))
     }

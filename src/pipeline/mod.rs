@@ -33,7 +33,7 @@ pub use announce::Urgency;
 pub use audience::Audience;
 pub use builds::Jails;
 pub use good_builds::{Builders, Errand, ErrandDone};
-pub use inquiry::Inquiry;
+
 pub use reader::{Arrival, FetchedLog, Kept, Reader};
 
 use crate::config::Config;

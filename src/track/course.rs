@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use super::circumstances::Circumstances;
-use super::{Before, End, Failure, FailureId, PortChange, Spot, SpotKey, State, StoredReport};
+use super::{Before, Failure, FailureId, PortChange, Spot, SpotKey, State, StoredReport};
 use crate::diagnose::Category;
 use crate::report::sender::Framework;
 use crate::report::{Outcome, ReportId};

@@ -1,5 +1,6 @@
 //! The builds of one run, from its logs and from the builder's data.
 
+use std::collections::HashSet;
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 
@@ -200,7 +201,7 @@ impl Run {
 
     /// Adds the builds of the logs, and those that only the builder's data has.
     pub fn with(mut self, mut builds: Vec<Build>) -> Run {
-        let ignored: std::collections::HashSet<_> = self
+        let ignored: HashSet<_> = self
             .data
             .ports
             .ignored
@@ -235,7 +236,7 @@ impl Run {
     }
 
     fn unlogged(&self, builds: &[Build]) -> Vec<Build> {
-        let logged: std::collections::HashSet<_> = builds
+        let logged: HashSet<_> = builds
             .iter()
             .map(|build| &*build.stored.report.package)
             .collect();

@@ -43,7 +43,7 @@ pub struct Case<'a> {
 /// The regressions of one family or cause, or a single one.
 pub struct Group<'a> {
     pub title: String,
-    pub bond: Bond<CauseId>,
+
     pub cases: Vec<Case<'a>>,
     pub suspects: Vec<Suspect>,
     changes: Tally,
@@ -289,7 +289,6 @@ impl<'a> Group<'a> {
         let suspects = change::suspects_of_group(cases.iter().flat_map(|case| &case.suspects));
         Ok(Group {
             title: wording::title(bond, &cases[0].failure),
-            bond,
             cases,
             suspects,
             changes,

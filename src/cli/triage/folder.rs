@@ -20,6 +20,9 @@ use crate::unpack::{peek, unpack};
 /// poudriere puts its web pages beside the logs.
 const NO_LOGS: [&str; 8] = ["html", "json", "css", "js", "png", "ico", "svg", "gif"];
 
+/// A log that can be read may still be of no finished build.
+type LogResult = Result<Option<Build>>;
+
 pub struct Folder {
     root: PathBuf,
     base_url: Option<Url>,
@@ -112,11 +115,7 @@ impl Folder {
     }
 
     /// The results come in the order of the files, whichever thread read them.
-    fn read_logs(
-        &self,
-        run: &Run,
-        reading: &Reading,
-    ) -> Result<Vec<(&PathBuf, Result<Option<Build>>)>> {
+    fn read_logs(&self, run: &Run, reading: &Reading) -> Result<Vec<(&PathBuf, LogResult)>> {
         let next = AtomicUsize::new(0);
         let work = || {
             let mut results = Vec::new();
@@ -143,7 +142,7 @@ impl Folder {
         })
     }
 
-    fn read_log(&self, path: &Path, run: &Run, diagnoser: &Diagnoser) -> Result<Option<Build>> {
+    fn read_log(&self, path: &Path, run: &Run, diagnoser: &Diagnoser) -> LogResult {
         let metadata = fs::metadata(path)?;
         // Opening a named pipe would wait for ever.
         ensure!(metadata.is_file(), "it is not a plain file");
