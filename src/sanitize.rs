@@ -44,6 +44,14 @@ fn skip_escape(chars: &mut std::str::Chars) {
     }
 }
 
+/// Says that no shell could take the text for anything but one word, and no command for a flag.
+pub fn is_plain_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+-._/".contains(&byte))
+}
+
 /// [`clean`] for text of several lines.
 pub fn clean_lines(text: &str) -> String {
     text.lines().map(clean).collect::<Vec<_>>().join("\n")

@@ -2,18 +2,10 @@
 
 use super::{Suspect, What};
 use crate::diagnose::Ingredients;
+use crate::sanitize::is_plain_word;
 
 pub(super) fn is_commit(text: &str) -> bool {
     text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// People paste these commands into a shell, so a name from a log gets into one only if no shell
-/// and no git could take it for anything else.
-fn is_plain(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"+-._/".contains(&byte))
 }
 
 fn range(from: &Option<String>, to: &Option<String>) -> Option<String> {
@@ -31,7 +23,7 @@ pub fn git_logs(
 ) -> Vec<String> {
     let tree = range(&good.tree_commit, &bad.tree_commit);
     let mut commands = Vec::new();
-    if let Some(port) = port.filter(|port| is_plain(port))
+    if let Some(port) = port.filter(|port| is_plain_word(port))
         && let Some(range) = tree
             .clone()
             .or_else(|| range(&good.port_commit, &bad.port_commit))
@@ -40,7 +32,7 @@ pub fn git_logs(
     }
     if let Some(change) = suspect.map(|suspect| &suspect.change)
         && change.what == What::Dependency
-        && is_plain(&change.name)
+        && is_plain_word(&change.name)
         && let Some(range) = tree
     {
         commands.push(format!(

@@ -56,15 +56,7 @@ pub fn print(comparison: &Comparison, out: &mut Output) -> Result<()> {
     if comparison.changes.is_empty() {
         return out.heading("The two logs show no change");
     }
-    if !comparison.suspects.is_empty() {
-        out.heading("Suspects")?;
-    }
-    for (suspect, place) in comparison.suspects.iter().zip(1..) {
-        out.parts(&[
-            (Tone::Plain, &format!("{place}. {}", suspect.change)),
-            (Tone::Dim, &format!(": {}", suspect.reason)),
-        ])?;
-    }
+    print_suspects(&comparison.suspects, out)?;
     out.heading(&count(comparison.changes.len(), "change"))?;
     for change in &comparison.changes {
         out.lines(&change.to_string())?;
@@ -72,6 +64,19 @@ pub fn print(comparison: &Comparison, out: &mut Output) -> Result<()> {
     if !comparison.git_logs.is_empty() {
         out.heading("The commits in between")?;
         out.lines(&comparison.git_logs.join("\n"))?;
+    }
+    Ok(())
+}
+
+pub fn print_suspects(suspects: &[Suspect], out: &mut Output) -> Result<()> {
+    if !suspects.is_empty() {
+        out.heading("Suspects")?;
+    }
+    for (suspect, place) in suspects.iter().zip(1..) {
+        out.parts(&[
+            (Tone::Plain, &format!("{place}. {}", suspect.change)),
+            (Tone::Dim, &format!(": {}", suspect.reason)),
+        ])?;
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! `explain`: what became of a mail or failure, and why each recipient was or was not told.
 
+use crate::digest::story;
 use anyhow::{Context as _, Result, bail};
 use serde::Serialize;
 
@@ -53,9 +54,11 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
             .find_map(|mail| mail.raw);
         let raw = raw
             .context("only a mail that could not be read is kept, and none has this Message-ID")?;
-        return context
-            .out
-            .lines(&clean_lines(&String::from_utf8_lossy(&raw.unpack()?)));
+        let text = clean_lines(&String::from_utf8_lossy(&raw.unpack()?));
+        if context.out.json {
+            return context.out.value(&serde_json::json!({ "mail": text }));
+        }
+        return context.out.lines(&text);
     }
     let explanations = visit.view(|view| explain(view, &args.name, message_id))?;
     if explanations.is_empty() {
@@ -112,7 +115,7 @@ fn explain(view: View, name: &str, message_id: &str) -> Result<Vec<Explanation>>
             recipients: Vec::new(),
         });
     }
-    let failures = super::show::find(store, name, view.now)?;
+    let failures = super::lookup::failures(store, name, view.now)?;
     for failure in &failures {
         all.push(Explanation {
             about: format!("{} ({})", failure.port, failure.id),
@@ -197,7 +200,7 @@ fn of_report(
     };
     let failure = match stored.failure {
         Some(id) => view.store.failures_by_id(id.0)?.pop(),
-        None => super::show::find(view.store, &report.port, view.now)?
+        None => super::lookup::failures(view.store, &report.port, view.now)?
             .into_iter()
             .find(ended_by),
     };
@@ -219,7 +222,7 @@ fn of_report(
         });
     };
     if report.outcome.is_failure() {
-        steps.extend(wording::provenance(stored));
+        steps.extend(story::provenance(stored));
     }
     steps.extend(grouping(view, &failure, stored.id)?);
     steps.push(standing(&failure, view.now));

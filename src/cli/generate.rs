@@ -20,16 +20,29 @@ enum What {
 }
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
-    let mut command = Cli::command();
-    let mut text = Vec::new();
-    let shell = match args.what {
-        What::Man => return context.out.bytes(&man_page(command)?),
-        What::Bash => Shell::Bash,
-        What::Zsh => Shell::Zsh,
-        What::Fish => Shell::Fish,
+    let text = match args.what {
+        What::Man => man_page(Cli::command())?,
+        What::Bash => completions(Shell::Bash),
+        What::Zsh => completions(Shell::Zsh),
+        What::Fish => completions(Shell::Fish),
     };
-    clap_complete::generate(shell, &mut command, env!("CARGO_PKG_NAME"), &mut text);
+    if context.out.json {
+        return context
+            .out
+            .value(&serde_json::json!({ "text": String::from_utf8(text)? }));
+    }
     context.out.bytes(&text)
+}
+
+fn completions(shell: Shell) -> Vec<u8> {
+    let mut text = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut Cli::command(),
+        env!("CARGO_PKG_NAME"),
+        &mut text,
+    );
+    text
 }
 
 /// One page, with a section for each command.

@@ -1,5 +1,9 @@
 //! `grep`: searches the stored logs, which outlive the builder's copies.
 
+use super::output::Output;
+use crate::track::StoredReport;
+use crate::track::target::TargetPattern;
+use regex::Regex;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
@@ -27,6 +31,15 @@ pub struct Args {
     /// Only the logs of these ports
     #[arg(long, value_name = "GLOB", value_parser = super::list::glob)]
     port: Option<Globs>,
+    /// Only the logs of these targets. A name, a part of one such as i386, or a glob
+    #[arg(long)]
+    target: Option<TargetPattern>,
+    /// Print only the ports whose logs match
+    #[arg(short = 'l', long)]
+    files_with_matches: bool,
+    /// Print this many lines before and after each match
+    #[arg(short = 'C', long, value_name = "LINES", default_value_t = 0)]
+    context: usize,
 }
 
 #[derive(Serialize)]
@@ -36,6 +49,8 @@ struct Match {
     target: String,
     line: usize,
     text: String,
+    before: Vec<String>,
+    after: Vec<String>,
 }
 
 /// Exits with 1 if no line matches, as grep does.
@@ -53,45 +68,133 @@ pub fn run(args: &Args, context: &mut Context) -> Result<ExitCode> {
     let store = context.visit()?.store;
     let out = &mut context.out;
     let mut matches = Vec::new();
-    let mut code = ExitCode::FAILURE;
+    let mut ports: Vec<String> = Vec::new();
     for id in store.reports_with_logs()? {
-        let Some(stored) = store.find_report(id)? else {
+        let Some(stored) = store.find_report(id)?.filter(|stored| args.admits(stored)) else {
             continue;
         };
-        let report = &stored.report;
-        if !super::list::allows(&args.port, &report.port) {
+        let is_known = ports.last() == Some(&stored.report.port);
+        if is_known && args.files_with_matches {
             continue;
         }
         let log = store.log(id)?.unwrap_or_default();
-        for (line, number) in String::from_utf8_lossy(&log).lines().map(clean).zip(1..) {
-            let Some(found) = regex.find(&line) else {
-                continue;
-            };
-            code = ExitCode::SUCCESS;
-            let [before, matched, after] = around(&line, found);
-            if out.json {
-                matches.push(Match {
-                    id: stored.failure.map(|id| id.to_string()),
-                    port: report.port.clone(),
-                    target: report.target.clone(),
-                    line: number,
-                    text: format!("{before}{matched}{after}"),
-                });
-            } else {
+        let text = String::from_utf8_lossy(&log);
+        let lines: Vec<_> = text.lines().map(clean).collect();
+        let hits: Vec<_> = (0..lines.len())
+            .filter(|at| regex.is_match(&lines[*at]))
+            .collect();
+        if !hits.is_empty() && !is_known {
+            ports.push(stored.report.port.clone());
+        }
+        let found = Found {
+            stored: &stored,
+            regex: &regex,
+            lines: &lines,
+            hits,
+            context: args.context,
+        };
+        match (args.files_with_matches, out.json) {
+            (true, _) => {}
+            (false, true) => matches.extend(found.matches()),
+            (false, false) => found.print(out)?,
+        }
+    }
+    match (args.files_with_matches, out.json) {
+        (true, true) => out.value(&ports)?,
+        (true, false) => ports.iter().try_for_each(|port| out.lines(port))?,
+        (false, true) => out.value(&matches)?,
+        (false, false) => {}
+    }
+    Ok(if ports.is_empty() {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+impl Args {
+    fn admits(&self, stored: &StoredReport) -> bool {
+        super::list::allows(&self.port, &stored.report.port)
+            && self
+                .target
+                .as_ref()
+                .is_none_or(|target| target.matches(&stored.report.target))
+    }
+}
+
+/// The matches in one log.
+struct Found<'a> {
+    stored: &'a StoredReport,
+    regex: &'a Regex,
+    lines: &'a [std::borrow::Cow<'a, str>],
+    /// The indexes of the lines that match.
+    hits: Vec<usize>,
+    context: usize,
+}
+
+impl Found<'_> {
+    /// The indexes of a matching line and of its context.
+    fn span(&self, hit: usize) -> std::ops::Range<usize> {
+        hit.saturating_sub(self.context)
+            ..hit
+                .saturating_add(self.context)
+                .saturating_add(1)
+                .min(self.lines.len())
+    }
+
+    /// A line as [`around`] cuts it. One that does not match has only a first part.
+    fn parts(&self, at: usize) -> [String; 3] {
+        let line = &self.lines[at];
+        match self.regex.find(line) {
+            Some(found) => around(line, found),
+            None => [
+                clip(line, 2 * WIDTH).into_owned(),
+                String::new(),
+                String::new(),
+            ],
+        }
+    }
+
+    fn matches(&self) -> impl Iterator<Item = Match> {
+        let text = |at| self.parts(at).concat();
+        self.hits.iter().map(move |&hit| Match {
+            id: self.stored.failure.map(|id| id.to_string()),
+            port: self.stored.report.port.clone(),
+            target: self.stored.report.target.clone(),
+            line: hit + 1,
+            text: text(hit),
+            before: (self.span(hit).start..hit).map(text).collect(),
+            after: (hit + 1..self.span(hit).end).map(text).collect(),
+        })
+    }
+
+    /// Prints each line once. As in grep, a line of context has `-` after its number.
+    fn print(&self, out: &mut Output) -> Result<()> {
+        let report = &self.stored.report;
+        let mut next = 0;
+        for span in self.hits.iter().map(|hit| self.span(*hit)) {
+            if self.context > 0 && next > 0 && span.start > next {
+                out.parts(&[(Tone::Dim, "--")])?;
+            }
+            for at in span.start.max(next)..span.end {
+                let [before, matched, after] = self.parts(at);
+                let mark = if self.hits.binary_search(&at).is_ok() {
+                    ':'
+                } else {
+                    '-'
+                };
                 out.parts(&[
                     (Tone::Strong, &report.port),
-                    (Tone::Dim, &format!(" {}:{number}: ", report.target)),
+                    (Tone::Dim, &format!(" {}:{}{mark} ", report.target, at + 1)),
                     (Tone::Plain, &before),
                     (Tone::Bad, &matched),
                     (Tone::Plain, &after),
                 ])?;
             }
+            next = span.end;
         }
+        Ok(())
     }
-    if out.json {
-        out.value(&matches)?;
-    }
-    Ok(code)
 }
 
 /// The text before a match, the match, and the text after it, each cut to a readable length.

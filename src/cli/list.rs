@@ -1,5 +1,13 @@
 //! `list`: the open failures.
 
+mod plan;
+
+use super::failure_json::FailureJson;
+use super::output::Output;
+use crate::track::Id;
+use crate::track::target::TargetPattern;
+use std::cmp::Reverse;
+use std::io::IsTerminal;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -42,6 +50,48 @@ pub struct Args {
     /// Only failures that began at most this long ago
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     newer_than: Option<Duration>,
+    /// Only failures that are on no other target. A name, a part of one such as i386, or a glob
+    #[arg(long, value_name = "TARGET")]
+    only_on: Option<TargetPattern>,
+    /// Only failures of this cause
+    #[arg(long, value_name = "ID", value_parser = id)]
+    cause: Option<Id>,
+    /// Only failures of this family; its id, or a part of its name
+    #[arg(long, value_name = "ID|NAME", allow_hyphen_values = true)]
+    family: Option<String>,
+    /// The order [default: damage on a terminal, else port]
+    #[arg(long, value_enum)]
+    sort: Option<Order>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Order {
+    /// The most ports blocked first, then the most targets
+    Damage,
+    Port,
+    /// The oldest first
+    #[value(alias = "since", alias = "oldest")]
+    Age,
+    /// The latest to begin first
+    Newest,
+}
+
+fn id(text: &str) -> Result<Id, &'static str> {
+    Id::parse(text).ok_or("write an id of six letters and digits, as `list` shows them")
+}
+
+/// Says whether a text is the id of the failure's family, or a part of its name or title.
+fn is_of_family(failure: &Failure, text: &str) -> bool {
+    let text = text.trim().to_lowercase();
+    let has_id = failure.family_id.is_some_and(|id| id.to_string() == text);
+    let names = failure
+        .family
+        .iter()
+        .flat_map(|family| [family.to_string(), family.title()]);
+    has_id
+        || names
+            .map(|name| name.to_lowercase())
+            .any(|name| name.contains(&text))
 }
 
 pub fn glob(text: &str) -> Result<Globs, String> {
@@ -61,56 +111,6 @@ fn state(text: &str) -> Result<State, String> {
         let names: Vec<_> = State::VARIANTS.iter().map(|state| state.name()).collect();
         format!("write one of {}", names.join(", "))
     })
-}
-
-#[derive(Serialize)]
-pub struct FailureJson<'a> {
-    id: String,
-    port: &'a str,
-    farm: &'a str,
-    state: &'static str,
-    phase: Option<&'a str>,
-    category: Option<&'static str>,
-    /// Empty if no error was found.
-    headline: &'a str,
-    targets: Vec<&'a str>,
-    version: Option<&'a str>,
-    maintainer: Option<&'a str>,
-    cause: Option<String>,
-    since: String,
-    last_seen: String,
-    skipped: u32,
-    /// The packages behind which builds skip the port.
-    blocked_by: Vec<&'a str>,
-    flaky: bool,
-    /// For everyone.
-    muted: bool,
-}
-
-impl<'a> FailureJson<'a> {
-    pub fn new(failure: &'a Failure, mutes: &[Mute], now: Time) -> Self {
-        FailureJson {
-            id: failure.id.to_string(),
-            port: &failure.port,
-            farm: &failure.farm,
-            state: failure.state(now).name(),
-            phase: failure.phase.as_deref(),
-            category: failure.category.map(Category::name),
-            headline: failure.headline.as_deref().unwrap_or_default(),
-            targets: failure.targets(),
-            version: failure.newest().and_then(|spot| spot.version.as_deref()),
-            maintainer: failure
-                .newest()
-                .and_then(|spot| spot.maintainers.first().map(String::as_str)),
-            cause: failure.cause.map(|cause| cause.to_string()),
-            since: failure.since.iso(),
-            last_seen: failure.last_seen().iso(),
-            skipped: failure.skipped(),
-            blocked_by: failure.blockers(),
-            flaky: failure.is_flaky(),
-            muted: mutes.iter().any(|mute| mute.covers(failure, None, now)),
-        }
-    }
 }
 
 impl Args {
@@ -134,6 +134,14 @@ impl Args {
                         .is_none_or(|globs| globs.matches_any(&spot.maintainers))
             })
             && self
+                .only_on
+                .as_ref()
+                .is_none_or(|targets| targets.has_all_of(failure))
+            && self
+                .family
+                .as_ref()
+                .is_none_or(|text| is_of_family(failure, text))
+            && self
                 .category
                 .is_none_or(|category| failure.category == Some(category))
             && self.older_than.is_none_or(|least| age >= least)
@@ -142,42 +150,70 @@ impl Args {
 }
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
-    let now = Time::now();
-    let (mut failures, mutes) = context.visit()?.view(|view| {
-        let failures = if args.state.is_none_or(State::is_open) {
-            view.store.unsettled_failures()?
-        } else {
-            view.store.all_failures()?
+    let is_read_by_person = std::io::stdout().is_terminal() && !context.out.json;
+    let order = args.sort.unwrap_or(if is_read_by_person {
+        Order::Damage
+    } else {
+        Order::Port
+    });
+    context.visit()?.view(|view| {
+        let crate::pipeline::View { store, now, .. } = view;
+        let mut failures = match args.cause {
+            Some(cause) => store.failures_by_id(cause)?,
+            None if args.state.is_none_or(State::is_open) => store.unsettled_failures()?,
+            None => store.all_failures()?,
         };
-        Ok((failures, view.store.mutes()?))
-    })?;
-    failures.retain(|failure| args.admits(failure, now));
-    failures.sort_by(|a, b| (&a.port, &a.farm, a.since).cmp(&(&b.port, &b.farm, b.since)));
-    let rows: Vec<_> = failures
-        .iter()
-        .map(|failure| FailureJson::new(failure, &mutes, now))
-        .collect();
-    if context.out.json {
-        return context.out.value(&rows);
-    }
-    if rows.is_empty() {
-        super::note("No failures.");
-        return Ok(());
-    }
+        failures.retain(|failure| args.admits(failure, now));
+        failures.sort_by(|a, b| (&a.port, &a.farm, a.since).cmp(&(&b.port, &b.farm, b.since)));
+        match order {
+            Order::Damage => failures.sort_by_cached_key(|failure| Reverse(failure.damage())),
+            Order::Age => failures.sort_by_key(|failure| failure.since),
+            Order::Newest => failures.sort_by_key(|failure| Reverse(failure.since)),
+            Order::Port => {}
+        }
+        let (mutes, notes) = (store.mutes()?, store.notes()?);
+        let rows = failures.iter().map(|failure| {
+            (
+                failure,
+                FailureJson::new(failure, &mutes, &notes.on(failure), now),
+            )
+        });
+        let rows: Vec<_> = rows.collect();
+        if context.out.json {
+            context
+                .out
+                .value(&Vec::from_iter(rows.iter().map(|(_, row)| row)))
+        } else if rows.is_empty() {
+            super::note("No failures.");
+            Ok(())
+        } else if is_read_by_person {
+            plan::print(view, &rows, order == Order::Damage, &mut context.out)
+        } else {
+            print_columns(&rows, &mut context.out)
+        }
+    })
+}
+
+/// Scripts read these columns, so they stay as they are.
+fn print_columns(rows: &[(&Failure, FailureJson)], out: &mut Output) -> Result<()> {
     let width = |text: fn(&FailureJson) -> usize, least| {
-        rows.iter().map(text).fold(least, usize::max).min(40)
+        rows.iter()
+            .map(|(_, row)| text(row))
+            .fold(least, usize::max)
+            .min(40)
     };
     let ports = width(|row| row.port.chars().count(), 4);
     let states = width(|row| row.state.len(), 7);
     let phases = width(|row| row.phase.map_or(0, str::len), 5);
-    context.out.parts(&[(
+    out.parts(&[(
         Tone::Dim,
         &format!(
             "ID      {:ports$}  {:states$}  {:phases$}  SINCE       TARGETS  ERROR",
             "PORT", "STATE", "PHASE"
         ),
     )])?;
-    for (row, failure) in rows.iter().zip(&failures) {
+
+    for (failure, row) in rows {
         let rest = format!(
             "  {:states$}  {:phases$}  {}  {:7}  {}",
             row.state,
@@ -187,7 +223,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
             clip(&wording::brief(failure), 100)
         );
         let muted = if row.muted { " (muted)" } else { "" };
-        context.out.parts(&[
+        out.parts(&[
             (Tone::Dim, &format!("{}  ", row.id)),
             (Tone::Strong, &format!("{:ports$}", row.port)),
             (Tone::Plain, &rest),

@@ -4,13 +4,16 @@ mod analyze;
 mod check;
 mod comparison;
 mod explain;
+mod failure_json;
 mod generate;
 mod grep;
 mod init;
 mod input;
 mod list;
 mod logging;
+mod lookup;
 mod mute;
+mod note;
 mod output;
 mod preview;
 mod replay;
@@ -80,7 +83,7 @@ enum Command {
     Submit(submit::Args),
     /// List the open failures
     List(Box<list::Args>),
-    /// Show all that is known of a failure, a cause or a port
+    /// Show all that is known of a failure, a cause, a family or a port
     Show(show::Args),
     /// Search the stored logs
     Grep(grep::Args),
@@ -88,6 +91,8 @@ enum Command {
     Explain(explain::Args),
     /// Stop telling of a failure or of some ports; with no argument, list the mutes
     Mute(mute::MuteArgs),
+    /// Keep a remark on a failure or a port, such as a bug's number, without muting it
+    Note(note::Args),
     /// End a mute
     Unmute(mute::UnmuteArgs),
     /// List the mutes
@@ -205,6 +210,7 @@ fn dispatch(command: Command, context: &mut Context) -> Result<ExitCode> {
         Command::Report(args) => report::run(&args, context)?,
         Command::Resend(args) => resend::run(&args, context)?,
         Command::Generate(args) => generate::run(&args, context)?,
+        Command::Note(args) => note::run(&args, context)?,
         Command::Mute(args) => mute::mute(&args, context)?,
         Command::Unmute(args) => mute::unmute(&args, context)?,
         Command::Mutes => mute::list(context)?,

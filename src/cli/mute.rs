@@ -1,5 +1,8 @@
 //! `mute`, `unmute` and `mutes`.
 
+use super::lookup::scope;
+use crate::store::Transaction;
+use crate::track::target::TargetPattern;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -16,9 +19,12 @@ use crate::track::mute::{Mute, Scope, Versions};
 
 #[derive(clap::Args)]
 pub struct MuteArgs {
-    /// The id of a failure or cause, or a port or glob of ports
+    /// Ids of failures, causes or families, or ports or globs of ports
     #[arg(value_name = "ID|PORT-GLOB")]
-    name: Option<String>,
+    name: Vec<String>,
+    /// Only while it fails on no other target. A name, a part of one such as i386, or a glob
+    #[arg(long, requires = "name")]
+    target: Option<TargetPattern>,
     /// Until the start of this day in UTC, such as 2027-01-31
     #[arg(long, value_name = "DATE", value_parser = date, requires = "name")]
     until: Option<Time>,
@@ -54,8 +60,9 @@ fn date(text: &str) -> Result<Time, String> {
 }
 
 #[derive(Serialize)]
-struct MuteJson<'a> {
+pub struct MuteJson<'a> {
     subject: String,
+    target: Option<&'a str>,
     recipient: Option<String>,
     until: Option<String>,
     until_next_version: bool,
@@ -65,9 +72,10 @@ struct MuteJson<'a> {
 }
 
 impl<'a> MuteJson<'a> {
-    fn new(mute: &'a Mute) -> Self {
+    pub fn new(mute: &'a Mute) -> Self {
         MuteJson {
             subject: mute.scope.to_string(),
+            target: mute.targets.as_ref().map(|targets| targets.text.as_str()),
             recipient: mute.recipient.as_ref().map(ToString::to_string),
             until: mute.until.map(Time::iso),
             until_next_version: mute.versions.is_some(),
@@ -77,7 +85,7 @@ impl<'a> MuteJson<'a> {
         }
     }
 
-    fn sentence(&self) -> String {
+    pub fn sentence(&self) -> String {
         let ends: Vec<_> = self
             .until
             .as_deref()
@@ -94,26 +102,22 @@ impl<'a> MuteJson<'a> {
             .note
             .map(|note| format!(" ({note})"))
             .unwrap_or_default();
+        let target = self
+            .target
+            .map(|target| format!(" on {target}"))
+            .unwrap_or_default();
         format!(
-            "{} is muted for {} until {end}{note}",
+            "{} is muted{target} for {} until {end}{note}",
             self.subject,
             self.recipient.as_deref().unwrap_or("everyone")
         )
     }
 }
 
-/// Some farms have ports whose names look like ids, so only a stored id is taken as one.
-fn scope(store: &Store, name: &str) -> Result<Scope> {
-    match Id::parse(name) {
-        Some(id) if id < store.next_id()? && id > Id(0) => Ok(Scope::Id(store.current_id(id)?)),
-        _ => Scope::ports(name).map_err(|error| anyhow!(error)),
-    }
-}
-
 pub fn mute(args: &MuteArgs, context: &mut Context) -> Result<()> {
-    let Some(name) = &args.name else {
+    if args.name.is_empty() {
         return list(context);
-    };
+    }
     let config = context.config()?;
     let now = Time::now();
     let store =
@@ -129,52 +133,77 @@ pub fn mute(args: &MuteArgs, context: &mut Context) -> Result<()> {
             "no watch notifies {address}"
         );
     }
-    let (mute, covered) = store.write(|store| {
-        let scope = scope(store, name)?;
-        let mut failures = store.unsettled_failures()?;
-        failures.retain(|failure| scope.includes(failure));
-        let looks_like_id =
-            Id::parse(name).is_some() && name.contains(|c: char| c.is_ascii_digit());
-        if failures.is_empty() && looks_like_id && store.ports_named(name)?.is_empty() {
-            bail!(
-                "no open failure has the id {name}; `list` shows them. \
-                 For a port of that name, write \"{{{name}}}\""
-            );
-        }
-        let mut versions = Versions::new();
-        for failure in &failures {
-            versions
-                .entry(failure.port.clone())
-                .or_default()
-                .extend(failure.failing().filter_map(|spot| spot.version.clone()));
-        }
-        let mute = Mute {
-            until_fixed: args.until_fixed,
-            recipient: args.recipient.clone(),
-            until: args.until.or(args.length.map(|length| now + length)),
-            versions: args.until_next_version.then_some(versions),
-            note: args.note.as_ref().map(|note| one_line(note, 200)),
-            ..Mute::new(scope, now, store.newest_report_id()?)
-        };
-        store.add_mute(&mute, None)?;
-        Ok((mute, failures.len()))
+    let mutes = store.write(|store| {
+        args.name
+            .iter()
+            .map(|name| add(store, name, args, now))
+            .collect::<Result<Vec<_>>>()
     })?;
-    let json = MuteJson::new(&mute);
+    let rows: Vec<_> = mutes.iter().map(|(mute, _)| MuteJson::new(mute)).collect();
     if context.out.json {
-        context.out.value(&json)
-    } else {
+        return match &rows[..] {
+            [only] => context.out.value(only),
+            several => context.out.value(&several),
+        };
+    }
+    for (row, (_, covered)) in rows.iter().zip(&mutes) {
         context.out.lines(&format!(
             "{}. That covers {} now.",
-            json.sentence(),
-            count(covered, "open failure")
-        ))
+            row.sentence(),
+            count(*covered, "open failure")
+        ))?;
     }
+    Ok(())
+}
+
+/// Stores the mute of one name, and gives it with the number of open failures that it covers.
+fn add(store: &Transaction, name: &str, args: &MuteArgs, now: Time) -> Result<(Mute, usize)> {
+    let scope = scope(store, name)?;
+    let mut failures = store.unsettled_failures()?;
+    failures.retain(|failure| scope.includes(failure));
+    let looks_like_id = Id::parse(name).is_some() && name.contains(|c: char| c.is_ascii_digit());
+    if failures.is_empty() && looks_like_id && store.ports_named(name)?.is_empty() {
+        bail!(
+            "no open failure has the id {name}; `list` shows them. \
+            For a port of that name, write \"{{{name}}}\""
+        );
+    }
+    let mut versions = Versions::new();
+    for failure in &failures {
+        versions
+            .entry(failure.port.clone())
+            .or_default()
+            .extend(failure.failing().filter_map(|spot| spot.version.clone()));
+    }
+    let mute = Mute {
+        until_fixed: args.until_fixed,
+        recipient: args.recipient.clone(),
+        targets: args.target.clone(),
+        until: args.until.or(args.length.map(|length| now + length)),
+        versions: args.until_next_version.then_some(versions),
+        note: args.note.as_ref().map(|note| one_line(note, 200)),
+        ..Mute::new(scope, now, store.newest_report_id()?)
+    };
+    store.add_mute(&mute, None)?;
+    let covered = failures
+        .iter()
+        .filter(|failure| mute.covers(failure, mute.recipient.as_ref(), now))
+        .count();
+    Ok((mute, covered))
 }
 
 pub fn unmute(args: &UnmuteArgs, context: &mut Context) -> Result<()> {
     let store = context.visit()?.store;
-    let removed = store
-        .write(|store| store.remove_mutes(&scope(store, &args.name)?, args.recipient.as_ref()))?;
+    let removed = store.write(|store| {
+        let recipient = args.recipient.as_ref();
+        // The name may have been muted as a glob, before any port was known by it.
+        match Scope::ports(&args.name)
+            .map_or(Ok(0), |typed| store.remove_mutes(&typed, recipient))?
+        {
+            0 => store.remove_mutes(&scope(store, &args.name)?, recipient),
+            removed => Ok(removed),
+        }
+    })?;
     ensure!(
         removed > 0,
         "no such mute of {} exists; `mutes` lists them",

@@ -1,5 +1,6 @@
 //! Links from a failure to the places where it gets fixed.
 
+use crate::sanitize::is_plain_word;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::wording;
@@ -8,17 +9,8 @@ use crate::report::recognise::mute_subject;
 use crate::sanitize::clip;
 use crate::track::{Failure, StoredReport};
 
-const NEW_BUG: &str = "https://bugs.freebsd.org/bugzilla/enter_bug.cgi\
-    ?product=Ports%20%26%20Packages&component=Individual%20Port%28s%29";
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b'/');
-
-fn encode(text: &str) -> String {
-    utf8_percent_encode(text, RESERVED).to_string()
-}
+const BUGZILLA: &str = "https://bugs.freebsd.org/bugzilla/";
+const PORT_BUGS: &str = "product=Ports%20%26%20Packages&component=Individual%20Port%28s%29";
 
 fn is_freebsd_port(failure: &Failure) -> bool {
     failure.poudriere && failure.port.matches('/').count() == 1
@@ -31,6 +23,37 @@ pub fn history(failure: &Failure) -> Option<String> {
             encode(&failure.port)
         )
     })
+}
+
+/// A link to the open bugs that have the port in their summary.
+pub fn find_bugs(failure: &Failure) -> Option<String> {
+    let search = "query_format=advanced&resolution=---&short_desc_type=allwordssubstr";
+    is_freebsd_port(failure).then(|| {
+        format!(
+            "{BUGZILLA}buglist.cgi?{PORT_BUGS}&{search}&short_desc={}",
+            encode(&failure.port)
+        )
+    })
+}
+
+/// The command that builds the port as the failed build did. People paste it into a shell, so there
+/// is none for a name that a shell could act on.
+pub fn testport(failure: &Failure, lead: &StoredReport) -> Option<String> {
+    let report = &lead.report;
+    // A target is named after its jail and its ports tree.
+    let (jail, tree) = report
+        .target
+        .rsplit_once('-')
+        .filter(|_| is_freebsd_port(failure))?;
+    let flavor = report.flavor.as_deref();
+    let origin = flavor.map_or(failure.port.clone(), |flavor| {
+        format!("{}@{flavor}", failure.port)
+    });
+    let is_safe = [jail, tree, &failure.port]
+        .into_iter()
+        .chain(flavor)
+        .all(is_plain_word);
+    is_safe.then(|| format!("poudriere testport -j {jail} -p {tree} -o {origin}"))
 }
 
 /// Bugzilla assigns a bug to the maintainer when its summary starts with the port.
@@ -60,7 +83,7 @@ pub fn new_bug(failure: &Failure, lead: &StoredReport) -> Option<String> {
         clip(headline, 160)
     );
     Some(format!(
-        "{NEW_BUG}&short_desc={}&bug_file_loc={}&comment={}",
+        "{BUGZILLA}enter_bug.cgi?{PORT_BUGS}&short_desc={}&bug_file_loc={}&comment={}",
         encode(&bug_summary(failure)),
         encode(lead.report.log_url.as_deref().unwrap_or_default()),
         encode(&comment),

@@ -2,9 +2,13 @@
 
 pub mod links;
 mod message;
+pub mod story;
 mod view;
 pub mod wording;
 
+use crate::track::Dossier;
+use crate::track::development::Development;
+use crate::track::extent::Extent;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -30,7 +34,11 @@ pub struct Entry {
     pub news: News,
     /// How many mails about it came since the last digest.
     pub mails: usize,
+    pub developments: Vec<Development>,
+    /// The remarks that people keep on it.
     pub notes: Vec<String>,
+    /// Where it fails and builds. This is known only for news that gets an excerpt.
+    pub extent: Extent,
     /// For CHANGED, the headline that they knew. That failure may have had none.
     pub was: Option<Option<String>>,
     /// The errors of the targets that do not have the failure's headline.
@@ -118,8 +126,10 @@ pub struct Contents<'a> {
     pub now: Time,
     pub zone: &'a TimeZone,
     pub report_url: Option<&'a Url>,
-    /// Finds a failure's lead report; only those that get an excerpt are asked for.
-    pub lead: &'a dyn Fn(ReportId) -> anyhow::Result<StoredReport>,
+    /// Some of the mails were not mails to their readers, and so all are called reports.
+    pub has_submissions: bool,
+    /// Only the failures that get an excerpt are asked for.
+    pub dossier: &'a dyn Fn(&Failure) -> anyhow::Result<Dossier>,
     pub mute_link: &'a dyn Fn(Id) -> Option<String>,
 }
 
@@ -195,7 +205,7 @@ pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<(Dige
             .render(value.clone())?;
         let html = templates.get_template("digest.html")?.render(value)?;
         // Encoding only adds to the size, so what is too large without it need not be encoded.
-        let smaller = budget.smaller(&view);
+        let smaller = budget.smaller(view.excerpts());
         let fits = |size: usize| size <= SIZE_LIMIT || smaller.is_none();
         if fits(text.len() + html.len()) {
             let bytes = message::build(envelope, contents.now, &view.subject, &text, &html)?;

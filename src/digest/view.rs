@@ -1,105 +1,66 @@
 //! Sorts a recipient's news into what the templates show, within a budget.
 
+mod budget;
+mod grid;
+mod group;
 mod item;
 mod section;
+mod subject;
+mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::wording::some_of;
-use super::{Contents, Entry, Excerpts, Occasion, Topic};
-use crate::counts::{count, number};
-use crate::sanitize::{clip, one_line};
+pub use budget::Budget;
 
+use super::story::Calendar;
+use super::{Contents, Entry, Excerpts};
 use crate::track::news::News;
-use item::{Grid, Group, Groups, Item, Row};
+use group::Group;
 use section::Section;
 
-const SUBJECT_LIMIT: usize = 140;
 /// Long lists are complete in the plain text; the HTML leaves their room to excerpts.
 const HTML_NAMES: usize = 120;
-
-/// How much of each kind is shown. Excerpts go first, then summary rows, and names last.
-#[derive(Clone, Copy)]
-pub struct Budget {
-    excerpts: usize,
-    rows: usize,
-    names: usize,
-}
-
-impl Budget {
-    pub const FULL: Budget = Budget {
-        excerpts: 40,
-        rows: 200,
-        names: 6000,
-    };
-
-    /// The next budget to try when what was `shown` is too large, or `None` if this is the last.
-    pub fn smaller(self, shown: &View) -> Option<Budget> {
-        let less = |amount: usize| amount * 4 / 5;
-        if shown.items.len() > 3 {
-            Some(Budget {
-                excerpts: less(shown.items.len()),
-                ..self
-            })
-        } else if self.rows > 10 {
-            Some(Budget {
-                rows: less(self.rows),
-                ..self
-            })
-        } else if self.names > 100 {
-            Some(Budget {
-                names: less(self.names),
-                ..self
-            })
-        } else if self.excerpts > 0 {
-            Some(Budget {
-                excerpts: 0,
-                rows: 3,
-                names: 10,
-            })
-        } else {
-            None
-        }
-    }
-}
 
 #[derive(Serialize)]
 pub struct View {
     pub subject: String,
     intro: String,
-    rows: Vec<Row>,
-    items: Vec<Item>,
-    grid: Option<Grid>,
-    sections: Vec<Section>,
     cut: Option<String>,
+    rows: Vec<summary::Row>,
+    html_lines: usize,
+    items: Vec<item::Item>,
+    grid: Option<grid::Grid>,
+    sections: Vec<Section>,
     report_url: Option<String>,
     totals: Option<String>,
+    /// The last line, which says how to see more.
+    more: &'static str,
+}
+
+impl View {
+    pub fn excerpts(&self) -> usize {
+        self.items.len()
+    }
 }
 
 pub struct Plan<'a> {
     contents: &'a Contents<'a>,
     groups: Vec<Group<'a>>,
-    faults: Vec<Group<'a>>,
     /// Some port's name occurs on two farms, so names alone would mislead.
     name_farms: bool,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(contents: &'a Contents<'a>) -> anyhow::Result<Plan<'a>> {
-        let Groups {
-            items: mut groups,
-            builder_faults: mut faults,
-        } = item::group(contents.entries);
-        let detailed = groups.iter_mut().take(Budget::FULL.excerpts);
-        for group in detailed.chain(faults.iter_mut().take(Budget::FULL.rows)) {
-            group.lead = Some((contents.lead)(group.first().lead)?);
+        let mut groups = group::numbered(contents.entries);
+        for group in groups.iter_mut().take(Budget::FULL.excerpts) {
+            group.look_into(contents)?;
         }
         Ok(Plan {
             contents,
             groups,
-            faults,
             name_farms: has_port_on_two_farms(contents.entries),
         })
     }
@@ -112,14 +73,76 @@ impl<'a> Plan<'a> {
                 .shown_by_excerpt()
                 .map(|entry| entry.failure.id)
                 .collect();
-            let Some(lead) = group.lead else { continue };
+            let Some(dossier) = group.dossier else {
+                continue;
+            };
             let index = excerpts.reports.len();
             excerpts
                 .items
                 .extend(shown.into_iter().map(|failure| (failure, index)));
-            excerpts.reports.push(lead);
+            excerpts.reports.push(dossier.lead);
         }
         excerpts
+    }
+
+    pub fn view(&self, budget: Budget) -> View {
+        let detailed = self.groups.len().min(budget.excerpts);
+        let listed = self.groups.len().min(budget.rows.max(detailed));
+        let items = self.groups[..detailed].iter().zip(1..);
+        let mut sections = self.unlisted_sections(detailed, listed, budget);
+        sections.extend(self.fault_sections(budget));
+        sections.extend(self.state_sections(budget));
+        sections.extend(self.message_sections(budget));
+        View {
+            subject: self.subject(),
+            intro: self.intro(),
+            cut: self.cut(budget, detailed, listed),
+            rows: self.rows(&self.groups[..listed], detailed),
+            html_lines: budget.html_lines,
+            items: items
+                .filter_map(|(group, place)| self.item(group, place, budget))
+                .collect(),
+            grid: self.grid(&self.groups[..detailed]),
+            sections,
+            report_url: self.contents.report_url.map(ToString::to_string),
+            totals: self.totals(),
+            more: match (self.groups.is_empty(), self.contents.notices.is_empty()) {
+                (false, _) => "More on any of them: fallout-digest show ID",
+                (true, false) => "How things stand now: fallout-digest status",
+                (true, true) => "All that is open: fallout-digest list",
+            },
+        }
+    }
+
+    /// Names the ports that no row and no item does. The row of a cause has no room for its ports.
+    fn unlisted_sections(&self, detailed: usize, listed: usize, budget: Budget) -> Vec<Section> {
+        let mut unlisted: BTreeMap<News, Vec<&Entry>> = BTreeMap::new();
+        for (index, group) in self.groups.iter().enumerate().skip(detailed) {
+            for entry in group
+                .entries
+                .iter()
+                .filter(|_| index >= listed || group.entries.len() > 1)
+            {
+                unlisted.entry(entry.news).or_default().push(entry);
+            }
+        }
+        let section = |(news, entries): (News, Vec<&Entry>)| {
+            Section::listing(
+                &format!("ALSO {}", news.label()),
+                "",
+                &self.names(entries),
+                "",
+                budget.names,
+            )
+        };
+        unlisted.into_iter().map(section).collect()
+    }
+
+    fn calendar(&self) -> Calendar<'a> {
+        Calendar {
+            now: self.contents.now,
+            zone: self.contents.zone,
+        }
     }
 
     fn worse(&self) -> impl Iterator<Item = &'a Entry> + use<'a> {
@@ -133,6 +156,12 @@ impl<'a> Plan<'a> {
             .filter(move |entry| entry.news == news)
     }
 
+    fn builder_faults(&self) -> Vec<&'a Entry> {
+        let mut faults: Vec<_> = self.with(News::Builder).collect();
+        faults.sort_by_key(|entry| (entry.failure.category, &entry.failure.port));
+        faults
+    }
+
     /// The entry's port, with its farm where the name alone would mislead.
     fn name(&self, entry: &Entry) -> String {
         let failure = &entry.failure;
@@ -141,25 +170,6 @@ impl<'a> Plan<'a> {
         } else {
             failure.port.clone()
         }
-    }
-
-    /// A port whose one error is fixed may still have another.
-    fn fixed_names(&self) -> Vec<String> {
-        let is_open = |entry: &&Entry| entry.failure.state(self.contents.now).is_open();
-        let failing: BTreeSet<_> = self
-            .names(self.contents.entries.iter().filter(is_open))
-            .into_iter()
-            .collect();
-        let names = self.names(self.with(News::Fixed)).into_iter();
-        names
-            .map(|name| {
-                if failing.contains(&name) {
-                    name + " (one of its errors)"
-                } else {
-                    name
-                }
-            })
-            .collect()
     }
 
     fn names<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>) -> Vec<String> {
@@ -171,220 +181,33 @@ impl<'a> Plan<'a> {
             .collect()
     }
 
-    pub fn view(&self, budget: Budget) -> View {
-        let numbered = || self.groups.iter().zip(1..);
-        let detailed = self.groups.len().min(budget.excerpts);
-        let listed = self.groups.len().min(budget.rows.max(detailed));
-        let mut sections = Vec::new();
-        let mut unlisted: BTreeMap<News, Vec<&Entry>> = BTreeMap::new();
-        for (group, place) in numbered().skip(detailed) {
-            // A row for a cause has no room for its ports.
-            if place > listed || group.entries.len() > 1 {
-                group
-                    .entries
-                    .iter()
-                    .for_each(|entry| unlisted.entry(entry.news).or_default().push(entry));
-            }
-        }
-        for (news, entries) in unlisted {
-            sections.push(Section::listing(
-                &format!("ALSO {}", news.label()),
-                "",
-                &self.names(entries),
-                "",
-                budget.names,
-            ));
-        }
-        sections.extend(self.fault_sections(budget));
-        sections.extend(self.state_sections(budget));
-        sections.extend(self.message_sections(budget));
-        let is_heartbeat = matches!(self.contents.occasion, Occasion::Heartbeat(_));
-        View {
-            subject: one_line(&format!("[fallout] {}", self.subject()), SUBJECT_LIMIT),
-            intro: self.intro(),
-            rows: numbered()
-                .take(listed)
-                .map(|(group, place)| self.row(group, place))
-                .collect(),
-            items: numbered()
-                .take(detailed)
-                .filter_map(|(group, place)| self.item(group, place, budget))
-                .collect(),
-            grid: self.grid(&self.groups[..detailed]),
-            sections,
-            cut: (detailed < self.groups.len()).then(|| {
-                let lines = if listed < self.groups.len() {
-                    format!(
-                        ", and the summary lines of {}",
-                        number(self.groups.len() - listed)
-                    )
-                } else {
-                    String::new()
-                };
-                format!(
-                    "To keep this mail small, the excerpts and links of {} are left out{lines}.",
-                    count(self.groups.len() - detailed, "item")
-                )
-            }),
-            report_url: self.contents.report_url.map(ToString::to_string),
-            totals: (self.mails() > 0 && !is_heartbeat).then(|| self.totals()),
-        }
-    }
-
-    fn mails(&self) -> usize {
-        self.contents.mails + self.contents.late_mails
-    }
-
-    /// Accounts for the digest's mails. The sum and each part are counted on their own, so that a
-    /// mail which is counted twice or not at all shows.
-    fn totals(&self) -> String {
-        let of = |groups: &[Group]| groups.iter().map(Group::mails).sum::<usize>();
-        let with = |kinds: &[News]| {
-            let entries = self
-                .contents
-                .entries
-                .iter()
-                .filter(|entry| kinds.contains(&entry.news));
-            entries.map(|entry| entry.mails).sum::<usize>()
-        };
-        let repeats = with(&[
-            News::StillFailing,
-            News::Flip,
-            News::NotSeen,
-            News::Blocked,
-            News::NoLongerBuilt,
-            News::NoLongerYours,
-        ]) + self.contents.late_mails;
-        let parts = [
-            (
-                of(&self.groups) + with(&[News::Fixed, News::NotFixed, News::Worse]),
-                "above",
-            ),
-            (repeats, if repeats == 1 { "repeat" } else { "repeats" }),
-            (with(&[News::Muted]), "muted"),
-            (of(&self.faults), "builder"),
-            (
-                with(&[News::Nothing, News::GaveWay]) + self.contents.other_mails,
-                "already over",
-            ),
-        ];
-        let parts: Vec<_> = parts
-            .iter()
-            .filter(|(mails, _)| *mails > 0)
-            .map(|(mails, kind)| format!("{} {kind}", number(*mails)))
-            .collect();
-        format!("{} = {}", count(self.mails(), "mail"), parts.join(" + "))
-    }
-
-    fn intro(&self) -> String {
-        let since = self
-            .contents
-            .since
-            .map(|since| {
-                format!(
-                    " since {}",
-                    since.format("%a %-d %b %H:%M", self.contents.zone)
-                )
-            })
-            .unwrap_or_default();
-        let mails = self.mails();
-        let things = self.groups.len();
-        match self.contents.occasion {
-            Occasion::Heartbeat(read) => {
-                format!(
-                    "No news{since}: {} read, {} for you.",
-                    count(read, "mail"),
-                    number(mails)
-                )
-            }
-            _ if mails == 0 && things == 0 => String::new(),
-            _ if mails == 0 => format!("{} to look at.", count(things, "thing")),
-            _ if things == 0 => format!("{}{since}.", count(mails, "mail")),
-            _ => format!(
-                "{}{since} {} down to {}.",
-                count(mails, "mail"),
-                if mails == 1 { "comes" } else { "come" },
-                count(things, "thing")
-            ),
-        }
-    }
-
-    /// The subject is about the most pressing kind of news that the digest has.
-    fn subject(&self) -> String {
-        let headline = |group: &Group| {
-            format!(
-                "{} ({})",
-                clip(&group.brief(), 70),
-                clip(&self.title(group), 40)
-            )
-        };
-        match &self.groups[..] {
-            [] => {}
-            [only] => return format!("1 to look at: {}", headline(only)),
-            [first, rest @ ..] => {
-                return format!(
-                    "{} to look at: {}, +{}",
-                    number(self.groups.len()),
-                    headline(first),
-                    number(rest.len())
-                );
-            }
-        }
-        if let Some(worst) = self.worse().max_by_key(|entry| entry.failure.skipped()) {
-            return format!("Worse: {} {}", self.name(worst), section::blocks(worst));
-        }
-        let listed = |words: &str, names: Vec<String>| {
-            (!names.is_empty()).then(|| format!("{words}: {}", some_of(&names, 3)))
-        };
-        let of_news = |words, news| listed(words, self.names(self.with(news)));
-        of_news("Not fixed", News::NotFixed)
-            .or_else(|| {
-                Some(format!(
-                    "Probably the builder: {}",
-                    headline(self.faults.first()?)
-                ))
-            })
-            .or_else(|| listed("Fixed", self.fixed_names()))
-            .or_else(|| self.subject_of_notices().map(String::from))
-            .or_else(|| self.subject_of_routine())
-            .or_else(|| of_news("No longer built", News::NoLongerBuilt))
-            .or_else(|| of_news("No longer yours", News::NoLongerYours))
-            .or_else(|| of_news("Blocked", News::Blocked))
-            .or_else(|| of_news("Not seen", News::NotSeen))
-            .or_else(|| of_news("Flaky", News::Flip))
-            .unwrap_or("News".into())
-    }
-
-    fn subject_of_notices(&self) -> Option<&'static str> {
-        let subjects = [
-            (Topic::CannotSee, "Failures may go unnoticed"),
-            (Topic::SourceDown, "A source is down"),
-            (Topic::Parked, "A digest could not be delivered"),
-            (Topic::Unreadable, "A mail could not be read"),
-            (Topic::SourceBack, "A source has recovered"),
-            (Topic::SeesAgain, "Failures are noticed again"),
-        ];
-        let is_there = |topic| {
-            self.contents
-                .notices
-                .iter()
-                .any(|notice| notice.topic == topic)
-        };
-        subjects
+    /// The fixed ports, each with the version that builds. A port whose one error is fixed may
+    /// still have another.
+    fn fixed_names(&self) -> Vec<String> {
+        let is_open = |entry: &&Entry| entry.failure.state(self.contents.now).is_open();
+        let failing: BTreeSet<_> = self
+            .names(self.contents.entries.iter().filter(is_open))
             .into_iter()
-            .find(|(topic, _)| is_there(*topic))
-            .map(|(_, subject)| subject)
-    }
-
-    fn subject_of_routine(&self) -> Option<String> {
-        match self.contents.occasion {
-            Occasion::News => None,
-            Occasion::Reminder => {
-                let ports = self.names(self.with(News::StillFailing)).len();
-                Some(format!("Reminder: {} still failing", count(ports, "port")))
-            }
-            Occasion::Heartbeat(_) => Some("No news, and still running".into()),
+            .collect();
+        let mut fixed = BTreeMap::new();
+        for entry in self.with(News::Fixed) {
+            let name = self.name(entry);
+            let version = entry
+                .failure
+                .fixed_in()
+                .map(|version| format!(" {version}"))
+                .unwrap_or_default();
+            let caveat = if failing.contains(&name) {
+                " (one of its errors)"
+            } else {
+                ""
+            };
+            fixed.insert(
+                name.clone(),
+                format!("{name}{version}{caveat}{}", section::noted(entry)),
+            );
         }
+        fixed.into_values().collect()
     }
 }
 

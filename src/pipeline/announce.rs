@@ -7,6 +7,7 @@ mod due;
 mod entry;
 mod gather;
 
+use super::inquiry::Inquiry;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -68,6 +69,10 @@ impl Round {
 impl Update<'_> {
     /// Queues the digests that are due.
     pub fn announce(&self, urgency: Urgency) -> Result<Round> {
+        if self.store.is_send_requested()? {
+            self.store.set_send_requested(false)?;
+            return self.announce(Urgency::Now);
+        }
         // While a digest cannot be delivered its news gathers, so an outage ends in one more mail.
         let queued = self.store.queued()?;
         let mut recipients = self.store.recipients()?;
@@ -149,12 +154,13 @@ impl View<'_> {
         let mutes = self.store.mutes()?;
         let first_id = self.store.next_digest_id()?;
         let mut unsettled = Unsettled::default();
+        let inquiry = self.inquiry()?;
         let mut round = Round::default();
         for recipient in recipients {
             let audience = Audience::new(self, recipient, &mutes);
             let mut due = Due::find(&audience, urgency)?;
             round.look_again_at(due.next);
-            let gathered = gather::gather(&audience, &due.watches, &mut unsettled)?;
+            let gathered = gather::gather(&audience, &due.watches, &mut unsettled, &inquiry)?;
             let mut news = None;
 
             if let Some(ready) = due.held_until(&gathered, &audience, urgency) {
@@ -175,7 +181,7 @@ impl View<'_> {
                 let id = DigestId(first_id.0 + round.drafts.len() as i64);
                 round
                     .drafts
-                    .push(self.draft(&audience, news, &notices, id)?);
+                    .push(self.draft(&audience, &inquiry, news, &notices, id)?);
             }
         }
         Ok(round)
@@ -226,6 +232,7 @@ impl View<'_> {
     fn draft(
         &self,
         audience: &Audience,
+        inquiry: &Inquiry,
         news: Option<(Occasion, Gathered)>,
         notices: &[Notice],
         id: DigestId,
@@ -266,7 +273,8 @@ impl View<'_> {
                 .first()
                 .map_or(TimeZone::UTC, |watch| watch.zone.clone()),
             report_url: self.config.report_url.as_ref(),
-            lead: &|report| self.store.report(report),
+            has_submissions: gathered.has_submissions,
+            dossier: &|failure| inquiry.dossier(failure),
             mute_link: &mute_link,
         };
         let from = self.config.from()?;

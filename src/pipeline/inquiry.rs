@@ -1,5 +1,6 @@
 //! Puts together what is known around failures: their good builds, changes, suspects and notes.
 
+use crate::track::extent::Extent;
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -26,7 +27,7 @@ struct Kin {
 /// Makes dossiers. It remembers each cause and family, so use one for many failures.
 pub struct Inquiry<'a> {
     view: View<'a>,
-    notes: Notes,
+    pub notes: Notes,
     kin: RefCell<HashMap<CauseId, Rc<Kin>>>,
 }
 
@@ -48,13 +49,21 @@ impl<'a> View<'a> {
 
     pub fn record_of(&self, port: PortId) -> Result<PortRecord> {
         let builds = self.store.good_builds(port)?;
-        if builds.is_empty() {
-            return Ok(PortRecord::default());
-        }
-        Ok(PortRecord::new(
-            builds,
-            &self.store.unsettled_failures_of(port)?,
-        ))
+        let failures = if builds.is_empty() {
+            Vec::new()
+        } else {
+            self.store.unsettled_failures_of(port)?
+        };
+        Ok(PortRecord {
+            jails: self.store.live_jails(port)?,
+            ..PortRecord::new(builds, &failures)
+        })
+    }
+
+    pub fn extent_of(&self, failure: &Failure) -> Result<Extent> {
+        Ok(self
+            .record_of(self.store.port_of(failure.id)?)?
+            .extent_of(failure))
     }
 }
 
@@ -147,11 +156,10 @@ impl Inquiry<'_> {
                 kin.fixes.push(Fix::of(member));
             } else if member.state(now).is_open() {
                 let port = store.port_of(member.id)?;
-                if let Some(pair) = self.pair(
-                    port,
-                    &self.view.record_of(port)?,
-                    &store.report(member.lead)?,
-                )? {
+                let record = self.view.record_of(port)?;
+                if record.has_ingredients()
+                    && let Some(pair) = self.pair(port, &record, &store.report(member.lead)?)?
+                {
                     kin.changes.add(&change::changes(&pair.good, &pair.bad));
                 }
             }

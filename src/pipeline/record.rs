@@ -89,6 +89,11 @@ impl Update<'_> {
                     None if reach == Reach::WholeBuild => self.close_series(*diagnosed)?,
                     None => self.add_in_series(*diagnosed, kept)?,
                 };
+                if let Added::New(id) = added
+                    && is_submission
+                {
+                    self.store.set_submitted(id)?;
+                }
                 match added {
                     Added::New(id) => MailRow {
                         report: Some(id),

@@ -1,5 +1,6 @@
 //! The jails whose build data is followed, and the builders that they run on.
 
+use super::PortId;
 use anyhow::Result;
 use rusqlite::{Row, named_params};
 
@@ -75,6 +76,13 @@ impl Store {
                 validators: read_validators(row)?,
             })
         })
+    }
+
+    /// The jails of a port's farm that are not retired.
+    pub fn live_jails(&self, port: PortId) -> Result<Vec<String>> {
+        let sql = "SELECT target FROM jail WHERE NOT retired
+            AND farm = (SELECT farm FROM port WHERE id = ?)";
+        self.values(sql, [port])
     }
 
     /// A builder that has never been asked has a blank row.

@@ -54,6 +54,11 @@ impl Store {
         }))
     }
 
+    /// Says that another command has asked for all news to go at once.
+    pub fn is_send_requested(&self) -> Result<bool> {
+        Ok(self.meta("send_now")?.unwrap_or(false))
+    }
+
     /// When the retention was last applied.
     pub fn tidied(&self) -> Result<Option<Time>> {
         self.meta("tidied")
@@ -88,6 +93,10 @@ impl Transaction<'_> {
     pub fn set_routing(&self, routing: &Routing) -> Result<()> {
         self.set_meta("routing", routing.config_hash.cast_signed())?;
         self.set_meta("routed_since", routing.since)
+    }
+
+    pub fn set_send_requested(&self, is_requested: bool) -> Result<()> {
+        self.set_meta("send_now", is_requested)
     }
 
     pub fn set_tidied(&self, time: Time) -> Result<()> {

@@ -34,6 +34,11 @@ impl Store {
                 scope: read_scope(row)?,
                 recipient: row.get("address")?,
                 until: row.get("until")?,
+                targets: row
+                    .get::<_, Option<String>>("targets")?
+                    .map(|text| text.parse())
+                    .transpose()
+                    .map_err(|_| unknown_word(row, "targets"))?,
                 versions: row
                     .get::<_, Option<Json<_>>>("versions")?
                     .map(|json| json.0),
@@ -54,19 +59,20 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    /// Adds a mute in place of any with the same scope and recipient. The recipient's next digest
+    /// Adds a mute in place of any with the same scope, targets and recipient. The recipient's next digest
     /// shows the `confirmation`.
     pub fn add_mute(&self, mute: &Mute, confirmation: Option<&str>) -> Result<()> {
         let (id, ports) = scope_columns(&mute.scope);
+        let targets = mute.targets.as_ref().map(|targets| &targets.text);
         self.run(
-            "DELETE FROM mute WHERE subject IS :id AND ports IS :ports AND address IS :address",
-            named_params! { ":id": id, ":ports": ports, ":address": mute.recipient },
+            "DELETE FROM mute WHERE subject IS :id AND ports IS :ports AND address IS :address
+                AND targets IS :targets", named_params! { ":targets": targets, ":id": id, ":ports": ports, ":address": mute.recipient },
         )?;
         self.run(
             "INSERT INTO mute (subject, ports, address, until, versions, until_fixed, note, created,
-                 newest_report, confirmation)
+                 newest_report, confirmation, targets)
              VALUES (:id, :ports, :address, :until, :versions, :until_fixed, :note, :created,
-                 :newest_report, :confirmation)",
+                 :newest_report, :confirmation, :targets)",
             named_params! {
                 ":id": id,
                 ":ports": ports,
@@ -78,6 +84,7 @@ impl Transaction<'_> {
                 ":note": mute.note,
                 ":created": mute.created,
                 ":confirmation": confirmation,
+                ":targets": targets,
             },
         )
     }

@@ -28,6 +28,7 @@ pub struct Waiting {
     pub failure: Option<FailureId>,
 
     pub via: Via,
+    pub is_submitted: bool,
     pub received: Time,
     farm: String,
     port_name: String,
@@ -69,7 +70,8 @@ impl Store {
 
     pub fn waiting(&self, recipient: RecipientId) -> Result<Vec<Waiting>> {
         // CROSS JOIN keeps SQLite from starting at the reports, of which there are far more.
-        let sql = "SELECT r.id, failure, mailed, received, farm, name, target, maintainers
+        let sql =
+            "SELECT r.id, failure, mailed, submitted, received, farm, name, target, maintainers
                    FROM mark m CROSS JOIN report r ON r.id = m.report
                                CROSS JOIN port p ON p.id = r.port
                    WHERE m.recipient = ? AND m.mark = 'waiting'";
@@ -79,6 +81,7 @@ impl Store {
                 failure: row.get("failure")?,
 
                 via: row.get("mailed")?,
+                is_submitted: row.get("submitted")?,
                 received: row.get("received")?,
                 farm: row.get("farm")?,
                 port_name: row.get("name")?,

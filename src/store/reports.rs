@@ -239,6 +239,11 @@ impl Store {
         })
     }
 
+    /// The names of all ports that have been reported, each once.
+    pub fn port_names(&self) -> Result<Vec<String>> {
+        self.values("SELECT DISTINCT name FROM port ORDER BY name", [])
+    }
+
     /// The ports of this name on all farms, whatever its letter case.
     pub fn ports_named(&self, name: &str) -> Result<Vec<PortId>> {
         self.values(
@@ -357,6 +362,10 @@ impl Transaction<'_> {
             (&blocked.by, blocked.at, report),
         )?;
         self.mark_stale(report)
+    }
+
+    pub fn set_submitted(&self, report: ReportId) -> Result<()> {
+        self.run("UPDATE report SET submitted = 1 WHERE id = ?", [report])
     }
 
     /// Records how many ports this failed build kept from building.

@@ -281,3 +281,7 @@ CREATE TABLE note (subject INTEGER UNIQUE, ports TEXT UNIQUE, text TEXT NOT NULL
 
 -- a glob of the targets that it is for; NULL for all
 ALTER TABLE mute ADD COLUMN targets TEXT;
+
+
+-- It came by `submit` or from a builder's folder, so a digest does not call it a mail.
+ALTER TABLE report ADD COLUMN submitted INTEGER NOT NULL DEFAULT 0;

@@ -1,5 +1,6 @@
 //! What is known around a failure: where the port has built, and what has changed since.
 
+use super::extent::Extent;
 use std::cmp::Reverse;
 
 use super::target::Target;
@@ -42,6 +43,8 @@ pub struct PortRecord {
     pub before_failing: Vec<GoodBuild>,
     /// Those on the other targets, where it builds as far as is known.
     pub standing: Vec<GoodBuild>,
+    /// The jails that its farm is known to build in.
+    pub jails: Vec<String>,
 }
 
 impl PortRecord {
@@ -59,7 +62,15 @@ impl PortRecord {
         PortRecord {
             before_failing,
             standing,
+            jails: Vec::new(),
         }
+    }
+
+    pub fn has_ingredients(&self) -> bool {
+        self.before_failing
+            .iter()
+            .chain(&self.standing)
+            .any(|build| build.has_ingredients)
     }
 
     /// The good build before one that failed at this time. A build of another flavor serves where
@@ -99,17 +110,18 @@ impl PortRecord {
         self.last_good(failed).into_iter().chain(others).collect()
     }
 
-    /// The targets on which the port has built since the failure began. A round of builds starts
-    /// within about a day on all targets, so one from the day before counts.
-    pub fn builds_on(&self, failure: &Failure) -> Vec<&str> {
+    /// Where a failure fails, and where the port has built since it began. A round of builds starts
+    /// within about a day on all targets, so a build from the day before counts.
+    pub fn extent_of(&self, failure: &Failure) -> Extent {
         let recent = self
             .standing
             .iter()
             .filter(|build| build.time + DAY >= failure.since);
-        let mut targets: Vec<_> = recent.map(|build| build.target.as_str()).collect();
-        targets.sort();
-        targets.dedup();
-        targets
+        Extent {
+            failing: failure.targets().into_iter().map(String::from).collect(),
+            building: recent.map(|build| build.target.clone()).collect(),
+            jails: self.jails.iter().cloned().collect(),
+        }
     }
 }
 

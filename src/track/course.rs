@@ -252,6 +252,8 @@ impl<'a> Course<'a> {
             flavor: report.flavor.clone(),
             first: old.map_or(stored.id, |old| old.first),
             last: stored.id,
+            since: old.map_or(report.time(), |old| old.since),
+            log_url: report.log_url.clone(),
             streak: unbroken.map_or(0, |old| old.streak) + 1,
             port_change: unbroken.and_then(|old| old.port_change.clone()),
             witness: unbroken.and_then(|old| old.witness),

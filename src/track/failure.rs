@@ -76,6 +76,8 @@ pub struct Spot {
     pub flavor: Option<String>,
     pub first: ReportId,
     pub last: ReportId,
+    /// When the first report's build began.
+    pub since: Time,
     /// How many builds in a row it has failed here.
     pub streak: u32,
     /// The latest change of the port that did not help here.
@@ -97,6 +99,7 @@ pub struct Spot {
     /// When that report was dated, or when a build last skipped the port.
     pub seen: Time,
     pub package: String,
+    pub log_url: Option<String>,
     pub version: Option<String>,
     pub commit: Option<String>,
     pub maintainers: Vec<String>,
@@ -292,6 +295,11 @@ impl Failure {
     /// A lower bound: poudriere credits each skipped port to one failure only.
     pub fn skipped(&self) -> u32 {
         self.failing().map(|spot| spot.skipped).max().unwrap_or(0)
+    }
+
+    /// Orders failures by how much they hold up, the least first.
+    pub fn damage(&self) -> (u32, usize) {
+        (self.skipped(), self.targets().len())
     }
 
     pub fn is_flaky(&self) -> bool {

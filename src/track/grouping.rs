@@ -1,5 +1,6 @@
 //! Which failures are shown together: those of a family, or else those of a cause.
 
+use super::{CauseId, Failure, Id};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What the members of a group have in common.
@@ -9,6 +10,16 @@ pub enum Bond<Key> {
     Cause(Key),
     /// The group is one failure.
     Alone,
+}
+
+impl Bond<CauseId> {
+    /// The id of a group that has this bond and this first member.
+    pub fn id(self, first: &Failure) -> Id {
+        match self {
+            Bond::Family(id) | Bond::Cause(id) => id.0,
+            Bond::Alone => first.id.0,
+        }
+    }
 }
 
 /// What grouping needs to know of a failure.

@@ -4,10 +4,13 @@
 //! builds, so the order in which mail arrives cannot matter.
 
 mod background;
+pub mod broken;
 pub mod builds;
 pub mod circumstances;
 pub mod copy;
 mod course;
+pub mod development;
+pub mod extent;
 mod failure;
 mod follow;
 mod group;

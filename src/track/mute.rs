@@ -1,5 +1,6 @@
 //! A recipient's "I know", and the signed tokens that ask for one by mail.
 
+use super::target::TargetPattern;
 use std::collections::BTreeMap;
 
 use hmac::{Hmac, Mac};
@@ -52,6 +53,8 @@ pub struct Mute {
     /// `None` for everyone.
     pub recipient: Option<Address>,
     pub until: Option<Time>,
+    /// The mute holds only while the failure is on no other targets than these.
+    pub targets: Option<TargetPattern>,
     /// Set if the mute ends with the port's next version.
     pub versions: Option<Versions>,
     /// The mute ends for each failure when that is fixed.
@@ -93,6 +96,7 @@ impl Mute {
             scope,
             recipient: None,
             until: None,
+            targets: None,
             versions: None,
             until_fixed: false,
             note: None,
@@ -119,6 +123,10 @@ impl Mute {
         is_theirs
             && self.is_current(now)
             && self.scope.includes(failure)
+            && self
+                .targets
+                .as_ref()
+                .is_none_or(|targets| targets.has_all_of(failure))
             && !(self.until_fixed && failure.after_fix > Some(self.newest_report))
             && self
                 .versions

@@ -1,8 +1,7 @@
 //! What the names of targets say, alone and together.
 
-use std::collections::BTreeSet;
-
 use super::Failure;
+use crate::globs::Globs;
 
 /// As written in target names, the ports tree's ARCH for it, and whether it has 32 bits.
 /// Longer names come before those that they contain.
@@ -28,7 +27,8 @@ pub struct Target {
     is_32_bit: bool,
     pub main: bool,
     pub quarterly: bool,
-    major: Option<u32>,
+    /// The major version of FreeBSD, if the name has it.
+    pub major: Option<u32>,
 }
 
 impl Target {
@@ -52,6 +52,26 @@ impl Target {
 }
 
 impl Target {
+    /// What people say of it, the most telling first.
+    pub fn traits(&self) -> Vec<&'static str> {
+        let mut traits = Vec::from_iter(self.arch.map(|(written, _)| written));
+        for (word, is_so) in [
+            ("32-bit", self.is_32_bit),
+            ("main", self.main),
+            ("quarterly", self.quarterly),
+        ] {
+            if is_so {
+                traits.push(word);
+            }
+        }
+        traits
+    }
+
+    /// The ports tree's `ARCH`.
+    pub fn ports_arch(&self) -> Option<&'static str> {
+        self.arch.map(|(_, ports)| ports)
+    }
+
     /// How many of the architecture, the release and the branch two targets share.
     pub fn likeness(&self, other: &Target) -> usize {
         let same_release = (self.main, self.major) == (other.main, other.major);
@@ -66,62 +86,59 @@ impl Target {
     }
 }
 
-fn only<T: Ord>(values: impl Iterator<Item = Option<T>>) -> Option<T> {
-    let mut values: BTreeSet<_> = values.collect();
-    if values.len() == 1 {
-        values.pop_first()?
-    } else {
-        None
+/// A trait that all of `these` targets have, and none of the `others`.
+pub fn telling_trait<'a>(
+    these: impl IntoIterator<Item = &'a String>,
+    others: impl IntoIterator<Item = &'a String>,
+) -> Option<&'static str> {
+    let mut these = these.into_iter().map(|name| Target::parse(name).traits());
+    let mut traits = these.next()?;
+    for own in these {
+        traits.retain(|word| own.contains(word));
+    }
+    for other in others.into_iter().map(|name| Target::parse(name).traits()) {
+        traits.retain(|word| !other.contains(word));
+    }
+    traits.first().copied()
+}
+
+/// Targets as people name them: by a glob, a part of the name such as `i386`, or `32-bit`.
+#[derive(Clone, Debug)]
+pub struct TargetPattern {
+    pub text: String,
+    globs: Globs,
+}
+
+impl std::str::FromStr for TargetPattern {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<TargetPattern, String> {
+        let text = text.trim().to_lowercase();
+        if text.is_empty() {
+            return Err("write a target's name, a part of it, or a glob".into());
+        }
+        Ok(TargetPattern {
+            globs: Globs::new(&[&text])?,
+            text,
+        })
     }
 }
 
-/// What several targets have in common, such as `32-bit` or `main`.
-pub fn in_common(names: &[&str]) -> Option<String> {
-    let targets: Vec<_> = names.iter().map(|name| Target::parse(name)).collect();
-    let all = |test: fn(&Target) -> bool, word| targets.iter().all(test).then_some(word);
-    let arch = only(targets.iter().map(|target| Some(target.arch?.0)))
-        .or(all(|target| target.is_32_bit, "32-bit"));
-    let traits: Vec<_> = [
-        arch,
-        all(|target| target.main, "main"),
-        all(|target| target.quarterly, "quarterly"),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    (targets.len() > 1 && !traits.is_empty()).then(|| traits.join(" and "))
-}
+impl TargetPattern {
+    pub fn matches(&self, name: &str) -> bool {
+        let traits = Target::parse(name).traits();
+        self.globs.matches(name)
+            || name.to_lowercase().contains(&self.text)
+            || traits.contains(&self.text.as_str())
+    }
 
-/// Lines for the port's Makefile that mark it broken where it fails, and nowhere else if they can.
-pub fn broken_lines(failure: &Failure, reason: &str) -> Vec<String> {
-    let targets: Vec<_> = failure
-        .failing()
-        .map(|spot| (Target::parse(&spot.target), spot.os_major))
-        .collect();
-    let arches = || targets.iter().map(|(target, _)| Some(target.arch?.1));
-    let major = only(
-        targets
+    /// Says that the failure fails on no other target. Of one that has ended, all targets count.
+    pub fn has_all_of(&self, failure: &Failure) -> bool {
+        let is_open = failure.failing().next().is_some();
+        failure
+            .spots
             .iter()
-            .map(|(target, logged)| logged.or(target.major)),
-    );
-    let suffixes: BTreeSet<_> = match (only(arches()), major) {
-        // Most builds are amd64, so one release of it says more about the release.
-        (Some("amd64"), Some(major)) => [format!("_FreeBSD_{major}")].into(),
-        (Some(arch), _) => [format!("_{arch}")].into(),
-        _ if targets.iter().all(|(target, _)| target.is_32_bit) => {
-            arches().flatten().map(|arch| format!("_{arch}")).collect()
-        }
-        (None, Some(major)) => [format!("_FreeBSD_{major}")].into(),
-        (None, None) => [String::new()].into(),
-    };
-    // make expands `$` and ends the line at `#`; the shell that prints it would run a backquote.
-    let reason = reason
-        .replace(['`', '"'], "'")
-        .replace('\\', "/")
-        .replace('$', "$$")
-        .replace('#', "\\#");
-    suffixes
-        .into_iter()
-        .map(|suffix| format!("BROKEN{suffix}=\t{reason}"))
-        .collect()
+            .filter(|spot| spot.end.is_none() || !is_open)
+            .all(|spot| self.matches(&spot.target))
+    }
 }

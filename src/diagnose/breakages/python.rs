@@ -184,31 +184,77 @@ pub const BREAKAGES: &[Breakage] = &[
         }],
     },
     Breakage {
-        family: "cython-3",
-        title: "code that Cython 3 refuses",
-        change: "Cython 3 defaults to Python 3's rules and to propagating exceptions. 3.1 dropped \
-            Python 2's names.",
-        remedy: "Follow Cython's migration guide: add `noexcept`, use `//` and `int`, and make \
-            relative imports explicit.",
+        family: "cython-noexcept",
+        title: "C functions that Cython 3 lets raise",
+        change: "Cython 3 makes `cdef` functions propagate exceptions.",
+        remedy: "Add `noexcept` to the callbacks and to their declarations.",
         culprits: &["cython"],
-        signs: &[
-            Sign {
-                headline: concat!(
-                    r"\.p(yx|xd|xi):\d+:\d+: .*(noexcept|except\?? ",
-                    r"|Exception values are incompatible|undeclared name not builtin: (long",
-                    r"|unicode|basestring|xrange|unichr)|Cannot assign type '(double",
-                    r"|float)' to|\.pxd' not found|relative cimport",
-                    r"|Invalid index type 'double'|Signature not compatible)",
-                ),
-                beside: None,
-                example: "a.pyx:44:21: undeclared name not builtin: long",
-            },
-            Sign {
-                headline: r"(AttributeError|ImportError): .*\b(cython_sources|old_build_ext)\b",
-                beside: None,
-                example: "AttributeError: 'build_ext' object has no attribute 'cython_sources'",
-            },
-        ],
+        signs: &[Sign {
+            headline: concat!(
+                r"\.p(yx|xd|xi):\d+:\d+: .*",
+                r"(noexcept|except\?? |Exception values are incompatible|Signature not compatible)"
+            ),
+            beside: None,
+            example: "a.pyx:8:9: Cannot assign type 'int (int) except? -1' to 'fn'",
+        }],
+    },
+    Breakage {
+        family: "cython-python-2-names",
+        title: "Python 2's names in Cython code",
+        change: "Cython 3.1 dropped the types and declarations of Python 2.",
+        remedy: "Use `int`, `str`, `range` and `chr`, and `cpython.bytes` or `cpython.long`.",
+        culprits: &["cython"],
+        signs: &[Sign {
+            headline: concat!(
+                r"\.p(yx|xd|xi):\d+:\d+: .*",
+                r"(not builtin: (long|unicode|basestring|xrange|unichr)",
+                r"|cpython/(string|int|cobject|oldbuffer)[./])"
+            ),
+            beside: None,
+            example: "a.pyx:44:21: undeclared name not builtin: long",
+        }],
+    },
+    Breakage {
+        family: "cython-true-division",
+        title: "divisions that Cython 3 makes floats",
+        change: "Cython 3 follows Python 3, in which `/` gives a float.",
+        remedy: "Write `//` where a whole number is meant.",
+        culprits: &["cython"],
+        signs: &[Sign {
+            headline: concat!(
+                r"\.p(yx|xd|xi):\d+:\d+: .*",
+                r"(Cannot assign type '(double|float)' to|Invalid index type 'double')"
+            ),
+            beside: None,
+            example: "a.pyx:9:3: Cannot assign type 'double' to 'int'",
+        }],
+    },
+    Breakage {
+        family: "cython-relative-cimport",
+        title: "cimports that Cython 3 does not find",
+        change: "Cython 3 no longer looks for a `cimport` in the file's own package.",
+        remedy: "Write it as an absolute or an explicit relative `cimport`.",
+        culprits: &["cython"],
+        signs: &[Sign {
+            headline: concat!(
+                r"\.p(yx|xd|xi):\d+:\d+: .*",
+                r"('\w+\.pxd' not found|relative cimport)"
+            ),
+            beside: None,
+            example: "a.pyx:3:0: 'helpers.pxd' not found",
+        }],
+    },
+    Breakage {
+        family: "cython-build-ext",
+        title: "uses of Cython's old `build_ext`",
+        change: "Cython 3 replaced `Cython.Distutils.build_ext`.",
+        remedy: "Call `cythonize`, or import `Cython.Distutils.old_build_ext`.",
+        culprits: &["cython"],
+        signs: &[Sign {
+            headline: r"AttributeError: .*\bcython_sources\b",
+            beside: None,
+            example: "AttributeError: 'build_ext' object has no attribute 'cython_sources'",
+        }],
     },
     Breakage {
         family: "python-opaque-frames",

@@ -1,40 +1,15 @@
-//! The numbered items of a digest: one for each failure, cause or family that is news.
-
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+//! The numbered items of a digest, each with its excerpt.
 
 use serde::Serialize;
 
+use super::group::Group;
 use super::{Budget, HTML_NAMES, Plan};
 use crate::counts::count;
-use crate::digest::wording::{self, ExcerptRow, WIDTH, brief, some_of};
-use crate::digest::{Entry, links};
-use crate::sanitize::clip;
-use crate::track::grouping::{self, Bond};
-use crate::track::news::News;
-use crate::track::{CauseId, Ending, Failure, Id, StoredReport};
-
-/// What fits the grid at a phone's width, and a screen's height.
-const GRID_TARGETS: usize = 14;
-const GRID_PORTS: usize = 30;
-
-/// The entries that one item shows: a failure, or those of one cause or family. There is at least one.
-pub struct Group<'a> {
-    pub entries: Vec<&'a Entry>,
-    bond: Bond<CauseId>,
-    /// The other ports of its cause or family that the recipient already knows of.
-    known: usize,
-    pub lead: Option<StoredReport>,
-}
-
-#[derive(Serialize)]
-pub struct Row {
-    number: String,
-    label: &'static str,
-    title: String,
-    phase: String,
-    brief: String,
-}
+use crate::digest::wording::{self, ExcerptRow, WIDTH, some_of};
+use crate::digest::{Entry, links, story};
+use crate::time::days;
+use crate::track::Dossier;
+use crate::track::grouping::Bond;
 
 #[derive(Serialize)]
 pub struct Item {
@@ -44,6 +19,8 @@ pub struct Item {
     heading: String,
     rule: String,
     facts: String,
+    /// A line each on what has changed, on who has fixed the error, and for each note.
+    findings: Vec<String>,
     was: Option<String>,
     other_errors: Vec<String>,
     excerpt: Vec<ExcerptRow>,
@@ -69,149 +46,6 @@ pub struct Member {
     log: Option<String>,
 }
 
-#[derive(Serialize)]
-pub struct Grid {
-    targets: Vec<String>,
-    /// For each port and target: `failing`, `fixed` or nothing.
-    rows: Vec<(String, Vec<&'static str>)>,
-    partial: bool,
-}
-
-fn distinct_ports<'e>(entries: impl Iterator<Item = &'e Entry>) -> usize {
-    entries
-        .map(|entry| &entry.failure.port)
-        .collect::<BTreeSet<_>>()
-        .len()
-}
-
-impl<'a> Group<'a> {
-    pub fn first(&self) -> &'a Failure {
-        &self.entries[0].failure
-    }
-
-    fn ports(&self) -> usize {
-        distinct_ports(self.entries.iter().copied())
-    }
-
-    pub fn mails(&self) -> usize {
-        self.entries.iter().map(|entry| entry.mails).sum()
-    }
-
-    fn skipped(&self) -> usize {
-        self.entries
-            .iter()
-            .map(|entry| entry.failure.skipped() as usize)
-            .sum()
-    }
-
-    fn news(&self) -> News {
-        self.entries
-            .iter()
-            .map(|entry| entry.news)
-            .min()
-            .unwrap_or(News::New)
-    }
-
-    pub fn targets(&self) -> Vec<&'a str> {
-        self.entries
-            .iter()
-            .flat_map(|entry| entry.failure.targets())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect()
-    }
-
-    fn id(&self) -> Id {
-        match self.bond {
-            Bond::Family(id) | Bond::Cause(id) => id.0,
-            Bond::Alone => self.first().id.0,
-        }
-    }
-
-    /// Its error in a line, which for a family is the family's title.
-    pub fn brief(&self) -> String {
-        match (self.bond, &self.first().family) {
-            (Bond::Family(_), Some(family)) => family.title(),
-            _ => brief(self.first()),
-        }
-    }
-
-    /// The entries whose errors its excerpt shows. The others of a family have only their lines.
-    pub fn shown_by_excerpt(&self) -> impl Iterator<Item = &&'a Entry> {
-        let first = self.first();
-        self.entries.iter().filter(|entry| {
-            entry.failure.id == first.id
-                || (first.cause.is_some() && entry.failure.cause == first.cause)
-        })
-    }
-}
-
-pub struct Groups<'a> {
-    /// The numbered items, those that do the most damage first.
-    pub items: Vec<Group<'a>>,
-    /// The failures that point at the builder, each on its own.
-    pub builder_faults: Vec<Group<'a>>,
-}
-
-/// Puts the entries whose errors are shown into groups.
-pub fn group(entries: &[Entry]) -> Groups<'_> {
-    let mut known_ports: BTreeMap<CauseId, BTreeSet<&str>> = BTreeMap::new();
-    for entry in entries
-        .iter()
-        .filter(|entry| entry.news.is_known_failure() || entry.news == News::NotSeen)
-    {
-        let failure = &entry.failure;
-        for id in failure.cause.into_iter().chain(failure.family_id) {
-            known_ports.entry(id).or_default().insert(&failure.port);
-        }
-    }
-    let mut shown: Vec<_> = entries
-        .iter()
-        .filter(|entry| entry.news.gets_excerpt())
-        .collect();
-    shown.sort_by_key(|entry| (Reverse(entry.failure.skipped()), &entry.failure.port));
-    let mut items = Vec::new();
-    for (bond, entries) in grouping::group(shown, |entry| entry.failure.membership()) {
-        let joined = match bond {
-            Bond::Family(id) | Bond::Cause(id) => Some(id),
-            Bond::Alone => entries[0].failure.cause,
-        };
-        let known = joined
-            .and_then(|id| known_ports.get(&id))
-            .map_or(0, BTreeSet::len);
-        items.push(Group {
-            entries,
-            bond,
-            known,
-            lead: None,
-        });
-    }
-    items.sort_by_cached_key(|group| {
-        let damage = group.ports() + group.skipped();
-        (
-            Reverse(damage),
-            group.news(),
-            &group.first().port,
-            group.first().since,
-        )
-    });
-    let mut builder_faults: Vec<_> = entries
-        .iter()
-        .filter(|entry| entry.news == News::Builder)
-        .map(|entry| Group {
-            entries: vec![entry],
-            bond: Bond::Alone,
-            known: 0,
-            lead: None,
-        })
-        .collect();
-    builder_faults.sort_by_key(|group| (group.first().category, &group.first().port));
-    Groups {
-        items,
-        builder_faults,
-    }
-}
-
 impl Plan<'_> {
     pub(super) fn title(&self, group: &Group) -> String {
         match group.ports() {
@@ -220,86 +54,44 @@ impl Plan<'_> {
         }
     }
 
-    pub(super) fn row(&self, group: &Group, place: usize) -> Row {
-        Row {
-            number: format!("{place:2}"),
-            label: group.news().label(),
-            title: self.title(group),
-            phase: clip(group.first().phase.as_deref().unwrap_or_default(), 30).into_owned(),
-            brief: clip(&group.brief(), 80).into_owned(),
-        }
-    }
-
     pub(super) fn item(&self, group: &Group, place: usize, budget: Budget) -> Option<Item> {
-        let names = budget.names;
-        let failure = group.first();
-        let lead = group.lead.as_ref()?;
-        let is_cause = group.ports() > 1;
-        let heading = if matches!(group.bond, Bond::Family(_)) {
-            format!(
-                "{}, in {}",
-                wording::capitalised(&group.brief()),
-                self.title(group)
-            )
-        } else if is_cause {
-            format!("Same error in {}", self.title(group))
-        } else {
-            let version = failure
-                .newest()
-                .and_then(|spot| spot.version.as_ref())
-                .map(|version| format!(" {version}"));
-            let phase = failure.phase.as_ref().map(|phase| format!(", {phase}"));
-            [Some(self.title(group)), version, phase]
-                .into_iter()
-                .flatten()
-                .collect()
-        };
+        let dossier = group.dossier.as_ref()?;
+        let Dossier { failure, lead, .. } = dossier;
+        let is_shared = group.ports() > 1;
+        let heading = self.heading(group);
         let start = format!("== {place}. {heading} ");
-        let members = if is_cause {
-            self.members(group, budget.rows)
-        } else {
-            Vec::new()
+        let rule = "=".repeat((WIDTH - 10).saturating_sub(start.chars().count()).max(2));
+        let ports_after = |lines: usize, names: usize| {
+            let ports = self.names(group.entries.iter().copied().skip(lines));
+            (is_shared && !ports.is_empty()).then(|| some_of(&ports, names))
         };
-        let ports = self.names(group.entries.iter().copied().skip(members.len()));
-        let has_more = is_cause && !ports.is_empty();
-        let was = group.entries[0].was.as_ref().filter(|_| !is_cause);
-        let mut other_errors = Vec::new();
-        for entry in &group.entries {
-            let port = if is_cause {
-                format!(" for {}", entry.failure.port)
-            } else {
-                String::new()
-            };
-            other_errors.extend(
-                entry
-                    .other_errors
-                    .iter()
-                    .map(|other| format!("On {}{port}: {}", other.target, other.headline)),
-            );
-        }
-        other_errors.truncate(budget.rows);
+        let was = group.entries[0].was.as_ref().filter(|_| !is_shared);
         Some(Item {
             number: place,
             label: group.news().label(),
             id: group.id().to_string(),
-            rule: format!(
-                "{start}{} {} ==",
-                "=".repeat((WIDTH - 10).saturating_sub(start.chars().count()).max(2)),
-                group.id()
-            ),
+            rule: format!("{start}{rule} {} ==", group.id()),
             heading,
-            facts: self.facts(group, lead).join(" "),
+            facts: self.facts(group, dossier).join(" "),
+            findings: self.findings(group, dossier, budget),
             was: was.map(|headline| {
                 headline
                     .clone()
                     .unwrap_or("a failure with no error found".into())
             }),
-            other_errors,
+            other_errors: other_errors(group).take(budget.members).collect(),
             excerpt: wording::excerpt(&lead.diagnosis),
             advice: failure.advice(),
-            members,
-            ports: has_more.then(|| some_of(&ports, names)),
-            html_ports: has_more.then(|| some_of(&ports, names.min(HTML_NAMES))),
+            members: if is_shared {
+                self.members(group, budget.members)
+            } else {
+                Vec::new()
+            },
+            ports: ports_after(budget.members, budget.names),
+            html_ports: ports_after(
+                budget.members.min(budget.html_lines),
+                budget.names.min(HTML_NAMES),
+            ),
             log: lead.report.log_url.clone(),
             build: lead
                 .report
@@ -312,16 +104,35 @@ impl Plan<'_> {
         })
     }
 
+    fn heading(&self, group: &Group) -> String {
+        let (title, failure) = (self.title(group), group.first());
+        let phase = failure.phase.as_ref().filter(|_| {
+            group
+                .entries
+                .iter()
+                .all(|entry| entry.failure.phase == failure.phase)
+        });
+        let phase = phase.map(|phase| format!(", {phase}")).unwrap_or_default();
+        let version = failure.newest().and_then(|spot| spot.version.as_ref());
+        match (group.bond, version) {
+            (Bond::Family(_), _) => format!("{}, in {title}", wording::capitalised(&group.brief())),
+            (Bond::Cause(_), _) => format!("Same error in {title}{phase}"),
+            (Bond::Alone, Some(version)) => format!("{title} {version}{phase}"),
+            (Bond::Alone, None) => format!("{title}{phase}"),
+        }
+    }
+
     fn members(&self, group: &Group, limit: usize) -> Vec<Member> {
-        let differences = wording::differences(group.entries.iter().map(|entry| &entry.failure));
+        let differences = match group.bond {
+            Bond::Family(_) => {
+                wording::differences(group.entries.iter().map(|entry| &entry.failure))
+            }
+            _ => vec![String::new(); group.entries.len()],
+        };
         let member = |(entry, difference): (&&Entry, String)| Member {
             port: self.name(entry),
             id: entry.failure.id.to_string(),
-            difference: if matches!(group.bond, Bond::Family(_)) {
-                difference
-            } else {
-                String::new()
-            },
+            difference,
             log: entry.failure.log_url.clone(),
         };
         group
@@ -333,19 +144,13 @@ impl Plan<'_> {
             .collect()
     }
 
-    fn facts(&self, group: &Group, lead: &StoredReport) -> Vec<String> {
-        let mails = if group.mails() > 1 {
-            format!(" ({})", count(group.mails(), "mail"))
+    fn facts(&self, group: &Group, dossier: &Dossier) -> Vec<String> {
+        let calendar = self.calendar();
+        let mut facts = if group.ports() == 1 {
+            story::facts(dossier, calendar)
         } else {
-            String::new()
+            self.shared_facts(group, dossier)
         };
-        let mut facts = vec![format!(
-            "{}{mails}.",
-            wording::reported_on(&group.targets())
-        )];
-        if let [entry] = group.entries[..] {
-            facts.extend(wording::circumstances(&entry.failure));
-        }
         if group.known > 0 {
             facts.push(format!(
                 "{} joined this {}, which now has {}.",
@@ -358,77 +163,87 @@ impl Plan<'_> {
                 count(group.ports() + group.known, "port")
             ));
         }
-        if group.skipped() > 0 {
-            facts.push(format!(
-                "At least {} skipped.",
-                count(group.skipped(), "port")
-            ));
+        if group.mails() > 1 {
+            facts.push(format!("({})", count(group.mails(), self.noun())));
         }
-        if group.ports() == 1 {
-            facts.extend(wording::history(
-                group.first(),
-                self.contents.now,
-                self.contents.zone,
-            ));
-        } else {
-            let seen = group
-                .entries
-                .iter()
-                .map(|entry| entry.failure.last_seen())
-                .max()
-                .unwrap_or_default();
-            facts.extend(wording::last_seen(
-                seen,
-                self.contents.now,
-                self.contents.zone,
-            ));
-            facts.push(format!("The excerpt is from {}.", group.first().port));
-        }
-        facts.extend(wording::provenance(lead));
         facts
     }
 
-    /// `None` where it would have only one cell.
-    pub(super) fn grid(&self, groups: &[Group]) -> Option<Grid> {
-        let mut cells: Vec<(String, BTreeMap<&str, &str>)> = Vec::new();
-        for entry in groups
-            .iter()
-            .flat_map(|group| &group.entries)
-            .take(GRID_PORTS)
-        {
-            let fixed = entry
-                .failure
-                .spots
-                .iter()
-                .filter(|spot| spot.end.is_some_and(|end| end.how == Ending::Built));
-            let spots = fixed.map(|spot| (spot.target.as_str(), "fixed")).chain(
-                entry
-                    .failure
-                    .failing()
-                    .map(|spot| (spot.target.as_str(), "failing")),
-            );
-            cells.push((self.name(entry), spots.collect()));
+    fn shared_facts(&self, group: &Group, dossier: &Dossier) -> Vec<String> {
+        let calendar = self.calendar();
+        let failures = || group.entries.iter().map(|entry| &entry.failure);
+        let mut facts = vec![story::place(&group.extent())];
+        facts.extend(story::blocking(group.skipped()));
+        let first = failures()
+            .map(|failure| failure.since)
+            .min()
+            .unwrap_or_default();
+        // One round of builds takes days.
+        if failures().all(|failure| failure.since.since(first) < days(3)) {
+            facts.push(format!("All since the build of {}.", calendar.day(first)));
         }
-        let all: BTreeSet<_> = cells
-            .iter()
-            .flat_map(|(_, row)| row.keys().copied())
-            .collect();
-        let targets: Vec<_> = all.iter().copied().take(GRID_TARGETS).collect();
-        if cells.len() <= 1 && targets.len() <= 1 {
-            return None;
-        }
-        let entries: usize = groups.iter().map(|group| group.entries.len()).sum();
-        let mut rows = Vec::new();
-        for (port, states) in &cells {
-            let row = targets
-                .iter()
-                .map(|target| states.get(target).copied().unwrap_or_default());
-            rows.push((port.clone(), row.collect()));
-        }
-        Some(Grid {
-            partial: all.len() > GRID_TARGETS || entries > GRID_PORTS,
-            rows,
-            targets: targets.into_iter().map(String::from).collect(),
-        })
+        let seen = failures()
+            .map(|failure| failure.last_seen())
+            .max()
+            .unwrap_or_default();
+        facts.extend(story::last_seen(seen, calendar));
+        facts.push(format!("The excerpt is from {}.", dossier.failure.port));
+        facts.extend(story::provenance(&dossier.lead));
+        facts
     }
+
+    fn findings(&self, group: &Group, dossier: &Dossier, budget: Budget) -> Vec<String> {
+        let calendar = self.calendar();
+        let mut lines = Vec::new();
+        if group.ports() == 1 {
+            lines.extend(story::what_changed(dossier, calendar));
+        } else if let Some(suspect) = group.suspects.first() {
+            let sentences = story::other_baseline(dossier, calendar)
+                .into_iter()
+                .chain([wording::suspect(suspect)]);
+            lines.push(sentences.collect::<Vec<_>>().join(" "));
+        }
+        lines.extend(
+            dossier
+                .background
+                .fixes
+                .first()
+                .filter(|fix| fix.has_changed)
+                .map(|fix| story::fix(fix, calendar)),
+        );
+        let is_common =
+            |note: &String| group.entries.iter().all(|entry| entry.notes.contains(note));
+        lines.extend(
+            group.entries[0]
+                .notes
+                .iter()
+                .filter(|note| is_common(note))
+                .map(|note| format!("Note: {note}")),
+        );
+        let own_notes = group.entries.iter().flat_map(|entry| {
+            entry
+                .notes
+                .iter()
+                .filter(|note| !is_common(note))
+                .map(|note| format!("Note on {}: {note}", entry.failure.port))
+        });
+        lines.extend(own_notes.take(budget.members));
+        lines
+    }
+}
+
+/// A line for each target that has another error than the excerpt.
+fn other_errors<'a>(group: &'a Group) -> impl Iterator<Item = String> + 'a {
+    let is_shared = group.ports() > 1;
+    group.entries.iter().flat_map(move |entry| {
+        let port = if is_shared {
+            format!(" for {}", entry.failure.port)
+        } else {
+            String::new()
+        };
+        entry
+            .other_errors
+            .iter()
+            .map(move |other| format!("On {}{port}: {}", other.target, other.headline))
+    })
 }

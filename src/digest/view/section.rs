@@ -1,5 +1,7 @@
 //! The labelled paragraphs below a digest's items.
 
+use crate::track::development::Development;
+use crate::track::target::Target;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -12,6 +14,9 @@ use crate::time::DAY;
 use crate::track::news::News;
 use crate::track::{Ending, UNSEEN_AFTER};
 
+/// A maintainer may keep hundreds of notes, which `list` has.
+const NOTES_SHOWN: usize = 10;
+
 /// A labelled paragraph below the items.
 #[derive(Serialize)]
 pub struct Section {
@@ -20,6 +25,8 @@ pub struct Section {
     html_text: String,
     quote: Option<String>,
     link: Option<String>,
+    /// It has no label, and does not belong under the one before.
+    is_sentence: bool,
 }
 
 impl Section {
@@ -30,6 +37,7 @@ impl Section {
             text,
             quote: None,
             link: None,
+            is_sentence: false,
         }
     }
 
@@ -67,13 +75,14 @@ impl Plan<'_> {
     /// One paragraph for each failure that points at the builder, with its id, error and link.
     pub(super) fn fault_sections(&self, budget: Budget) -> Vec<Section> {
         let mut sections = Vec::new();
-        for group in self.faults.iter().take(budget.rows) {
-            let failure = group.first();
+        let faults = self.builder_faults();
+        for entry in faults.iter().take(budget.rows) {
+            let failure = &entry.failure;
             let mut text = format!(
                 "{} ({}), on {}",
-                self.title(group),
+                self.name(entry),
                 failure.id,
-                some_of(&group.targets(), 4)
+                some_of(&failure.targets(), 4)
             );
             if failure.skipped() > 0 {
                 text += &format!(
@@ -81,9 +90,14 @@ impl Plan<'_> {
                     count(failure.skipped() as usize, "port")
                 );
             }
-            let others = group.entries.iter().flat_map(|entry| &entry.other_errors);
+
             let mut errors = vec![brief(failure)];
-            errors.extend(others.map(|other| other.headline.clone()));
+            errors.extend(
+                entry
+                    .other_errors
+                    .iter()
+                    .map(|other| other.headline.clone()),
+            );
             let label = if sections.is_empty() {
                 News::Builder.label()
             } else {
@@ -91,70 +105,60 @@ impl Plan<'_> {
             };
             sections.push(Section {
                 quote: Some(errors.join("; ")),
-                link: group
-                    .lead
-                    .as_ref()
-                    .and_then(|lead| lead.report.log_url.clone()),
+                link: failure.log_url.clone(),
                 ..Section::new(label, text)
             });
         }
-        let rest = self.names(
-            self.faults
-                .iter()
-                .skip(budget.rows)
-                .flat_map(|group| group.entries.iter().copied()),
-        );
+        let rest = self.names(faults.into_iter().skip(budget.rows));
         if !rest.is_empty() {
             sections.push(Section::listing("", "and ", &rest, "", budget.names));
         }
         sections
     }
 
-    /// The news of failures that the recipient knows of.
+    /// The news of failures that the recipient knows of: the bad, then the good, then the rest.
     pub(super) fn state_sections(&self, budget: Budget) -> Vec<Section> {
-        let worse = self
-            .worse()
-            .map(|entry| format!("{} {}", self.name(entry), blocks(entry)));
+        let worse = self.worse().map(|entry| {
+            let blocked = count(entry.failure.skipped() as usize, "port");
+            format!(
+                "{} now blocks at least {blocked}{}",
+                self.name(entry),
+                noted(entry)
+            )
+        });
         let mut sections = lines(News::Worse.label(), worse.collect(), budget);
         let not_fixed = self.with(News::NotFixed).filter_map(|entry| {
             Some(format!(
-                "{} {}",
+                "{} {}{}",
                 self.name(entry),
-                wording::unhelpful(entry.unhelpful.as_ref()?)
+                wording::unhelpful(entry.unhelpful.as_ref()?),
+                noted(entry)
             ))
         });
         sections.extend(lines(News::NotFixed.label(), not_fixed.collect(), budget));
-        sections.extend(self.still_failing(budget));
+        sections.extend(self.developments(spread, budget));
         sections.extend(self.blocked(budget));
-        let notes = self.contents.entries.iter().flat_map(|entry| {
-            entry
-                .notes
-                .iter()
-                .map(move |note| format!("{} {note}", self.name(entry)))
-        });
-        sections.extend(lines("NOTE", notes.collect(), budget));
+        let list = |label: &str, names: Vec<String>, after: &str| {
+            (!names.is_empty()).then(|| Section::listing(label, "", &names, after, budget.names))
+        };
+        sections.extend(list(News::Fixed.label(), self.fixed_names(), ""));
+        sections.extend(self.developments(partial_fix, budget));
+        sections.extend(self.still_failing(budget));
+        sections.extend(self.notes(budget));
         let unseen = format!(
             "NOT SEEN FOR {} DAYS",
             UNSEEN_AFTER.as_secs() / DAY.as_secs()
         );
         for (news, label, after) in [
-            (News::Fixed, News::Fixed.label(), ""),
             (News::Flip, News::Flip.label(), " (comes and goes)"),
+            (News::NotSeen, &unseen, " (not known to be fixed)"),
             (
                 News::NoLongerYours,
                 News::NoLongerYours.label(),
                 " (has another maintainer now)",
             ),
-            (News::NotSeen, &unseen, " (not known to be fixed)"),
         ] {
-            let names = if news == News::Fixed {
-                self.fixed_names()
-            } else {
-                self.names(self.with(news))
-            };
-            if !names.is_empty() {
-                sections.push(Section::listing(label, "", &names, after, budget.names));
-            }
+            sections.extend(list(label, self.names(self.with(news)), after));
         }
         for (is_removed, why) in [
             (false, " (ignored by the builder)"),
@@ -163,18 +167,55 @@ impl Plan<'_> {
             let gone = self
                 .with(News::NoLongerBuilt)
                 .filter(|entry| entry.failure.has_ended(Ending::Removed) == is_removed);
-            let names = self.names(gone);
-            if !names.is_empty() {
-                sections.push(Section::listing(
-                    News::NoLongerBuilt.label(),
-                    "",
-                    &names,
-                    why,
-                    budget.names,
-                ));
-            }
+            sections.extend(list(News::NoLongerBuilt.label(), self.names(gone), why));
         }
         sections
+    }
+
+    /// A sentence for each thing that `words` says of some development, with the ports that have it.
+    fn developments(
+        &self,
+        words: fn(&Development) -> Option<String>,
+        budget: Budget,
+    ) -> Vec<Section> {
+        let mut ports: BTreeMap<String, Vec<&Entry>> = BTreeMap::new();
+        for entry in self.contents.entries {
+            for words in entry.developments.iter().filter_map(words) {
+                ports.entry(words).or_default().push(entry);
+            }
+        }
+        let sentence = |(words, entries): (String, Vec<&Entry>)| Section {
+            is_sentence: true,
+            ..Section::listing(
+                "",
+                &format!("{words}: "),
+                &self.names(entries),
+                "",
+                budget.names,
+            )
+        };
+        ports.into_iter().take(budget.rows).map(sentence).collect()
+    }
+
+    /// The notes on what still fails, each with its ports.
+    fn notes(&self, budget: Budget) -> Vec<Section> {
+        let mut noted: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+        for entry in self.with(News::StillFailing) {
+            for note in &entry.notes {
+                noted.entry(note).or_default().push(entry);
+            }
+        }
+        let texts = noted
+            .into_iter()
+            .map(|(note, entries)| format!("{}: {note}", some_of(&self.names(entries), 3)));
+        lines(
+            "NOTED",
+            texts.collect(),
+            Budget {
+                rows: budget.rows.min(NOTES_SHOWN),
+                ..budget
+            },
+        )
     }
 
     /// A paragraph for each package behind which builds skip ports that are known to fail.
@@ -275,10 +316,38 @@ impl Plan<'_> {
     }
 }
 
-/// The damage that a failure does, in words that follow the port's name.
-pub fn blocks(entry: &Entry) -> String {
-    format!(
-        "now blocks at least {}",
-        count(entry.failure.skipped() as usize, "port")
-    )
+/// The entry's notes, in words that can follow its port.
+pub fn noted(entry: &Entry) -> String {
+    entry
+        .notes
+        .iter()
+        .map(|note| format!(" [{note}]"))
+        .collect()
+}
+
+fn spread(development: &Development) -> Option<String> {
+    match development {
+        Development::SpreadToQuarterly(target) => {
+            Some(format!("Has spread to quarterly ({target})"))
+        }
+        Development::SpreadToRelease(target) => {
+            Some(format!("Has spread from main to a release ({target})"))
+        }
+        Development::PartlyFixed { .. } => None,
+    }
+}
+
+fn partial_fix(development: &Development) -> Option<String> {
+    let Development::PartlyFixed { built, failing } = development else {
+        return None;
+    };
+    let is_quarterly = |name: &String| Target::parse(name).quarterly;
+    if failing.iter().all(is_quarterly) && !built.iter().any(is_quarterly) {
+        return Some("Fixed on latest, but not on quarterly".into());
+    }
+    Some(format!(
+        "Fixed on {}, but not on {}",
+        some_of(built, 3),
+        some_of(failing, 3)
+    ))
 }

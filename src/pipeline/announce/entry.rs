@@ -1,6 +1,9 @@
 //! Turns a failure's standing into an entry of a digest, and the digest into a record of what it
 //! told.
 
+use crate::pipeline::inquiry::Inquiry;
+use crate::track::development;
+use crate::track::extent::Extent;
 use std::collections::HashSet;
 
 use anyhow::Result;
@@ -31,6 +34,7 @@ pub struct Pending {
 /// due ones that cover it, and `waiting` its reports that no digest has counted.
 pub fn entry(
     audience: &Audience,
+    inquiry: &Inquiry,
     standing: Standing,
     watches: &[&Watch],
     waiting: &[&Waiting],
@@ -58,10 +62,16 @@ pub fn entry(
             .iter()
             .filter(|waiting| waiting.via == Via::Mail)
             .count(),
-        notes: if is_known {
-            news::notes(&failure, &ids)
+        developments: if is_known {
+            development::since(&failure, &ids)
         } else {
             Vec::new()
+        },
+        notes: inquiry.notes.on(&failure),
+        extent: if news.gets_excerpt() {
+            audience.view.extent_of(&failure)?
+        } else {
+            Extent::default()
         },
         was: displaced
             .as_ref()

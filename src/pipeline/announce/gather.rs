@@ -1,5 +1,6 @@
 //! Collects what a recipient's digest would say, and which reports it would count.
 
+use crate::pipeline::inquiry::Inquiry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
@@ -79,13 +80,20 @@ pub struct Gathered {
     /// How many of those were mails, and how many of the mails belong to no entry.
     pub mails: usize,
     pub other_mails: usize,
+    /// Some of those came by `submit` or from a folder, and are no mails to their readers.
+    pub has_submissions: bool,
     /// When the first and the last report arrived that make news.
     pub arrivals: Option<(Time, Time)>,
 }
 
 /// Compares each failure that the `due` watches cover with what the recipient was told. The
 /// reports that wait for them are counted with their failure, or with the one that they ended.
-pub fn gather(audience: &Audience, due: &[&Watch], unsettled: &mut Unsettled) -> Result<Gathered> {
+pub fn gather(
+    audience: &Audience,
+    due: &[&Watch],
+    unsettled: &mut Unsettled,
+    inquiry: &Inquiry,
+) -> Result<Gathered> {
     let mut gathered = Gathered::default();
     if due.is_empty() {
         return Ok(gathered);
@@ -105,7 +113,7 @@ pub fn gather(audience: &Audience, due: &[&Watch], unsettled: &mut Unsettled) ->
             continue;
         };
         let own = queue.take_those_of(&standing.failure);
-        let Some((entry, pending)) = entry(audience, standing, &watches, &own)? else {
+        let Some((entry, pending)) = entry(audience, inquiry, standing, &watches, &own)? else {
             continue;
         };
         gathered.add(entry, pending, &watches, &own);
@@ -132,6 +140,7 @@ pub fn gather(audience: &Audience, due: &[&Watch], unsettled: &mut Unsettled) ->
 impl Gathered {
     fn count(&mut self, waiting: &Waiting) {
         self.counted.push(waiting.report);
+        self.has_submissions |= waiting.is_submitted && waiting.via == Via::Mail;
         self.mails += usize::from(waiting.via == Via::Mail);
     }
 

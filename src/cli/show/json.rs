@@ -1,0 +1,239 @@
+//! All that `show` says of a failure, as `--json` prints it.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::cli::comparison::ComparisonJson;
+use crate::cli::failure_json::FailureJson;
+use crate::cli::mute::MuteJson;
+use crate::cli::output::{LineJson, excerpt_json};
+use crate::digest::story::{self, Calendar, TargetRow};
+use crate::digest::{links, wording};
+use crate::pipeline::View;
+use crate::store::Store;
+use crate::time::Time;
+use crate::track::mute::Mute;
+use crate::track::{Dossier, Failure, GoodBuild, StoredReport, broken};
+
+#[derive(Serialize)]
+pub struct Shown<'a> {
+    #[serde(flatten)]
+    failure: FailureJson<'a>,
+    excerpt: Vec<LineJson<'a>>,
+    pub log_url: Option<&'a str>,
+    pub build_url: Option<&'a str>,
+    pub advice: Option<String>,
+    pub facts: Vec<String>,
+    pub by_target: Vec<TargetRow>,
+    history: Vec<Happening>,
+    last_good: Option<GoodBuildJson<'a>>,
+    compared_with: Option<GoodBuildJson<'a>>,
+    #[serde(flatten)]
+    comparison: ComparisonJson<'a>,
+    fixed_elsewhere: Vec<FixJson<'a>>,
+    pub same_cause: Vec<String>,
+    pub mutes: Vec<MuteJson<'a>>,
+    pub reproduce: Option<String>,
+    /// The lines that remove no working package on any branch.
+    broken: BTreeSet<String>,
+    pub broken_by_branch: Vec<OfferJson>,
+    pub bug_report: String,
+    pub bug_url: Option<String>,
+    pub bug_search_url: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Happening {
+    time: String,
+    target: String,
+    package: String,
+    outcome: &'static str,
+}
+
+#[derive(Serialize)]
+struct GoodBuildJson<'a> {
+    target: &'a str,
+    time: String,
+    version: Option<&'a str>,
+    log_url: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct FixJson<'a> {
+    port: &'a str,
+    version: Option<&'a str>,
+    time: String,
+}
+
+#[derive(Serialize)]
+pub struct OfferJson {
+    pub branch: &'static str,
+    pub lines: BTreeSet<String>,
+    /// Sentences on what the lines rest on, and on what they leave out.
+    pub basis: String,
+}
+
+impl<'a> Shown<'a> {
+    pub fn new(view: View, dossier: &'a Dossier, mutes: &'a [Mute]) -> Result<Shown<'a>> {
+        let Dossier {
+            failure,
+            lead,
+            background,
+        } = dossier;
+        let View { store, now, .. } = view;
+        let sharing = failure
+            .cause
+            .map_or(Ok(Vec::new()), |cause| store.failures_by_id(cause.0))?;
+        let sharing = sharing
+            .into_iter()
+            .filter(|other| other.port != failure.port && other.state(now).is_open());
+        let offers = broken::offers(failure, &background.record, &broken_reason(failure));
+        let fixes = background.fixes.iter().map(|fix| FixJson {
+            port: &fix.port,
+            version: fix.version.as_deref(),
+            time: fix.time.iso(),
+        });
+        Ok(Shown {
+            failure: FailureJson::new(failure, mutes, &background.notes, now),
+            excerpt: excerpt_json(&lead.diagnosis),
+            log_url: lead.report.log_url.as_deref(),
+            build_url: lead.report.build_url.as_deref(),
+            advice: failure.advice(),
+            facts: story::facts(dossier, Calendar::utc(now)),
+            by_target: story::target_rows(dossier, now),
+            history: history(store, failure)?,
+            last_good: background
+                .record
+                .last_good(&lead.report)
+                .map(GoodBuildJson::new),
+            compared_with: background
+                .compared
+                .as_ref()
+                .map(|(build, _)| GoodBuildJson::new(build)),
+            comparison: background
+                .comparison()
+                .map(ComparisonJson::new)
+                .unwrap_or_default(),
+            fixed_elsewhere: fixes.collect(),
+            same_cause: sharing.map(|other| other.port).collect(),
+            mutes: mutes_of(failure, mutes, now).map(MuteJson::new).collect(),
+            reproduce: links::testport(failure, lead),
+            broken: offers
+                .values()
+                .flat_map(|offer| &offer.lines - &offer.not_to_merge)
+                .collect(),
+            broken_by_branch: offers
+                .into_iter()
+                .map(|(branch, offer)| OfferJson::new(branch, offer))
+                .collect(),
+            bug_report: bug_report(failure, lead),
+            bug_url: links::new_bug(failure, lead),
+            bug_search_url: links::find_bugs(failure),
+        })
+    }
+}
+
+/// The mutes that cover a failure, for anyone.
+pub fn mutes_of<'a>(
+    failure: &Failure,
+    mutes: &'a [Mute],
+    now: Time,
+) -> impl Iterator<Item = &'a Mute> {
+    mutes
+        .iter()
+        .filter(move |mute| mute.covers(failure, mute.recipient.as_ref(), now))
+}
+
+impl<'a> GoodBuildJson<'a> {
+    fn new(build: &'a GoodBuild) -> Self {
+        GoodBuildJson {
+            target: &build.target,
+            time: build.time.iso(),
+            version: build.version.as_deref(),
+            log_url: build.log_url.as_deref(),
+        }
+    }
+}
+
+impl OfferJson {
+    fn new(branch: broken::Branch, offer: broken::Offer) -> OfferJson {
+        let names =
+            |targets: &BTreeSet<String>| wording::some_of(&Vec::from_iter(targets), usize::MAX);
+        let mut sentences = Vec::new();
+        if !offer.basis.is_empty() {
+            sentences.push(format!("This rests on the failed builds on {}, and covers no other release or architecture.", names(&offer.basis)));
+        }
+        if !offer.not_to_merge.is_empty() {
+            sentences.push("Do not merge it to the other branch, where the port builds.".into());
+        }
+        if !offer.left_out.is_empty() {
+            sentences.push(format!(
+                "There is no line for {}: none could cover that without covering what may build.",
+                names(&offer.left_out)
+            ));
+        }
+        OfferJson {
+            branch: branch.into(),
+            lines: offer.lines,
+            basis: sentences.join(" "),
+        }
+    }
+}
+
+/// The failure's reports, and those that ended it somewhere, oldest first.
+fn history(store: &Store, failure: &Failure) -> Result<Vec<Happening>> {
+    let mut reports = store.reports_of_failure(failure.id)?;
+    for end in failure.spots.iter().filter_map(|spot| spot.end) {
+        reports.extend(store.find_report(end.report)?);
+    }
+    reports.sort_by_key(|stored| (stored.report.time(), stored.id));
+    reports.dedup_by_key(|stored| stored.id);
+    let happening = |stored: StoredReport| Happening {
+        time: stored.report.time().iso(),
+        outcome: if stored.failure.is_some_and(|other| other != failure.id) {
+            "another error"
+        } else {
+            stored.report.outcome.words()
+        },
+        target: stored.report.target.clone(),
+        package: stored.report.package.clone(),
+    };
+    Ok(reports.into_iter().map(happening).collect())
+}
+
+fn broken_reason(failure: &Failure) -> String {
+    let verbs = ["fetch", "patch", "configure", "stage", "package"];
+    let verb = failure
+        .phase
+        .as_deref()
+        .filter(|phase| verbs.contains(phase))
+        .unwrap_or("build");
+    // A Makefile of the ports tree is ASCII.
+    format!(
+        "fails to {verb}: {}",
+        wording::shortened(&wording::brief(failure), 100).replace('…', "...")
+    )
+}
+
+fn bug_report(failure: &Failure, lead: &StoredReport) -> String {
+    let quoted: Vec<_> = lead
+        .diagnosis
+        .excerpt
+        .iter()
+        .map(|line| format!("    {}", line.text))
+        .collect();
+    let log = lead
+        .report
+        .log_url
+        .as_ref()
+        .map(|url| format!("\n\nFull log: {url}"))
+        .unwrap_or_default();
+    let (summary, targets) = (links::bug_summary(failure), failure.targets().join(", "));
+    format!(
+        "{summary}\n\n{} fails on {targets}:\n\n{}{log}",
+        lead.report.package,
+        quoted.join("\n")
+    )
+}

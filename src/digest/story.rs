@@ -1,0 +1,294 @@
+//! The sentences that tell of a failure, shared by the digest, the site and `show`.
+
+use std::collections::BTreeSet;
+
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use super::wording::{day, some_of};
+use crate::counts::count;
+use crate::report::Outcome;
+use crate::time::{Time, days};
+use crate::track::extent::Extent;
+use crate::track::{
+    Basis, Before, Dossier, Ending, Failure, Fix, GoodBuild, Spot, State, StoredReport, Via,
+};
+
+/// More targets than the cluster has.
+const TARGETS_NAMED: usize = 16;
+const FLAVORS_NAMED: usize = 6;
+
+/// The time at which a story is told, and the zone of its dates.
+#[derive(Clone, Copy)]
+pub struct Calendar<'a> {
+    pub now: Time,
+    pub zone: &'a TimeZone,
+}
+
+impl Calendar<'_> {
+    pub fn utc(now: Time) -> Calendar<'static> {
+        static UTC: TimeZone = TimeZone::UTC;
+        Calendar { now, zone: &UTC }
+    }
+
+    pub fn day(self, time: Time) -> String {
+        day(time, self.now, self.zone)
+    }
+}
+
+/// All but the changes and the error: where it fails, what it holds up, and what led up to it.
+pub fn facts(dossier: &Dossier, calendar: Calendar) -> Vec<String> {
+    let failure = &dossier.failure;
+    let extent = dossier.background.record.extent_of(failure);
+    let mut sentences = match failure.state(calendar.now) {
+        State::Failing => vec![place(&extent)],
+        State::NotSeen => vec![format!(
+            "It failed on {}, and has not been reported for over 21 days. It is not known to be fixed.",
+            some_of(&failure.targets(), TARGETS_NAMED)
+        )],
+        _ => Vec::new(),
+    };
+    sentences.extend(circumstances(failure));
+    sentences.extend(blocking(failure.skipped() as usize));
+    sentences.extend(history(dossier, calendar));
+    sentences.extend(provenance(&dossier.lead));
+    sentences
+}
+
+/// Says where a port fails, and where it is known to build.
+pub fn place(extent: &Extent) -> String {
+    let failing = some_of(&Vec::from_iter(&extent.failing), TARGETS_NAMED);
+    match extent.building.len() {
+        0 => format!("Fails on {failing}."),
+        1 => format!(
+            "Fails on {failing}; builds on {}.",
+            some_of(&Vec::from_iter(&extent.building), 1)
+        ),
+        others if extent.is_settled() => format!(
+            "Fails on {failing}; builds on the other {}.",
+            count(others, extent.noun())
+        ),
+        others => format!(
+            "Fails on {failing}; builds on {others} other {}s.",
+            extent.noun()
+        ),
+    }
+}
+
+pub fn blocking(skipped: usize) -> Option<String> {
+    (skipped > 0).then(|| format!("At least {} skipped.", count(skipped, "port")))
+}
+
+/// Sentences on the failure's flavors, on what blocks the port, and on its former name.
+fn circumstances(failure: &Failure) -> Vec<String> {
+    let mut sentences = Vec::new();
+    let flavors: BTreeSet<_> = failure
+        .failing()
+        .filter_map(|spot| spot.flavor.as_deref())
+        .collect();
+    let names = some_of(&Vec::from_iter(&flavors), FLAVORS_NAMED);
+    match (flavors.len(), failure.poudriere) {
+        (0, _) => {}
+        (1, true) => sentences.push(format!("Flavor: {names}.")),
+        (_, true) => sentences.push(format!("Flavors: {names}.")),
+        (_, false) => sentences.push(format!("In {names}.")),
+    }
+    for blocker in failure.blockers() {
+        let is_behind = |spot: &&Spot| {
+            spot.blocked
+                .as_ref()
+                .is_some_and(|blocked| blocked.by == blocker)
+        };
+        let targets: BTreeSet<_> = failure
+            .failing()
+            .filter(is_behind)
+            .map(Spot::live_target)
+            .collect();
+        sentences.push(format!(
+            "BLOCKED behind {blocker} on {}.",
+            some_of(&Vec::from_iter(targets), TARGETS_NAMED)
+        ));
+    }
+    if let Some(name) = &failure.former_name {
+        sentences.push(format!("It was called {name}."));
+    }
+    sentences
+}
+
+/// Sentences on what led up to a failure, and on how long ago it was seen.
+fn history(dossier: &Dossier, calendar: Calendar) -> Vec<String> {
+    let Dossier {
+        failure,
+        lead,
+        background,
+    } = dossier;
+    let mut sentences = Vec::new();
+    match (background.record.last_good(&lead.report), failure.before) {
+        (Some(last), _) => sentences.push(format!("Last {}.", built(last, calendar))),
+        (None, Before::Built(time)) => sentences.push(format!("Built on {}.", calendar.day(time))),
+        (None, _) => {}
+    }
+    if let Before::Unseen(time) = failure.before {
+        sentences.push(format!(
+            "Before this, not seen since {}.",
+            calendar.day(time)
+        ));
+    }
+    match failure
+        .port_changed
+        .filter(|_| background.compared.is_none())
+    {
+        Some(true) => sentences.push("The port has changed since its previous failure.".into()),
+        Some(false) => {
+            sentences.push("The port itself has not changed since its previous failure.".into())
+        }
+        None => {}
+    }
+    let version = failure.newest().and_then(|spot| spot.version.as_ref());
+    if let Some(first) = failure
+        .first_version
+        .as_ref()
+        .filter(|first| Some(*first) != version)
+    {
+        sentences.push(format!("It began with version {first}."));
+    }
+    if failure.is_flaky() {
+        sentences.push("It is flaky, so its further flips send no digest.".into());
+    }
+    sentences.extend(last_seen(failure.last_seen(), calendar));
+    sentences
+}
+
+fn built(build: &GoodBuild, calendar: Calendar) -> String {
+    let version = build
+        .version
+        .as_ref()
+        .map(|version| format!(" as {version}"))
+        .unwrap_or_default();
+    format!("built on {}{version}", calendar.day(build.time))
+}
+
+/// Says when a failure was last seen, if that is longer ago than a weekly digest would make it.
+pub fn last_seen(seen: Time, calendar: Calendar) -> Option<String> {
+    (calendar.now.since(seen) > days(8)).then(|| format!("Last seen on {}.", calendar.day(seen)))
+}
+
+/// Says which build the failed one was compared with, if that is of another target.
+pub fn other_baseline(dossier: &Dossier, calendar: Calendar) -> Option<String> {
+    let (baseline, _) = dossier.background.compared.as_ref()?;
+    (baseline.target != dossier.lead.report.target).then(|| {
+        format!(
+            "Compared with another target, {}, where it {}.",
+            baseline.target,
+            built(baseline, calendar)
+        )
+    })
+}
+
+/// Says in a line what has changed, if there was a build to compare with.
+pub fn what_changed(dossier: &Dossier, calendar: Calendar) -> Option<String> {
+    let comparison = dossier.background.comparison()?;
+    let elsewhere = other_baseline(dossier, calendar);
+    let changes = count(comparison.changes.len(), "change");
+    let sentence = match (&comparison.changes[..], comparison.suspects.first()) {
+        ([], _) => "The two logs show no change.".into(),
+        ([only], _) if elsewhere.is_some() => format!("The one difference: {only}."),
+        ([only], _) => format!("Changed since: {only}."),
+        (_, Some(first)) => format!("Suspect: {}, of {changes}; {}.", first.change, first.reason),
+        (_, None) => format!("None of {changes} stands out."),
+    };
+    Some(elsewhere.map_or(sentence.clone(), |elsewhere| {
+        format!("{elsewhere} {sentence}")
+    }))
+}
+
+pub fn fix(fix: &Fix, calendar: Calendar) -> String {
+    let (port, day) = (&fix.port, calendar.day(fix.time));
+    match &fix.version {
+        Some(version) if fix.has_changed => {
+            format!("{port} fixed this error in {version}, on {day}.")
+        }
+        Some(version) => {
+            format!("{port} had this error, and {version} has built again since {day}.")
+        }
+        None => format!("{port} had this error, and has built again since {day}."),
+    }
+}
+
+/// Sentences on where the excerpt comes from, if that is not the port's own whole log.
+pub fn provenance(lead: &StoredReport) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if lead.report.outcome == Outcome::DependencyFailed {
+        sentences.push("A dependency failed, so the port itself was not built.".into());
+    }
+    if lead.via == Via::BuildData {
+        sentences.push("No mail reported this; it is from the builder's own data.".into());
+    }
+    match &lead.basis {
+        Basis::Log => {}
+        Basis::LogEnd => {
+            sentences.push("The log is past the size limit; only its end was read.".into())
+        }
+        Basis::Mail(why) if lead.diagnosis.excerpt.is_empty() => {
+            sentences.push(format!("The log {why}, and no mail quotes it."))
+        }
+        Basis::Mail(why) => sentences.push(format!("The log {why}; this is from the mail.")),
+    }
+    sentences
+}
+
+/// How a failure stands on one target. `show --json` prints these fields.
+#[derive(Serialize)]
+pub struct TargetRow {
+    pub target: String,
+    pub state: &'static str,
+    pub version: Option<String>,
+    pub first_bad: Option<String>,
+    pub last_bad: Option<String>,
+    pub last_good: Option<String>,
+    /// The log of the last failed build.
+    pub log_url: Option<String>,
+}
+
+/// A row for each target of the failure, and then for each other one where the port builds.
+pub fn target_rows(dossier: &Dossier, now: Time) -> Vec<TargetRow> {
+    let (failure, record) = (&dossier.failure, &dossier.background.record);
+    let mut spots = Vec::from_iter(&failure.spots);
+    spots.sort_by_key(|spot| (spot.end.is_some(), spot.key()));
+    let failed = spots.into_iter().map(|spot| {
+        let fix = spot.end.filter(|end| end.how == Ending::Built);
+        TargetRow {
+            target: failure.name_of(spot),
+            state: match spot.end.map(|end| end.how) {
+                None if failure.state(now) == State::NotSeen => "not seen",
+                None if spot.blocked.is_some() => "blocked",
+                None => "failing",
+                Some(Ending::Built) => "fixed",
+                Some(Ending::Ignored | Ending::Removed) => "no longer built",
+                Some(Ending::OtherError) => "another error",
+            },
+            version: spot.fixed_in.clone().or(spot.version.clone()),
+            first_bad: Some(spot.since.date()),
+            last_bad: Some(spot.time.date()),
+            last_good: fix
+                .map(|end| end.time)
+                .or(record.last_good_on(spot).map(|good| good.time))
+                .map(Time::date),
+            log_url: spot.log_url.clone(),
+        }
+    });
+    let mut others = Vec::from_iter(&record.standing);
+    others.retain(|good| failure.spots.iter().all(|spot| spot.target != good.target));
+    others.sort_by_key(|good| (&good.target, std::cmp::Reverse(good.time)));
+    others.dedup_by_key(|good| &good.target);
+    let building = others.into_iter().map(|good| TargetRow {
+        target: good.target.clone(),
+        state: "built",
+        version: good.version.clone(),
+        first_bad: None,
+        last_bad: None,
+        last_good: Some(good.time.date()),
+        log_url: None,
+    });
+    failed.chain(building).collect()
+}

@@ -1,0 +1,108 @@
+//! A digest's subject, which is about the most pressing news that it has.
+
+use super::Plan;
+use super::group::Group;
+use crate::counts::{count, number};
+use crate::digest::wording::{brief, shortened, some_of};
+use crate::digest::{Occasion, Topic};
+use crate::sanitize::one_line;
+use crate::track::news::News;
+
+const SUBJECT_LIMIT: usize = 140;
+const ERROR_LENGTH: usize = 60;
+
+impl Plan<'_> {
+    pub(super) fn subject(&self) -> String {
+        let listed = |words: &str, names: Vec<String>| {
+            (!names.is_empty()).then(|| format!("{words}: {}", some_of(&names, 3)))
+        };
+        let of_news = |words, news| listed(words, self.names(self.with(news)));
+        let subject = self
+            .subject_of_worst()
+            .or_else(|| of_news("Not fixed", News::NotFixed))
+            .or_else(|| self.subject_of_builder())
+            .or_else(|| listed("Fixed", self.fixed_names()))
+            .or_else(|| self.subject_of_notices().map(String::from))
+            .or_else(|| self.subject_of_routine())
+            .or_else(|| of_news("No longer built", News::NoLongerBuilt))
+            .or_else(|| of_news("No longer yours", News::NoLongerYours))
+            .or_else(|| of_news("Blocked", News::Blocked))
+            .or_else(|| of_news("Not seen", News::NotSeen))
+            .or_else(|| of_news("Flaky", News::Flip));
+        one_line(
+            &format!("[fallout] {}", subject.as_deref().unwrap_or("News")),
+            SUBJECT_LIMIT,
+        )
+    }
+
+    /// Leads with the port that blocks the most others, or else with the first item's.
+    fn subject_of_worst(&self) -> Option<String> {
+        let broken = self
+            .groups
+            .iter()
+            .flat_map(|group| group.entries.iter().copied());
+        let candidates = broken.clone().chain(self.worse());
+        let worst = candidates.min_by_key(|entry| std::cmp::Reverse(entry.failure.skipped()))?;
+        let name = self.name(worst);
+        let lead = match worst.failure.skipped() as usize {
+            0 => format!(
+                "{name}: {}",
+                shortened(&self.groups.first().map(Group::brief)?, ERROR_LENGTH)
+            ),
+            skipped if worst.is_worse => format!("{name} now blocks {}", count(skipped, "port")),
+            skipped => format!("{name} blocks {}", count(skipped, "port")),
+        };
+        Some(
+            match self
+                .names(broken)
+                .iter()
+                .filter(|other| **other != name)
+                .count()
+            {
+                0 => lead,
+                others => format!("{lead}; {} more broke", number(others)),
+            },
+        )
+    }
+
+    fn subject_of_builder(&self) -> Option<String> {
+        let first = self.builder_faults().into_iter().next()?;
+        Some(format!(
+            "Probably the builder: {} ({})",
+            shortened(&brief(&first.failure), ERROR_LENGTH),
+            self.name(first)
+        ))
+    }
+
+    fn subject_of_notices(&self) -> Option<&'static str> {
+        let subjects = [
+            (Topic::CannotSee, "Failures may go unnoticed"),
+            (Topic::SourceDown, "A source is down"),
+            (Topic::Parked, "A digest could not be delivered"),
+            (Topic::Unreadable, "A mail could not be read"),
+            (Topic::SourceBack, "A source has recovered"),
+            (Topic::SeesAgain, "Failures are noticed again"),
+        ];
+        let is_there = |topic| {
+            self.contents
+                .notices
+                .iter()
+                .any(|notice| notice.topic == topic)
+        };
+        subjects
+            .into_iter()
+            .find(|(topic, _)| is_there(*topic))
+            .map(|(_, subject)| subject)
+    }
+
+    fn subject_of_routine(&self) -> Option<String> {
+        match self.contents.occasion {
+            Occasion::News => None,
+            Occasion::Reminder => {
+                let ports = self.names(self.with(News::StillFailing)).len();
+                Some(format!("Reminder: {} still failing", count(ports, "port")))
+            }
+            Occasion::Heartbeat(_) => Some("No news, and still running".into()),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The summary at the top of a digest, and the sentences that account for its mails.
+
+use serde::Serialize;
+
+use super::group::Group;
+use super::{Budget, Plan};
+use crate::counts::{count, number};
+use crate::digest::Occasion;
+use crate::digest::wording::{WIDTH, fill, shortened};
+use crate::track::news::News;
+
+/// The longest label, with the space after it.
+const LABEL_WIDTH: usize = "CHANGED  ".len();
+/// Longer titles do not widen their column.
+const TITLE_WIDTH: usize = 26;
+
+#[derive(Serialize)]
+pub struct Row {
+    number: usize,
+    label: &'static str,
+    title: String,
+    extent: String,
+    blocked: String,
+    brief: String,
+    /// The row as the plain text has it.
+    text: String,
+    /// A row has these only if its item has no excerpt, and so no place for them.
+    id: Option<String>,
+    log: Option<String>,
+}
+
+impl Plan<'_> {
+    /// A row for each of the `groups`, of which the first `detailed` have an excerpt.
+    pub(super) fn rows(&self, groups: &[Group], detailed: usize) -> Vec<Row> {
+        let digits = groups.len().to_string().len();
+        let indent = digits + 1 + LABEL_WIDTH;
+        let titles: Vec<_> = groups.iter().map(|group| self.title(group)).collect();
+        let extents: Vec<_> = groups.iter().map(|group| group.extent().words()).collect();
+        let width = |texts: &[String]| {
+            texts
+                .iter()
+                .map(|text| text.chars().count())
+                .filter(|length| *length <= TITLE_WIDTH)
+                .max()
+                .unwrap_or(0)
+        };
+        let (title_width, extent_width) = (width(&titles), width(&extents));
+        let mut rows = Vec::new();
+        for (((group, title), extent), place) in groups.iter().zip(titles).zip(extents).zip(1..) {
+            let label = group.news().label();
+            let blocked = if group.skipped() > 0 {
+                format!("{} blocked", number(group.skipped()))
+            } else {
+                String::new()
+            };
+            let mut head = format!("{title:title_width$}  {extent:extent_width$}  {blocked}");
+            if indent + head.trim_end().chars().count() > WIDTH {
+                head = fill(format!("{title}  {extent}  {blocked}").trim_end(), indent);
+            }
+            let brief = shortened(&group.brief(), WIDTH - indent);
+            rows.push(Row {
+                text: format!(
+                    "{place:digits$} {label:LABEL_WIDTH$}{}\n{:indent$}{brief}",
+                    head.trim_end(),
+                    ""
+                ),
+                number: place,
+                label,
+                title,
+                extent,
+                blocked,
+                brief,
+                id: (place > detailed).then(|| group.id().to_string()),
+                log: group.first().log_url.clone().filter(|_| place > detailed),
+            });
+        }
+        rows
+    }
+
+    /// Says what was left out, if anything was.
+    pub(super) fn cut(&self, budget: Budget, detailed: usize, listed: usize) -> Option<String> {
+        let mut parts = Vec::new();
+        if detailed < self.groups.len() {
+            parts.push(format!(
+                "the excerpts of {}",
+                count(self.groups.len() - detailed, "item")
+            ));
+        }
+        if listed < self.groups.len() {
+            parts.push(format!(
+                "the errors and links of the last {}",
+                number(self.groups.len() - listed)
+            ));
+        }
+        let shared = self.groups[..detailed]
+            .iter()
+            .filter(|group| group.ports() > 1);
+        let members: usize = shared
+            .map(|group| group.entries.len().saturating_sub(budget.members))
+            .sum();
+        if members > 0 {
+            parts.push(format!(
+                "the lines of {} that share an error",
+                count(members, "port")
+            ));
+        }
+        (!parts.is_empty()).then(|| {
+            format!(
+                "Cut to keep this mail small: {}. `fallout-digest list` has them all.",
+                parts.join("; ")
+            )
+        })
+    }
+
+    /// What the digest calls the things that it counts.
+    pub(super) fn noun(&self) -> &'static str {
+        if self.contents.has_submissions {
+            "report"
+        } else {
+            "mail"
+        }
+    }
+
+    fn mails(&self) -> usize {
+        self.contents.mails + self.contents.late_mails
+    }
+
+    pub(super) fn intro(&self) -> String {
+        let since = self
+            .contents
+            .since
+            .map(|since| format!(" since {}", since.format("%a %-d %b", self.contents.zone)));
+        let since = since.unwrap_or_default();
+        let (mails, problems) = (
+            count(self.mails(), self.noun()),
+            count(self.groups.len(), "problem"),
+        );
+        if let Occasion::Heartbeat(read) = self.contents.occasion {
+            return format!(
+                "No news{since}: {} read, {} for you.",
+                count(read, self.noun()),
+                number(self.mails())
+            );
+        }
+        match (self.mails(), self.groups.len()) {
+            (0, 0) => String::new(),
+            (0, _) => format!("{problems} to look at."),
+            (_, 0) => format!("{mails}{since}."),
+            (1, _) => format!("{mails}{since} comes down to {problems}."),
+            _ => format!("{mails}{since} come down to {problems}."),
+        }
+    }
+
+    /// Accounts for the digest's mails. The sum and each part are counted on their own, so that a
+    /// mail which is counted twice or not at all shows.
+    pub(super) fn totals(&self) -> Option<String> {
+        use News::*;
+        if self.mails() == 0 || matches!(self.contents.occasion, Occasion::Heartbeat(_)) {
+            return None;
+        }
+        let with = |kinds: &[News]| {
+            let entries = self
+                .contents
+                .entries
+                .iter()
+                .filter(|entry| kinds.contains(&entry.news));
+            entries.map(|entry| entry.mails).sum::<usize>()
+        };
+        let above =
+            self.groups.iter().map(Group::mails).sum::<usize>() + with(&[Fixed, NotFixed, Worse]);
+        let repeats = with(&[
+            StillFailing,
+            Flip,
+            NotSeen,
+            Blocked,
+            NoLongerBuilt,
+            NoLongerYours,
+        ]);
+        let parts = [
+            (above, "is above", "are above"),
+            (
+                repeats + self.contents.late_mails,
+                "repeats what you know",
+                "repeat what you know",
+            ),
+            (with(&[Muted]), "is muted", "are muted"),
+            (
+                with(&[Builder]),
+                "points at the builder",
+                "point at the builder",
+            ),
+            (
+                with(&[Nothing, GaveWay]) + self.contents.other_mails,
+                "is already over",
+                "are already over",
+            ),
+        ];
+        let parts = parts.into_iter().filter(|(mails, ..)| *mails > 0);
+        let parts: Vec<_> = parts
+            .map(|(mails, one, many)| {
+                format!("{} {}", number(mails), if mails == 1 { one } else { many })
+            })
+            .collect();
+        Some(format!(
+            "Of {}, {}.",
+            count(self.mails(), self.noun()),
+            parts.join(", ")
+        ))
+    }
+}

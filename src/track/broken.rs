@@ -1,0 +1,203 @@
+//! The lines that mark a port as broken. Such a line removes packages, so each covers only one
+//! release on one architecture, on which the port is known to fail.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::target::Target;
+use super::{Failure, GoodBuild, PortRecord, Spot};
+use crate::time::DAY;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Branch {
+    Main,
+    Quarterly,
+}
+
+impl Branch {
+    fn of(target: &str) -> Branch {
+        if Target::parse(target).quarterly {
+            Branch::Quarterly
+        } else {
+            Branch::Main
+        }
+    }
+}
+
+/// What can be marked on one branch of the ports tree.
+#[derive(Debug, Default)]
+pub struct Offer {
+    pub lines: BTreeSet<String>,
+    /// The targets whose failed builds the lines rest on.
+    pub basis: BTreeSet<String>,
+    /// The failing targets that get no line, since none could cover them alone.
+    pub left_out: BTreeSet<String>,
+    /// The lines that would remove a working package if they were merged to the other branch.
+    pub not_to_merge: BTreeSet<String>,
+}
+
+/// The offers for a failure of a FreeBSD port. There are none if it may not be the port's own, or
+/// not last.
+pub fn offers(failure: &Failure, record: &PortRecord, reason: &str) -> BTreeMap<Branch, Offer> {
+    let mut offers: BTreeMap<_, Offer> = BTreeMap::new();
+    if !failure.poudriere || failure.is_flaky() || failure.blames_builder() {
+        return offers;
+    }
+    let building = building(failure, record);
+    for spot in failure.failing() {
+        let branch = Branch::of(&spot.target);
+        let offer = offers.entry(branch).or_default();
+        let harmed: Vec<_> = building
+            .iter()
+            .filter(|good| would_cover(spot, &good.target))
+            .map(|good| Branch::of(&good.target))
+            .collect();
+        let target = Target::parse(&spot.target);
+        let platform = spot.os_major.or(target.major).zip(target.ports_arch());
+        let Some((major, arch)) = platform.filter(|_| !harmed.contains(&branch)) else {
+            offer.left_out.insert(spot.target.clone());
+            continue;
+        };
+        let line = format!("BROKEN_FreeBSD_{major}_{arch}=\t{}", escaped(reason));
+        if !harmed.is_empty() {
+            offer.not_to_merge.insert(line.clone());
+        }
+        offer.lines.insert(line);
+        offer.basis.insert(spot.target.clone());
+    }
+    offers
+}
+
+/// The good builds that still stand, among them those of other flavors on the failing targets.
+fn building<'a>(failure: &Failure, record: &'a PortRecord) -> Vec<&'a GoodBuild> {
+    let is_other_flavor = |good: &&GoodBuild| {
+        let mut there = failure
+            .failing()
+            .filter(|spot| spot.target == good.target)
+            .peekable();
+        there.peek().is_some()
+            && there.all(|spot| spot.flavor != good.flavor && good.time + DAY >= spot.since)
+    };
+    record
+        .standing
+        .iter()
+        .chain(record.before_failing.iter().filter(is_other_flavor))
+        .collect()
+}
+
+/// Says whether the line for a spot could apply to a target. Main's name has no version, and that
+/// is above every release's.
+fn would_cover(spot: &Spot, target: &str) -> bool {
+    let (own, other) = (Target::parse(&spot.target), Target::parse(target));
+    let same_release = match other.major {
+        Some(major) => spot.os_major.or(own.major) == Some(major),
+        None => own.main || !other.main,
+    };
+    same_release
+        && other
+            .ports_arch()
+            .is_none_or(|arch| own.ports_arch() == Some(arch))
+}
+
+/// make expands `$` and ends the line at `#`, and the shell that prints it would run a backquote.
+fn escaped(reason: &str) -> String {
+    reason
+        .replace(['`', '"'], "'")
+        .replace('\\', "/")
+        .replace('$', "$$")
+        .replace('#', "\\#")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn failure(targets: &[&str]) -> Failure {
+        let spot = |target: &&str| Spot {
+            target: target.to_string(),
+            os_major: target.starts_with("main").then_some(16),
+            ..Spot::default()
+        };
+        Failure {
+            poudriere: true,
+            spots: targets.iter().map(spot).collect(),
+            ..Failure::default()
+        }
+    }
+
+    fn offered(failure: &Failure, building: &[&str]) -> Vec<String> {
+        let good = |name: &&str| {
+            let (target, flavor) = name.split_once('@').unzip();
+            GoodBuild {
+                target: target.unwrap_or(name).into(),
+                flavor: flavor.map(String::from),
+                ..GoodBuild::default()
+            }
+        };
+        let record = PortRecord::new(
+            building.iter().map(good).collect(),
+            std::slice::from_ref(failure),
+        );
+        let offers = offers(failure, &record, "x").into_iter();
+        offers
+            .flat_map(|(branch, offer)| {
+                offer
+                    .lines
+                    .into_iter()
+                    .map(move |line| format!("{branch:?} {}", line.replace("=\tx", "")))
+            })
+            .collect()
+    }
+
+    #[test]
+    fn a_line_covers_only_what_is_known_to_fail() {
+        assert_eq!(
+            offered(
+                &failure(&["144i386-quarterly", "main-arm64-default"]),
+                &["main-amd64-default", "151arm64-default"]
+            ),
+            [
+                "Main BROKEN_FreeBSD_16_aarch64",
+                "Quarterly BROKEN_FreeBSD_14_i386"
+            ]
+        );
+        assert_eq!(
+            offered(
+                &failure(&["135amd64-default", "144amd64-default"]),
+                &["151amd64-default", "main-amd64-default"]
+            ),
+            [
+                "Main BROKEN_FreeBSD_13_amd64",
+                "Main BROKEN_FreeBSD_14_amd64"
+            ]
+        );
+    }
+
+    #[test]
+    fn no_line_removes_a_working_package() {
+        let on_one = failure(&["144amd64-default"]);
+        for building in [
+            "143amd64-default",
+            "144amd64-default@py312",
+            "private-default",
+        ] {
+            assert_eq!(offered(&on_one, &[building]), [""; 0], "{building}");
+        }
+        assert_eq!(offered(&failure(&["private-default"]), &[]), [""; 0]);
+        assert_eq!(
+            offered(
+                &Failure {
+                    returns: 2,
+                    ..on_one
+                },
+                &[]
+            ),
+            [""; 0]
+        );
+    }
+
+    #[test]
+    fn a_reason_stays_text_to_make_and_to_the_shell() {
+        assert_eq!(escaped("`id` ${X} #1 \"a\"\\"), "'id' $${X} \\#1 'a'/");
+    }
+}

@@ -1,0 +1,128 @@
+//! Where a failure fails and where its port builds, in as few words as are true.
+
+use std::collections::BTreeSet;
+
+use super::target;
+use crate::counts::count;
+
+#[derive(Clone, Debug, Default)]
+pub struct Extent {
+    pub failing: BTreeSet<String>,
+    /// The other targets on which the port is known to build.
+    pub building: BTreeSet<String>,
+    /// The jails that the farm is known to build in. Other kinds of farm have none.
+    pub jails: BTreeSet<String>,
+}
+
+impl Extent {
+    /// The extent of several failures together. They build only where all of them do.
+    pub fn of_all<'a>(extents: impl IntoIterator<Item = &'a Extent>) -> Extent {
+        let mut extents = extents.into_iter();
+        let mut all = extents.next().cloned().unwrap_or_default();
+        for extent in extents {
+            all.failing.extend(extent.failing.iter().cloned());
+            all.building
+                .retain(|target| extent.building.contains(target));
+        }
+        all
+    }
+
+    /// What its farm calls a target.
+    pub fn noun(&self) -> &'static str {
+        if self.jails.is_empty() {
+            "target"
+        } else {
+            "jail"
+        }
+    }
+
+    /// Says that the port is known to build in every jail where it does not fail.
+    pub fn is_settled(&self) -> bool {
+        !self.building.is_empty()
+            && self
+                .jails
+                .difference(&self.failing)
+                .all(|jail| self.building.contains(jail))
+    }
+
+    /// Words such as `all 7 jails`, `32-bit only` or `amd64 so far`. No mail from a jail does not
+    /// prove that the port built there, so `only` needs a good build in each of the others.
+    pub fn words(&self) -> String {
+        let several = count(self.failing.len(), self.noun());
+        if self.jails.len() > 1 && self.failing.is_superset(&self.jails) {
+            return if self.failing.len() == 2 {
+                "both jails".into()
+            } else {
+                format!("all {several}")
+            };
+        }
+        let single = self.failing.first().filter(|_| self.failing.len() == 1);
+        if let Some(only) = single.filter(|_| self.jails.is_empty() && self.building.is_empty()) {
+            return only.clone();
+        }
+        let name = target::telling_trait(&self.failing, &self.building)
+            .map(String::from)
+            .or(single.cloned());
+        match name {
+            Some(name) if self.is_settled() => format!("{name} only"),
+            None if self.is_settled() => {
+                format!(
+                    "{} of {}",
+                    self.failing.len(),
+                    count(self.failing.len() + self.building.len(), self.noun())
+                )
+            }
+            name => format!("{} so far", name.unwrap_or(several)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const JAILS: &str =
+        "144i386-default 144armv7-quarterly 151amd64-default main-amd64-default main-arm64-default";
+
+    #[test]
+    fn only_needs_the_other_jails_to_have_built() {
+        let set = |names: &str| names.split_whitespace().map(String::from).collect();
+        for (failing, building, expected) in [
+            (JAILS, "", "all 5 jails"),
+            (
+                "144i386-default 144armv7-quarterly",
+                "151amd64-default main-amd64-default main-arm64-default",
+                "32-bit only",
+            ),
+            (
+                "144i386-default 144armv7-quarterly",
+                "151amd64-default",
+                "32-bit so far",
+            ),
+            ("151amd64-default", "", "amd64 so far"),
+            (
+                "151amd64-default",
+                "main-amd64-default",
+                "151amd64-default so far",
+            ),
+            (
+                "main-amd64-default main-arm64-default",
+                "144i386-default 144armv7-quarterly 151amd64-default",
+                "main only",
+            ),
+            (
+                "144i386-default main-arm64-default",
+                "144armv7-quarterly 151amd64-default main-amd64-default",
+                "2 of 5 jails",
+            ),
+            ("144i386-default main-arm64-default", "", "2 jails so far"),
+        ] {
+            let extent = Extent {
+                failing: set(failing),
+                building: set(building),
+                jails: set(JAILS),
+            };
+            assert_eq!(extent.words(), expected);
+        }
+    }
+}
