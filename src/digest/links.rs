@@ -12,6 +12,17 @@ use crate::track::{Failure, StoredReport};
 const BUGZILLA: &str = "https://bugs.freebsd.org/bugzilla/";
 const PORT_BUGS: &str = "product=Ports%20%26%20Packages&component=Individual%20Port%28s%29";
 
+/// What is escaped in a link's path or query.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'/');
+
+fn encode(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
 fn is_freebsd_port(failure: &Failure) -> bool {
     failure.poudriere && failure.port.matches('/').count() == 1
 }

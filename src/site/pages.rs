@@ -238,16 +238,8 @@ pub fn render(contents: Contents, put: &mut dyn FnMut(&str, &str) -> Result<()>)
 }
 
 fn failure_page(dossier: Dossier, now: Time, row: &Row, sharing: &[&Row]) -> Result<Value> {
-    let Dossier {
-        ref failure, lead, ..
-    } = dossier;
-    let mut facts = vec![format!("{}.", wording::reported_on(&failure.targets()))];
-    facts.extend(wording::circumstances(failure));
-    facts.extend(
-        wording::history(failure, now, &TimeZone::UTC)
-            .into_iter()
-            .chain(wording::provenance(&lead)),
-    );
+    let Dossier { failure, lead, .. } = &dossier;
+    let facts = digest::story::facts(&dossier, digest::story::Calendar::utc(now));
     let spots = failure.spots.iter().map(|spot| {
         let state = spot.end.map_or("failing", |end| match end.how {
             Ending::Built => "fixed",
