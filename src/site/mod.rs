@@ -1,7 +1,9 @@
 //! The static site of open failures. It loads nothing remote and shows no mail address.
 
+mod maintainers;
 mod pages;
 mod plot;
+mod rows;
 
 use crate::time::Time;
 use crate::track::{Dossier, Failure};
@@ -43,42 +45,57 @@ pub fn publish_state(view: View, folder: &Path) -> Result<usize> {
     )
 }
 
-/// Replaces `folder` with a fresh site, and gives the number of open failures in it.
+/// Replaces `folder` with a fresh site, and gives the number of open failures in it. A page that
+/// has not changed stays the same file, so that caches and `rsync` pass it by.
 pub fn publish(contents: Contents, folder: &Path) -> Result<usize> {
-    let write = || {
-        let folder = if folder.exists() {
-            folder.canonicalize()?
-        } else {
-            std::path::absolute(folder)?
-        };
-        if folder.exists()
-            && !folder.join(MARKER).exists()
-            && fs::read_dir(&folder)?.next().is_some()
-        {
-            bail!("it holds other files, which would be lost; name a new or empty folder");
-        }
-        let parent = folder.parent().context("it has no parent folder")?;
-        files::create_folder(parent)?;
-        let fresh = tempfile::Builder::new()
-            .prefix(".fallout-digest-")
-            .tempdir_in(parent)?;
-        // A web server has to read it, whatever the service's umask.
-        let share = |path: &Path, mode| {
-            fs::set_permissions(path, fs::Permissions::from_mode(mode))
-                .and_then(|()| files::adopt(path))
-        };
-        share(fresh.path(), 0o755)?;
-        let mut put = |name: &str, text: &str| {
-            let path = fresh.path().join(name);
-            Ok(fs::write(&path, text).and_then(|()| share(&path, 0o644))?)
-        };
-        put(MARKER, "")?;
-        let open = pages::render(contents, &mut put)?;
-        // Dropping `fresh` then removes the old site.
-        swap(fresh.path(), &folder)?;
+    let write = || -> Result<usize> {
+        let (mut pages, open) = pages::render(contents)?;
+        pages.insert(MARKER.into(), String::new());
+        replace(folder, &pages)?;
         Ok(open)
     };
     write().with_context(|| format!("cannot write the site to {}", folder.display()))
+}
+
+fn replace(folder: &Path, pages: &pages::Files) -> Result<()> {
+    let (folder, present) = if folder.exists() {
+        (folder.canonicalize()?, fs::read_dir(folder)?.count())
+    } else {
+        (std::path::absolute(folder)?, 0)
+    };
+    if present > 0 && !folder.join(MARKER).exists() {
+        bail!("it holds other files, which would be lost; name a new or empty folder");
+    }
+    let is_unchanged = |(name, text): &(&String, &String)| {
+        fs::read(folder.join(name)).is_ok_and(|old| old == text.as_bytes())
+    };
+    let (unchanged, changed): (Vec<_>, Vec<_>) = pages.iter().partition(is_unchanged);
+    if changed.is_empty() && present == pages.len() {
+        return Ok(());
+    }
+
+    let parent = folder.parent().context("it has no parent folder")?;
+    files::create_folder(parent)?;
+    let fresh = tempfile::Builder::new()
+        .prefix(".fallout-digest-")
+        .tempdir_in(parent)?;
+    // A web server has to read it, whatever the service's umask.
+    let share = |path: &Path, mode| {
+        fs::set_permissions(path, fs::Permissions::from_mode(mode))
+            .and_then(|()| files::adopt(path))
+    };
+    share(fresh.path(), 0o755)?;
+    // Some file systems have no hard links.
+    let not_linked = unchanged
+        .into_iter()
+        .filter(|(name, _)| fs::hard_link(folder.join(name), fresh.path().join(name)).is_err());
+    for (name, text) in not_linked.chain(changed) {
+        let path = fresh.path().join(name);
+        fs::write(&path, text)?;
+        share(&path, 0o644)?;
+    }
+    // Dropping `fresh` then removes the old site.
+    Ok(swap(fresh.path(), &folder)?)
 }
 
 fn swap(fresh: &Path, folder: &Path) -> std::io::Result<()> {

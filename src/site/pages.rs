@@ -1,23 +1,23 @@
-//! The site's pages, from the state.
+//! The site's pages. None holds the time of day, so a page changes only when its facts do.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use jiff::tz::TimeZone;
 use minijinja::value::Serde;
-use minijinja::{Value, context};
-use regex::Regex;
+use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
 use super::Contents;
+use super::maintainers::Maintainers;
 use super::plot::plot;
+use super::rows::{Grid, GroupLink, Row, grouped};
+use crate::change::{self, Suspect};
+use crate::digest::story::{self, Calendar};
 use crate::digest::{self, links, wording};
-use crate::hash::stable_hash;
-use crate::sanitize::clip;
-use crate::time::Time;
-use crate::track::Dossier;
-use crate::track::{CauseId, Ending, Failure};
+use crate::track::extent::Extent;
+use crate::track::grouping::{self, Bond};
+use crate::track::{CauseId, Dossier, Failure};
 
 macro_rules! template {
     ($name:literal) => {
@@ -25,108 +25,48 @@ macro_rules! template {
     };
 }
 
-const TEMPLATES: [(&str, &str); 7] = [
+const TEMPLATES: [(&str, &str); 8] = [
     template!("base.html"),
     template!("failures.html"),
     template!("failure.html"),
     template!("causes.html"),
+    template!("cause.html"),
     template!("maintainers.html"),
     template!("grid.html"),
     template!("parts.html"),
 ];
-/// A cause's page has them all.
-const OTHER_PORTS_SHOWN: usize = 20;
+const STYLES: &str = concat!(
+    include_str!("../digest/templates/digest.css"),
+    include_str!("templates/site.css")
+);
+const FIXES_SHOWN: usize = 5;
 
-#[derive(Clone, Serialize)]
-struct Row {
-    id: String,
-    port: String,
-    farm: String,
-    state: &'static str,
-    phase: String,
-    category: &'static str,
-    brief: String,
-    targets: Vec<String>,
+/// The text of each file of a site, by its name.
+pub type Files = BTreeMap<String, String>;
+
+/// What the list of causes says of one cause or family.
+#[derive(Serialize)]
+struct GroupRow {
+    link: GroupLink,
+    extent: String,
     skipped: u32,
-    since: String,
-    maintainers: BTreeSet<Maintainer>,
-    /// Only if other ports share it.
-    cause: Option<String>,
+    suspect: Option<String>,
 }
 
-/// Maintainers are often recipients, so only the part before the `@` is shown.
-#[derive(Clone, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-struct Maintainer {
-    name: String,
-    page: String,
-}
-
-impl Maintainer {
-    fn new(address: &str) -> Maintainer {
-        let address = address.to_lowercase();
-        let name = address.split('@').next().unwrap_or_default().to_owned();
-        let plain: String = name
-            .chars()
-            .filter(char::is_ascii_alphanumeric)
-            .take(30)
-            .collect();
-        Maintainer {
-            page: format!(
-                "maintainer-{plain}-{:06x}.html",
-                stable_hash(&[address.as_bytes()]) >> 40
-            ),
-            name,
-        }
-    }
-}
-
-fn row(failure: &Failure, shared: &BTreeMap<CauseId, usize>, now: Time) -> Row {
-    Row {
-        id: failure.id.to_string(),
-        port: failure.port.clone(),
-        farm: failure.farm.clone(),
-        state: failure.state(now).name(),
-        phase: failure.phase.clone().unwrap_or_default(),
-        category: failure.category.map_or("", |category| category.name()),
-        brief: clip(&wording::brief(failure), 160).into_owned(),
-        targets: failure.targets().into_iter().map(str::to_owned).collect(),
-        skipped: failure.skipped(),
-        since: failure.since.date(),
-        maintainers: failure
-            .newest()
-            .iter()
-            .flat_map(|spot| &spot.maintainers)
-            .map(|address| Maintainer::new(address))
-            .collect(),
-        cause: failure
-            .cause
-            .filter(|cause| shared.contains_key(cause))
-            .map(|cause| cause.to_string()),
-    }
-}
-
-/// Groups the rows by each of their `keys`, the largest group first.
-fn grouped<'a, K: Ord, Keys: IntoIterator<Item = K>>(
-    rows: &'a [Row],
-    keys: impl Fn(&'a Row) -> Keys,
-) -> Vec<(K, Vec<&'a Row>)> {
-    let mut groups: BTreeMap<K, Vec<&Row>> = BTreeMap::new();
-    for row in rows {
-        for key in keys(row) {
-            groups.entry(key).or_default().push(row);
-        }
-    }
-    let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by_key(|(_, rows)| Reverse(rows.len()));
-    groups
+struct Writer<'a> {
+    templates: Environment<'static>,
+    maintainers: Maintainers,
+    calendar: Calendar<'static>,
+    dossier: &'a dyn Fn(&Failure) -> Result<Dossier>,
+    files: Files,
 }
 
 fn value(data: impl Serialize) -> Value {
     Value::from(Serde(&data))
 }
 
-/// Hands each file to `put`, and gives the number of open failures.
-pub fn render(contents: Contents, put: &mut dyn FnMut(&str, &str) -> Result<()>) -> Result<usize> {
+/// Gives the site's files and the number of open failures in them.
+pub fn render(contents: Contents) -> Result<(Files, usize)> {
     let Contents {
         mut failures,
         now,
@@ -135,140 +75,196 @@ pub fn render(contents: Contents, put: &mut dyn FnMut(&str, &str) -> Result<()>)
     } = contents;
     let plot = plot(&failures, now).filter(|_| has_history);
     failures.retain(|failure| failure.state(now).is_open());
-    let mut shared = BTreeMap::new();
-    for cause in failures.iter().filter_map(|failure| failure.cause) {
-        *shared.entry(cause).or_insert(0) += 1;
-    }
-    shared.retain(|_, ports| *ports > 1);
-    failures.sort_by_cached_key(|failure| {
-        (
-            Reverse((failure.skipped(), failure.targets().len())),
-            failure.port.clone(),
-        )
-    });
-    let rows: Vec<_> = failures
-        .iter()
-        .map(|failure| row(failure, &shared, now))
-        .collect();
-
-    let mut templates = digest::templates(&TEMPLATES)?;
-    templates.add_global("updated", now.format("%Y-%m-%d %H:%M UTC", &TimeZone::UTC));
-    // This matches the domain of any mail address, since excerpts can hold maintainers' too.
-    let domain = Regex::new(r"(?-u)([\w.+=-])@(?:[\w-]+\.)+[A-Za-z]{2,}\b")?;
-    put(
-        "site.css",
-        concat!(
-            include_str!("../digest/templates/digest.css"),
-            include_str!("templates/site.css")
-        ),
-    )?;
-    put("site.js", include_str!("templates/site.js"))?;
-    let mut page = |name: &str, template: &str, context: Value| {
-        put(
-            name,
-            &domain.replace_all(&templates.get_template(template)?.render(context)?, "$1@…"),
-        )
+    failures.sort_by_cached_key(|failure| (Reverse(failure.damage()), failure.port.clone()));
+    let mut writer = Writer {
+        templates: digest::templates(&TEMPLATES)?,
+        maintainers: Maintainers::new(&failures)?,
+        calendar: Calendar::utc(now),
+        dossier,
+        files: Files::from([
+            ("site.css".into(), STYLES.into()),
+            ("site.js".into(), include_str!("templates/site.js").into()),
+        ]),
     };
 
-    page(
-        "index.html",
-        "failures.html",
-        context! { title => "Open failures", rows => value(&rows), plot => value(&plot) },
-    )?;
-    let causes = grouped(&rows, |row| row.cause.as_ref());
-    page(
+    let (mut ranked, mut groups) = (Vec::new(), Vec::new());
+    for (bond, members) in grouping::group(failures.iter().enumerate(), |(_, failure)| {
+        failure.membership()
+    }) {
+        let (ranks, members): (Vec<_>, Vec<_>) = members.into_iter().unzip();
+        let (rows, group) = writer.group(bond, &members)?;
+        ranked.extend(ranks.into_iter().zip(rows));
+        groups.extend(group);
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let rows: Vec<_> = ranked.into_iter().map(|(_, row)| row).collect();
+    groups.sort_by_key(|group| Reverse(group.link.ports + group.skipped as usize));
+
+    let index = context! { title => "Open failures", today => now.date(), plot => value(&plot), ..list(rows.iter()) };
+    writer.page("index.html", "failures.html", index)?;
+    writer.page(
         "causes.html",
         "causes.html",
-        context! { title => "Causes", causes => value(&causes) },
+        context! { title => "Causes and families", groups => value(&groups) },
     )?;
-    for (id, rows) in &causes {
-        page(
-            &format!("cause-{id}.html"),
-            "failures.html",
-            context! { title => format!("Cause {id}"), quote => rows[0].brief.clone(), rows => value(rows) },
-        )?;
-    }
-    let maintainers = grouped(&rows, |row| &row.maintainers);
-    page(
-        "maintainers.html",
-        "maintainers.html",
-        context! { title => "Maintainers", maintainers => value(&maintainers) },
-    )?;
-    for (maintainer, rows) in &maintainers {
-        page(
-            &maintainer.page,
-            "failures.html",
-            context! { title => format!("Ports of {}", maintainer.name), rows => value(rows) },
-        )?;
-    }
-    let targets: BTreeSet<_> = rows.iter().flat_map(|row| &row.targets).collect();
-    let mut ports = grouped(&rows, |row| Some((&row.port, &row.farm)));
-    ports.sort_by_key(|(port, _)| *port);
-    let cells = |rows: &[&Row]| {
-        targets
-            .iter()
-            .map(|target| {
-                rows.iter()
-                    .find(|row| row.targets.contains(target))
-                    .map(|row| row.id.clone())
-            })
-            .collect::<Vec<_>>()
-    };
-    let grid: Vec<_> = ports
-        .iter()
-        .map(|((port, _), rows)| (port, cells(rows)))
-        .collect();
-    page(
+    writer.page(
         "grid.html",
         "grid.html",
-        context! { title => "Ports by target", targets => value(&targets), grid => value(&grid) },
+        context! { title => "Ports by target", grid => value(Grid::new(&rows)) },
     )?;
-    for (failure, row) in failures.iter().zip(&rows) {
-        let sharing = causes
-            .iter()
-            .find(|(id, _)| Some(*id) == row.cause.as_ref())
-            .map_or(&[][..], |(_, rows)| rows);
-        page(
-            &format!("failure-{}.html", row.id),
-            "failure.html",
-            failure_page(dossier(failure)?, now, row, sharing)?,
-        )?;
-    }
-    Ok(rows.len())
+    writer.maintainer_pages(&rows)?;
+    Ok((writer.files, rows.len()))
 }
 
-fn failure_page(dossier: Dossier, now: Time, row: &Row, sharing: &[&Row]) -> Result<Value> {
-    let Dossier { failure, lead, .. } = &dossier;
-    let facts = digest::story::facts(&dossier, digest::story::Calendar::utc(now));
-    let spots = failure.spots.iter().map(|spot| {
-        let state = spot.end.map_or("failing", |end| match end.how {
-            Ending::Built => "fixed",
-            Ending::Ignored | Ending::Removed => "no longer built",
-            Ending::OtherError => "another error",
-        });
-        (&spot.target, &spot.package, state, spot.seen.date())
-    });
-    let others: Vec<_> = sharing
-        .iter()
-        .filter(|other| other.id != row.id)
-        .take(OTHER_PORTS_SHOWN)
-        .map(|other| (&other.id, &other.port))
-        .collect();
-    let links = [
-        ("Log", lead.report.log_url.clone()),
-        ("Build", lead.report.build_url.clone()),
-        ("History", links::history(failure)),
-        ("File a bug", links::new_bug(failure, &lead)),
-    ];
-    Ok(context! {
-        title => failure.port.clone(),
-        row => value(row),
-        facts => facts.join(" "),
-        excerpt => value(wording::excerpt(&lead.diagnosis)),
-        advice => failure.advice(),
-        spots => value(spots.collect::<Vec<_>>()),
-        others => value(others),
-        sharing => sharing.len(),
-        links => value(links),
+/// What a page needs for a list of failures with its filter.
+fn list<'a>(rows: impl Iterator<Item = &'a Row>) -> Value {
+    let rows: Vec<_> = rows.collect();
+    let choices: BTreeSet<_> = rows.iter().flat_map(|row| &row.on).collect();
+    context! { rows => value(&rows), choices => value(choices) }
+}
+
+fn group_link(bond: Bond<CauseId>, members: &[&Failure]) -> Option<GroupLink> {
+    let (id, kind) = match bond {
+        Bond::Family(id) => (id, "family"),
+        Bond::Cause(id) => (id, "cause"),
+        Bond::Alone => return None,
+    };
+    Some(GroupLink {
+        page: format!("cause-{id}.html"),
+        kind,
+        title: wording::title(bond, members.first()?),
+        ports: BTreeSet::from_iter(members.iter().map(|failure| &failure.port)).len(),
     })
+}
+
+impl Writer<'_> {
+    fn page(&mut self, name: &str, template: &str, context: Value) -> Result<()> {
+        let text = self.templates.get_template(template)?.render(context)?;
+        self.files.insert(
+            name.to_owned(),
+            self.maintainers.without_domains(&text).into_owned(),
+        );
+        Ok(())
+    }
+
+    /// Writes the page of each member, and that of their cause or family if they have one.
+    fn group(
+        &mut self,
+        bond: Bond<CauseId>,
+        members: &[&Failure],
+    ) -> Result<(Vec<Row>, Option<GroupRow>)> {
+        let link = group_link(bond, members);
+        let (mut rows, mut suspects, mut worst) = (Vec::new(), Vec::new(), None);
+        for failure in members {
+            let dossier = (self.dossier)(failure)?;
+            let extent = dossier.background.record.extent_of(failure);
+            let row = Row::new(
+                failure,
+                extent,
+                self.maintainers.of(failure),
+                link.clone(),
+                self.calendar.now,
+            );
+            self.failure_page(&dossier, &row)?;
+            rows.push(row);
+            suspects.extend(
+                dossier
+                    .background
+                    .comparison()
+                    .into_iter()
+                    .flat_map(|comparison| comparison.suspects.clone()),
+            );
+            worst.get_or_insert(dossier);
+        }
+        let Some((link, worst)) = link.zip(worst) else {
+            return Ok((rows, None));
+        };
+        let suspects = change::suspects_of_group(&suspects);
+        let extent = Extent::of_all(rows.iter().map(|row| &row.reach));
+        let skipped = members.iter().map(|failure| failure.skipped()).sum();
+        let facts = [
+            Some(story::place(&extent)),
+            story::blocking(skipped as usize),
+        ];
+        let context = context! {
+            title => link.title.clone(),
+            group => value(&link),
+            id => bond.id(&worst.failure).to_string(),
+            facts => value(Vec::from_iter(facts.into_iter().flatten())),
+            example => value(rows.first()),
+            ..Value::from(context! { ..self.explanation(&worst, &suspects), ..list(rows.iter()) })
+        };
+        self.page(&link.page, "cause.html", context)?;
+        let suspect = suspects.first().map(|suspect| suspect.change.to_string());
+        Ok((
+            rows,
+            Some(GroupRow {
+                link,
+                extent: extent.words(),
+                skipped,
+                suspect,
+            }),
+        ))
+    }
+
+    /// What the page of a failure and that of a cause both say about the error.
+    fn explanation(&self, dossier: &Dossier, suspects: &[Suspect]) -> Value {
+        let suspects: Vec<_> = suspects
+            .iter()
+            .map(|suspect| (suspect.change.to_string(), &suspect.reason))
+            .collect();
+        let fixes = dossier.background.fixes.iter().take(FIXES_SHOWN);
+        context! {
+            excerpt => value(wording::excerpt(&dossier.lead.diagnosis)),
+            advice => dossier.failure.advice(),
+            log_url => dossier.lead.report.log_url.clone(),
+            suspects => value(suspects),
+            fixes => value(Vec::from_iter(fixes.map(|fix| story::fix(fix, self.calendar)))),
+        }
+    }
+
+    fn failure_page(&mut self, dossier: &Dossier, row: &Row) -> Result<()> {
+        let Dossier {
+            failure,
+            lead,
+            background,
+        } = dossier;
+        let comparison = background.comparison();
+        let mut facts = story::facts(dossier, self.calendar);
+        facts.extend(story::other_baseline(dossier, self.calendar));
+        let links = [
+            ("Log", lead.report.log_url.clone()),
+            ("Build", lead.report.build_url.clone()),
+            ("History", links::history(failure)),
+            ("Find a bug", links::find_bugs(failure)),
+            ("File a bug", links::new_bug(failure, lead)),
+        ];
+        let context = context! {
+            title => failure.port.clone(),
+            row => value(row),
+            facts => value(facts),
+            links => value(links),
+            by_target => value(story::target_rows(dossier, self.calendar.now)),
+            changes => value(comparison.map(|comparison| Vec::from_iter(comparison.changes.iter().map(ToString::to_string)))),
+            git_logs => value(comparison.map(|comparison| &comparison.git_logs)),
+            ..self.explanation(dossier, comparison.map_or(&[], |comparison| &comparison.suspects))
+        };
+        self.page(&format!("failure-{}.html", row.id), "failure.html", context)
+    }
+
+    fn maintainer_pages(&mut self, rows: &[Row]) -> Result<()> {
+        let mut listed = Vec::new();
+        for (maintainer, rows) in grouped(rows, |row| &row.maintainers) {
+            let context = context! { title => format!("Ports of {}", maintainer.name), ..list(rows.iter().copied()) };
+            self.page(&maintainer.page, "failures.html", context)?;
+            let mut ports: Vec<_> = rows.iter().map(|row| &row.port).collect();
+            ports.dedup();
+            listed.push((maintainer, rows.len(), wording::some_of(&ports, 3)));
+        }
+        self.page(
+            "maintainers.html",
+            "maintainers.html",
+            context! { title => "Maintainers", maintainers => value(listed) },
+        )
+    }
 }

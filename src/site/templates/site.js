@@ -1,28 +1,67 @@
 // Filters and sorts the page's list. Without it, the page is complete and in order of damage.
+// What is chosen is kept in the address, after the `#`, so that it can be reloaded and shared.
 const table = document.querySelector("table.list");
 if (table) {
   const body = table.tBodies[0];
+  const heads = [...table.tHead.rows[0].cells];
   const rows = [...body.rows];
-  const text = (row) => [...row.cells].map((cell) => cell.textContent).join(" ");
-  const words = new Map(rows.map((row) => [row, `${text(row)} ${row.dataset.words ?? ""}`.toLowerCase()]));
-  const input = document.getElementById("filter");
+  const visibleText = (row) => [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
+  const texts = new Map(rows.map((row) => [row, visibleText(row)]));
+  const [words, on, only] = ["filter", "on", "only"].map((id) => document.getElementById(id));
+  const compare = new Intl.Collator("en", { numeric: true }).compare;
+  // This is the number of a column, from 1. It is negative for a descending order, and 0 for none.
+  let order = 0;
 
   const filter = () => {
-    const wanted = input.value.toLowerCase().split(/\s+/);
-    for (const row of rows) row.hidden = !wanted.every((word) => words.get(row).includes(word));
-    const shown = rows.filter((row) => !row.hidden).length;
-    document.getElementById("shown").textContent = `${shown} of ${rows.length}`;
+    const wanted = words.value.toLowerCase().split(/\s+/);
+    const isThere = (row) => !on?.value || row.dataset[only.checked ? "only" : "on"].split("|").includes(on.value);
+    for (const row of rows) row.hidden = !(isThere(row) && wanted.every((word) => texts.get(row).includes(word)));
+    document.getElementById("shown").textContent = `${rows.filter((row) => !row.hidden).length} of ${rows.length}`;
   };
-  input.addEventListener("input", filter);
-  filter();
 
-  const compare = new Intl.Collator("en", { numeric: true }).compare;
-  const heads = [...table.tHead.rows[0].cells];
+  const sort = (wanted) => {
+    if (wanted === order) return;
+    order = wanted;
+    const column = Math.abs(order) - 1;
+    heads.forEach((head, at) => (head.ariaSort = at !== column ? null : order > 0 ? "ascending" : "descending"));
+    const byColumn = (a, b) => Math.sign(order) * compare(a.cells[column].textContent, b.cells[column].textContent);
+    body.replaceChildren(...(heads[column] ? [...rows].sort(byColumn) : rows));
+  };
+
+  const writeAddress = () => {
+    const choices = { q: words.value, on: on?.value, only: only?.checked && "yes", sort: order };
+    history.replaceState(null, "", `#${new URLSearchParams(Object.entries(choices).filter(([, value]) => value))}`);
+  };
+
+  const readAddress = () => {
+    const choices = new URLSearchParams(location.hash.slice(1));
+    words.value = choices.get("q") ?? "";
+    if (on) [on.value, only.checked] = [choices.get("on") ?? "", choices.has("only")];
+    sort(Number(choices.get("sort")) || 0);
+    filter();
+  };
+
+  for (const control of [words, on, only]) {
+    control?.addEventListener("input", () => {
+      filter();
+      writeAddress();
+    });
+  }
   heads.forEach((head, column) => head.addEventListener("click", () => {
-    const sign = head.ariaSort === "ascending" ? -1 : 1;
-    for (const other of heads) other.ariaSort = null;
-    head.ariaSort = sign > 0 ? "ascending" : "descending";
-    rows.sort((a, b) => sign * compare(a.cells[column].textContent, b.cells[column].textContent));
-    body.replaceChildren(...rows);
+    sort(order === column + 1 ? -order : column + 1);
+    writeAddress();
   }));
+  // A browser puts its own memory of the controls back just before it shows the page.
+  addEventListener("pageshow", readAddress);
+  addEventListener("hashchange", readAddress);
+  readAddress();
+}
+
+// Says so when the grid has columns out of sight.
+const more = document.getElementById("more");
+if (more) {
+  const box = document.querySelector(".scroll");
+  const update = () => (more.hidden = box.scrollWidth <= box.clientWidth);
+  addEventListener("resize", update);
+  update();
 }
