@@ -11,7 +11,6 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::Serialize;
 use strum::VariantArray;
 
 use super::Context;
@@ -21,7 +20,6 @@ use crate::digest::wording;
 use crate::globs::Globs;
 use crate::sanitize::clip;
 use crate::time::{Time, parse_duration};
-use crate::track::mute::Mute;
 use crate::track::{Failure, State};
 
 #[derive(clap::Args)]

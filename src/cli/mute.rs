@@ -5,7 +5,7 @@ use crate::store::Transaction;
 use crate::track::target::TargetPattern;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::{Context, note};

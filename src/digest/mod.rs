@@ -19,7 +19,6 @@ use minijinja::value::Serde;
 use url::Url;
 
 use crate::address::Address;
-use crate::report::ReportId;
 use crate::time::Time;
 use crate::track::news::News;
 use crate::track::{Failure, FailureId, Id, PortChange, StoredReport};

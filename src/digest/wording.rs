@@ -1,18 +1,16 @@
 //! Words for errors, names and days, shared by the digest, the site and the commands.
 
 use crate::change::Suspect;
+use crate::track::CauseId;
 use crate::track::grouping::Bond;
-use crate::track::{CauseId, Dossier, Fix};
-use std::collections::BTreeSet;
 
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use crate::counts::{count, number};
 use crate::diagnose::Diagnosis;
-use crate::report::Outcome;
 use crate::time::{Time, days};
-use crate::track::{Basis, Before, Failure, PortChange, Spot, StoredReport, Via, target};
+use crate::track::{Failure, PortChange};
 
 /// Plain-text mail is read at this width.
 pub const WIDTH: usize = 74;

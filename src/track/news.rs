@@ -1,12 +1,8 @@
 //! What a failure means to one recipient: the difference between how it stands and what they
 //! were last told.
 
-use std::collections::HashSet;
-
-use super::target::Target;
 use super::telling::{Belief, Telling};
-use super::{Before, Ending, Failure, State};
-use crate::report::ReportId;
+use super::{Before, Failure, State};
 
 /// A failure is worse once it keeps this many more ports from building, and twice as many.
 const WORSE_BY: u32 = 50;
