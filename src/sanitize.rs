@@ -2,6 +2,12 @@
 
 use std::borrow::Cow;
 
+/// The endings of domains that are longer than a country's two letters, and that no common file
+/// name has.
+pub const GENERIC_DOMAINS: [&str; 10] = [
+    "biz", "com", "dev", "edu", "email", "gov", "info", "name", "net", "org",
+];
+
 /// Removes terminal escapes, control characters and direction overrides. Tabs stay; line
 /// breaks become spaces.
 pub fn clean(text: &str) -> Cow<'_, str> {

@@ -55,7 +55,7 @@ fn check(name: impl ToString, result: Result<Found>) -> Check {
 pub fn run(context: &mut Context) -> Result<()> {
     let reader = Arc::new(Reader::new(context.config()?));
     let config = &reader.config;
-    let delivery = config.sending()?;
+    config.check_sending()?;
     let mut survey = Survey::new(config);
     let mut checks = vec![
         check(config.name(), Ok(Found::Good("the config is valid".into()))),
@@ -75,10 +75,18 @@ pub fn run(context: &mut Context) -> Result<()> {
                 check_host(host, &survey, &fetcher, &reader),
             ));
         }
-        checks.push(check(
-            "delivery",
-            runtime.block_on(deliver::check(delivery)).map(Found::Good),
-        ));
+        if let Some(delivery) = &config.delivery {
+            checks.push(check(
+                "delivery",
+                runtime.block_on(deliver::check(delivery)).map(Found::Good),
+            ));
+        }
+        for channel in &config.channels {
+            checks.push(check(
+                format!("channel {}", channel.address),
+                deliver::channel::check(channel).map(Found::Good),
+            ));
+        }
         Ok(())
     })?;
     if let Some(root) = &config.ports_tree {

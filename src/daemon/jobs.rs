@@ -113,15 +113,10 @@ impl Jobs {
             Job::Deliver { row, digest } => {
                 let reader = self.reader.clone();
                 self.spawn(async move {
-                    let delivery = reader
-                        .config
-                        .delivery
-                        .as_ref()
-                        .context("the config has no [delivery]")?;
                     fault::stop_point();
                     Ok(Event::Delivered(
                         row,
-                        deliver::send(delivery, &digest).await,
+                        deliver::send(&reader.config, &digest).await,
                     ))
                 });
             }

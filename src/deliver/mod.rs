@@ -1,7 +1,9 @@
-//! Hands a finished digest to SMTP, sendmail, a maildir or stdout.
+//! Hands a finished digest to SMTP, sendmail, a maildir, stdout or a channel.
 
+pub mod channel;
 mod smtp;
 
+use crate::config::Config;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -22,7 +24,9 @@ const EX_NOUSER: i32 = 67;
 pub enum Undelivered {
     /// Worth another try, perhaps after the operator has mended something.
     ForNow(String),
-    /// This mail was refused for good.
+    /// The other side has asked for this long a pause before the next try.
+    Throttled(String, Duration),
+    /// It was refused for good.
     Refused(String),
 }
 
@@ -32,10 +36,22 @@ impl From<anyhow::Error> for Undelivered {
     }
 }
 
-pub async fn send(delivery: &Delivery, digest: &Digest) -> Result<(), Undelivered> {
+pub async fn send(config: &Config, digest: &Digest) -> Result<(), Undelivered> {
+    let Some(to) = digest.to.mail() else {
+        return match config.channel(&digest.to) {
+            Some(found) => channel::send(found, digest).await,
+            None => Err(Undelivered::Refused(
+                "the config no longer has this channel".into(),
+            )),
+        };
+    };
+    let delivery = config
+        .delivery
+        .as_ref()
+        .context("the config has no [delivery]")?;
     match &delivery.transport {
         Transport::Smtp { server, login } => {
-            smtp::send(server, login.as_ref(), &delivery.from.email, digest).await
+            smtp::send(server, login.as_ref(), &delivery.from.email, to, digest).await
         }
         Transport::Sendmail { program, timeout } => {
             sendmail(program, *timeout, &delivery.from.email, digest).await
@@ -120,6 +136,14 @@ fn into_maildir(path: &Path, digest: &Digest) -> std::io::Result<()> {
     )
 }
 
+/// A file for a command to read. A pipe that our own death cut short would look like a whole digest.
+fn as_input(bytes: &[u8]) -> std::io::Result<std::fs::File> {
+    let mut input = tempfile::tempfile()?;
+    input.write_all(bytes)?;
+    input.rewind()?;
+    Ok(input)
+}
+
 /// lettre's own sendmail transport hides the exit code, which tells a refusal from a delay.
 async fn sendmail(
     program: &Path,
@@ -130,10 +154,7 @@ async fn sendmail(
     let run = async {
         let mut command = tokio::process::Command::new(program);
         command.args(["-i", "-f", from.as_ref(), "--", &digest.to.to_string()]);
-        // From a file, since a pipe cut by our own death would look like the mail's end.
-        let mut input = tempfile::tempfile()?;
-        input.write_all(&local_bytes(digest))?;
-        input.rewind()?;
+        let input = as_input(&local_bytes(digest))?;
         anyhow::Ok(command.stdin(input).kill_on_drop(true).output().await?)
     };
     let output = tokio::time::timeout(timeout, run)

@@ -126,10 +126,11 @@ pub async fn send(
     server: &Server,
     login: Option<&Login>,
     from: &lettre::Address,
+    to: &lettre::Address,
     digest: &Digest,
 ) -> Result<(), Undelivered> {
-    let envelope = Envelope::new(Some(from.clone()), vec![digest.to.envelope()])
-        .context("the envelope is not valid")?;
+    let envelope =
+        Envelope::new(Some(from.clone()), vec![to.clone()]).context("the envelope is not valid")?;
     let mut connection = connect(server, login).await?;
     let sent = timeout(server.timeout, connection.send(&envelope, &digest.bytes))
         .await

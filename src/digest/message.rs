@@ -1,5 +1,6 @@
 //! The digest as a MIME message.
 
+use anyhow::Context;
 use lettre::Message;
 use lettre::message::header::{ContentTransferEncoding, ContentType, HeaderName, HeaderValue};
 use lettre::message::{Mailbox, MultiPart, SinglePart};
@@ -26,10 +27,18 @@ pub fn build(
     };
     let operator = envelope
         .operator
+        .and_then(|operator| operator.mail())
         .map_or_else(|| envelope.from.email.to_string(), ToString::to_string);
     let message = Message::builder()
         .from(envelope.from.clone())
-        .to(Mailbox::new(None, envelope.to.envelope()))
+        .to(Mailbox::new(
+            None,
+            envelope
+                .to
+                .mail()
+                .context("a channel takes no mail")?
+                .clone(),
+        ))
         // A mail reader would decode an encoded word that came from a log.
         .subject(subject.replace("=?", "= ?"))
         .date(std::time::UNIX_EPOCH + now.since(Time::BEGINNING))

@@ -1,4 +1,4 @@
-//! News in, a mail out: text, HTML and MIME. Pure.
+//! News in, a digest out: as a mail with text and HTML, as JSON, or as a chat message. Pure.
 
 pub mod links;
 mod message;
@@ -132,7 +132,17 @@ pub struct Contents<'a> {
     pub mute_link: &'a dyn Fn(Id) -> Option<String>,
 }
 
+/// What a recipient is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Mail,
+    Json,
+    /// A short message, as Slack's incoming webhooks take it.
+    Slack,
+}
+
 pub struct Envelope<'a> {
+    pub form: Form,
     pub from: &'a Mailbox,
     pub to: &'a Address,
     pub operator: Option<&'a Address>,
@@ -146,11 +156,19 @@ pub struct Digest {
     pub message_id: String,
     pub subject: String,
     pub text: String,
-    /// The whole mail, as it is sent.
+    /// The whole mail or JSON document, as it is sent.
     pub bytes: Vec<u8>,
 }
 
+/// The key by which a channel knows a repeat.
+fn key_of(message_id: &str) -> &str {
+    message_id.trim_matches(['<', '>'])
+}
+
 impl Digest {
+    pub fn key(&self) -> &str {
+        key_of(&self.message_id)
+    }
     /// For a terminal.
     pub fn printed(&self) -> String {
         format!(
@@ -189,34 +207,61 @@ static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::ne
     ])
 });
 
-/// Renders the digest, with less and less detail until it fits [`SIZE_LIMIT`].
+/// Renders the digest in the envelope's form.
 pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<(Digest, Excerpts)> {
+    let plan = view::Plan::new(contents)?;
+    let (budget, subject, text, bytes) = match envelope.form {
+        Form::Mail => fitting_mail(&plan, envelope, contents.now)?,
+        Form::Json => {
+            let view = plan.view(Budget::FULL);
+            let text = render("digest.txt", &view)?;
+            let bytes = serde_json::to_vec(&plan.document(envelope, &view.subject, &text))?;
+            (Budget::FULL, view.subject, text, bytes)
+        }
+        Form::Slack => {
+            let view = plan.view(Budget::FULL);
+            let text = plan.chat_text(&view);
+            let bytes = serde_json::to_vec(&serde_json::json!({ "text": text }))?;
+            (Budget::FULL, view.subject, text, bytes)
+        }
+    };
+    let digest = Digest {
+        to: envelope.to.clone(),
+        message_id: envelope.message_id.clone(),
+        subject,
+        text,
+        bytes,
+    };
+    Ok((digest, plan.into_excerpts(budget)))
+}
+
+fn render(template: &str, view: &view::View) -> anyhow::Result<String> {
     let templates = TEMPLATES
         .as_ref()
         .map_err(|error| anyhow::anyhow!("a built-in template is broken: {error}"))?;
-    let plan = view::Plan::new(contents)?;
+    Ok(templates
+        .get_template(template)?
+        .render(minijinja::Value::from(Serde(view)))?)
+}
+
+/// Renders the mail with less and less detail until it fits [`SIZE_LIMIT`]. Gives the budget at
+/// which it did, and the mail's subject, text and bytes.
+fn fitting_mail(
+    plan: &view::Plan,
+    envelope: &Envelope,
+    now: Time,
+) -> anyhow::Result<(Budget, String, String, Vec<u8>)> {
     let mut budget = Budget::FULL;
     loop {
         let view = plan.view(budget);
-        let value = minijinja::Value::from(Serde(&view));
-        let text = templates
-            .get_template("digest.txt")?
-            .render(value.clone())?;
-        let html = templates.get_template("digest.html")?.render(value)?;
+        let (text, html) = (render("digest.txt", &view)?, render("digest.html", &view)?);
         // Encoding only adds to the size, so what is too large without it need not be encoded.
         let smaller = budget.smaller(view.excerpts());
         let fits = |size: usize| size <= SIZE_LIMIT || smaller.is_none();
         if fits(text.len() + html.len()) {
-            let bytes = message::build(envelope, contents.now, &view.subject, &text, &html)?;
+            let bytes = message::build(envelope, now, &view.subject, &text, &html)?;
             if fits(bytes.len()) {
-                let digest = Digest {
-                    to: envelope.to.clone(),
-                    message_id: envelope.message_id.clone(),
-                    subject: view.subject,
-                    text,
-                    bytes,
-                };
-                return Ok((digest, plan.into_excerpts(budget)));
+                return Ok((budget, view.subject, text, bytes));
             }
         }
         budget = smaller.unwrap_or(budget);

@@ -1,6 +1,8 @@
 //! Sorts a recipient's news into what the templates show, within a budget.
 
 mod budget;
+mod chat;
+mod document;
 mod grid;
 mod group;
 mod item;

@@ -484,8 +484,8 @@ impl<'a> Driver<'a> {
             .as_ref()
             .map(|delivery| &delivery.transport)
         {
-            Some(Transport::Smtp { .. } | Transport::Maildir(_)) => DELIVERIES_AT_ONCE,
-            _ => 1,
+            Some(Transport::Sendmail { .. } | Transport::Stdout) => 1,
+            _ => DELIVERIES_AT_ONCE,
         };
         for row in unsent {
             if self.under_way.digests.contains(&row.id) || self.tried.contains(&row.id) {

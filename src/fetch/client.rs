@@ -90,10 +90,15 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(config: &Config, runtime: Handle) -> Fetcher {
-        let contact = config.operator.as_ref().map(ToString::to_string).or(config
-            .delivery
+        let contact = config
+            .operator
             .as_ref()
-            .map(|delivery| delivery.from.email.to_string()));
+            .and_then(|operator| operator.mail())
+            .map(ToString::to_string)
+            .or(config
+                .delivery
+                .as_ref()
+                .map(|delivery| delivery.from.email.to_string()));
         let contact = contact
             .filter(|address| address.is_ascii())
             .map(|address| format!(" (+mailto:{address})"))
@@ -312,7 +317,8 @@ fn root_cause(error: reqwest::Error) -> String {
         .to_string()
 }
 
-fn retry_after(response: &reqwest::Response) -> Option<Duration> {
+/// The pause that a busy server asks for.
+pub fn retry_after(response: &reqwest::Response) -> Option<Duration> {
     let text = response
         .headers()
         .get(header::RETRY_AFTER)

@@ -20,6 +20,7 @@ use url::Url;
 
 pub use allow::{HostIndex, host_index, host_of};
 pub use client::Fetcher;
+pub use client::retry_after;
 use client::{Ask, Body};
 
 use crate::diagnose::{Diagnoser, Known};

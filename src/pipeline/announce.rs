@@ -8,6 +8,7 @@ mod entry;
 mod gather;
 
 use super::inquiry::Inquiry;
+use crate::digest::Form;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -281,6 +282,10 @@ impl View<'_> {
         let unique = signer.sign(&format!("digest {id} {}", self.now.0));
         let envelope = Envelope {
             from: &from,
+            form: self
+                .config
+                .channel(&recipient.address)
+                .map_or(Form::Mail, |channel| channel.form),
             to: &recipient.address,
             operator: self.config.operator.as_ref(),
             message_id: format!(

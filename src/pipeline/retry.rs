@@ -32,22 +32,32 @@ impl Update<'_> {
         row.tries += 1;
         let is_worth_retry =
             self.now.since(row.created) < PARK_AFTER || row.tries < PARK_AFTER_TRIES;
+        let pause = match &result {
+            Err(Undelivered::Throttled(_, pause)) => *pause.min(&LONGEST_RETRY),
+            _ => Duration::ZERO,
+        };
         match result {
             Ok(()) => {
                 info!(digest = row.id.0, "sent to {}: {}", row.to, row.subject);
                 row.state = OutboxState::Sent;
                 row.error = None;
             }
-            Err(Undelivered::ForNow(reason)) if is_worth_retry => {
+            Err(Undelivered::ForNow(reason) | Undelivered::Throttled(reason, _))
+                if is_worth_retry =>
+            {
                 let to = &row.to;
                 warn!(
                     digest = row.id.0,
                     "the digest to {to} is not sent yet, and will be tried again: {reason}"
                 );
-                row.next_try = self.now + backoff(row.tries, FIRST_RETRY, LONGEST_RETRY);
+                row.next_try = self.now + backoff(row.tries, FIRST_RETRY, LONGEST_RETRY).max(pause);
                 row.error = Some(reason);
             }
-            Err(Undelivered::ForNow(reason) | Undelivered::Refused(reason)) => {
+            Err(
+                Undelivered::ForNow(reason)
+                | Undelivered::Throttled(reason, _)
+                | Undelivered::Refused(reason),
+            ) => {
                 self.tell_of_parking(&row, &reason)?;
                 row.state = OutboxState::Parked;
                 row.error = Some(reason);

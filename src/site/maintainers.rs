@@ -1,5 +1,6 @@
 //! Names maintainers, who are often recipients too, without giving their addresses away.
 
+use crate::sanitize::GENERIC_DOMAINS;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,12 +9,6 @@ use serde::Serialize;
 
 use crate::hash::stable_hash;
 use crate::track::Failure;
-
-/// The endings of domains that are longer than a country's two letters, and that no common file
-/// name has.
-const GENERIC_ENDINGS: [&str; 10] = [
-    "biz", "com", "dev", "edu", "email", "gov", "info", "name", "net", "org",
-];
 
 #[derive(Clone, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Maintainer {
@@ -80,7 +75,7 @@ impl Maintainers {
         self.address.replace_all(page, |found: &Captures| {
             let ending = found[2].to_lowercase();
             let is_address = ending.len() == 2
-                || GENERIC_ENDINGS.contains(&ending.as_str())
+                || GENERIC_DOMAINS.contains(&ending.as_str())
                 || self.by_address.contains_key(&found[0].to_lowercase());
             if is_address {
                 format!("{}@…", &found[1])
