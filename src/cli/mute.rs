@@ -38,7 +38,7 @@ pub struct MuteArgs {
     #[arg(long, requires = "name")]
     until_fixed: bool,
     /// Only for this recipient [default: for everyone]
-    #[arg(long, value_name = "ADDRESS", requires = "name")]
+    #[arg(long, value_name = "ADDRESS", requires = "name", value_parser = Address::of_recipient)]
     recipient: Option<Address>,
     /// A reminder of why, such as a bug's number
     #[arg(long, requires = "name")]
@@ -51,7 +51,7 @@ pub struct UnmuteArgs {
     #[arg(value_name = "ID|PORT-GLOB")]
     name: String,
     /// Only this recipient's own mute [default: everyone's]
-    #[arg(long, value_name = "ADDRESS")]
+    #[arg(long, value_name = "ADDRESS", value_parser = Address::of_recipient)]
     recipient: Option<Address>,
 }
 

@@ -109,7 +109,10 @@ pub enum Transport {
         timeout: Duration,
     },
     Maildir(PathBuf),
-    Stdout,
+    Stdout {
+        /// The command prints JSON there, so digests go to stderr.
+        is_taken: bool,
+    },
 }
 
 impl Since {
@@ -143,7 +146,7 @@ impl Since {
 }
 
 impl Roots {
-    fn check(text: &Option<Text>, folder: &Path) -> Result<Roots, ConfigError> {
+    pub(super) fn check(text: &Option<Text>, folder: &Path) -> Result<Roots, ConfigError> {
         text.as_ref()
             .map(|text| value::path(text, folder))
             .transpose()
@@ -212,7 +215,7 @@ impl Server {
 }
 
 /// Refuses a key that would be ignored under this `kind`.
-fn refuse(key: &Option<Text>, name: &str, kind: &str) -> Result<(), ConfigError> {
+pub(super) fn refuse(key: &Option<Text>, name: &str, kind: &str) -> Result<(), ConfigError> {
     key.as_ref().map_or(Ok(()), |key| {
         Err(key.error(format!(
             "`{name}` goes with kind = {kind:?}; change the kind, or remove it"
@@ -346,7 +349,7 @@ impl Delivery {
                 timeout: value::interval(keys.server().timeout)?.unwrap_or(MAIL_TIMEOUT),
             },
             "maildir" => Transport::Maildir(maildir_path(&keys.path, table, folder)?),
-            _ => Transport::Stdout,
+            _ => Transport::Stdout { is_taken: false },
         };
         let from = match &keys.from {
             Some(from) => address::mailbox(from.get_ref()).map_err(|error| from.error(error))?,

@@ -9,8 +9,9 @@ use toml::Spanned;
 pub type Text = Spanned<String>;
 
 /// The plain values of [`File`]. TOML puts one that is written further down into a table.
-pub const TOP_KEYS: [&str; 11] = [
+pub const TOP_KEYS: [&str; 12] = [
     "ports_tree",
+    "metrics_file",
     "state_dir",
     "spool_dir",
     "operator",
@@ -33,6 +34,7 @@ pub struct File {
     pub report_dir: Option<Text>,
     pub report_url: Option<Text>,
     pub ports_tree: Option<Text>,
+    pub metrics_file: Option<Text>,
     pub retention: Option<Text>,
     pub keep_logs: Option<Text>,
     pub alert_after: Option<Text>,
@@ -42,6 +44,8 @@ pub struct File {
     #[serde(default)]
     pub log_host: Vec<LogHost>,
     pub delivery: Option<Spanned<Delivery>>,
+    #[serde(default)]
+    pub channel: Vec<Spanned<Channel>>,
     #[serde(default)]
     pub watch: Vec<Spanned<Watch>>,
     #[serde(default)]
@@ -145,6 +149,19 @@ pub struct LogHost {
     pub farm: Option<String>,
     pub build_data: Option<bool>,
     pub ca_file: Option<Text>,
+    pub timeout: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Channel {
+    pub name: Text,
+    pub kind: Text,
+    pub format: Option<Text>,
+    pub url: Option<Text>,
+    pub url_file: Option<Text>,
+    pub ca_file: Option<Text>,
+    pub command: Option<List>,
     pub timeout: Option<Text>,
 }
 

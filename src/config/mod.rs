@@ -1,5 +1,7 @@
 //! The TOML file in, checked settings out.
 
+mod channel;
+mod command;
 mod endpoints;
 mod error;
 mod file;
@@ -18,6 +20,9 @@ use anyhow::{Context, bail};
 use lettre::message::Mailbox;
 use url::Url;
 
+pub use channel::{Channel, HookUrl, Outlet};
+pub use command::Command;
+pub use endpoints::Roots;
 pub use endpoints::{Delivery, LogHost, Mirror, Server, Source, SourceKind, Tls, Transport};
 pub use schedule::Schedule;
 pub use secret::Login;
@@ -50,6 +55,7 @@ pub struct Config {
     pub report_dir: Option<PathBuf>,
     pub report_url: Option<Url>,
     pub ports_tree: Option<PathBuf>,
+    pub metrics_file: Option<PathBuf>,
     pub retention: Duration,
     pub keep_logs: Duration,
     pub alert_after: Duration,
@@ -57,6 +63,7 @@ pub struct Config {
     pub sources: Vec<Source>,
     pub log_hosts: Vec<LogHost>,
     pub delivery: Option<Delivery>,
+    pub channels: Vec<Channel>,
     pub watches: Vec<Watch>,
     pub rules: Vec<UserRule>,
     pub senders: Senders,
@@ -77,7 +84,7 @@ impl Config {
     /// Reads the daemon's config file again. It must still suit the daemon and its state.
     pub fn reload(&self) -> anyhow::Result<Config> {
         let config = Config::load(self.path.as_ref().context("it has no file")?)?;
-        config.sending()?;
+        config.check_sending()?;
         anyhow::ensure!(
             config.state_dir == self.state_dir,
             "changing `state_dir` takes a restart"
@@ -145,8 +152,8 @@ impl Config {
         recipients
     }
 
-    /// The delivery, if the config has all that sending digests takes.
-    pub fn sending(&self) -> anyhow::Result<&Delivery> {
+    /// Fails unless the config has all that sending digests takes.
+    pub fn check_sending(&self) -> anyhow::Result<()> {
         let name = self.name();
         if self.watches.is_empty() {
             bail!(
@@ -154,9 +161,23 @@ impl Config {
                  or `maintainers`"
             );
         }
-        self.delivery
-            .as_ref()
-            .with_context(|| format!("{name}: add a [delivery] table, such as `kind = \"stdout\"`"))
+        let mut named = self
+            .watches
+            .iter()
+            .flat_map(Watch::addresses)
+            .chain(&self.operator);
+        let sends_mail = self.watches.iter().any(Watch::is_per_maintainer)
+            || named.any(|address| address.mail().is_some());
+        if sends_mail && self.delivery.is_none() {
+            bail!("{name}: add a [delivery] table, such as `kind = \"stdout\"`");
+        }
+        Ok(())
+    }
+
+    pub fn channel(&self, address: &Address) -> Option<&Channel> {
+        self.channels
+            .iter()
+            .find(|channel| channel.address == *address)
     }
 
     /// The sender of digests, which a config without a delivery has too.
@@ -217,10 +238,24 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
             .transpose()
     };
     let state_dir = path(&file.state_dir)?.unwrap_or_else(default_state_dir);
+    let mut channels: Vec<Channel> = Vec::new();
+    for entry in &file.channel {
+        let channel = Channel::check(entry, folder)?;
+        if channels
+            .iter()
+            .any(|other| other.address == channel.address)
+        {
+            return Err(entry.error(format!(
+                "two channels are named {}; rename one",
+                channel.address
+            )));
+        }
+        channels.push(channel);
+    }
     let watches = file
         .watch
         .iter()
-        .map(Watch::check)
+        .map(|watch| Watch::check(watch, &channels))
         .collect::<Result<Vec<_>, _>>()?;
     let mut sources: Vec<Source> = Vec::new();
     for entry in &file.source {
@@ -252,16 +287,21 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
             .collect::<Result<_, _>>()?,
         farm_names: log_hosts.iter().filter_map(farm_name).collect(),
     };
-    let first_recipient = || watches.iter().flat_map(Watch::addresses).next().cloned();
+    let operator = match &file.operator {
+        Some(name) => Some(channel::recipient(name.get_ref(), name, &channels)?),
+        None => watches.iter().flat_map(Watch::addresses).next().cloned(),
+    };
     Ok(Config {
         path: None,
         spool_dir: path(&file.spool_dir)?.unwrap_or_else(|| state_dir.join("spool")),
         state_dir,
-        operator: value::parsed(&file.operator)?.or_else(first_recipient),
+        operator,
+        channels,
         reply_address: value::parsed(&file.reply_address)?,
         report_dir: path(&file.report_dir)?,
         report_url: file.report_url.as_ref().map(value::base_url).transpose()?,
         ports_tree: path(&file.ports_tree)?,
+        metrics_file: path(&file.metrics_file)?,
         retention: value::duration(&file.retention)?.unwrap_or(days(365)),
         keep_logs: value::duration(&file.keep_logs)?.unwrap_or(days(30)),
         alert_after: value::duration(&file.alert_after)?.unwrap_or(3 * HOUR),

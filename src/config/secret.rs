@@ -1,5 +1,6 @@
 //! Where a password or token comes from. It is fetched anew for each connection.
 
+use super::command::Command;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -30,18 +31,6 @@ enum Origin {
     Token(Command),
 }
 
-#[derive(Clone)]
-struct Command {
-    words: Vec<String>,
-    folder: PathBuf,
-}
-
-impl std::fmt::Debug for Command {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("Command")
-    }
-}
-
 /// A password or token, kept out of error messages.
 pub struct Secret(SecretString);
 
@@ -62,16 +51,7 @@ impl Login {
         table: &impl At,
         folder: &Path,
     ) -> Result<Option<Login>, ConfigError> {
-        let command = |list: &List| {
-            let words = match list.get_ref() {
-                Texts::One(line) => vec!["/bin/sh".into(), "-c".into(), line.clone()],
-                Texts::Many(words) => words.clone(),
-            };
-            Command {
-                words,
-                folder: folder.to_owned(),
-            }
-        };
+        let command = |list: &List| Command::new(list, folder);
         let store = || {
             std::env::var_os("CREDENTIALS_DIRECTORY").map_or(CREDENTIAL_STORE.into(), PathBuf::from)
         };
@@ -117,8 +97,8 @@ impl Login {
                 files::read_text(path),
                 format!("the password file {}", path.display()),
             ),
-            Origin::Password(command) => (command.output().await, "password_command".into()),
-            Origin::Token(command) => (command.output().await, "token_command".into()),
+            Origin::Password(command) => (output_of(command).await, "password_command".into()),
+            Origin::Token(command) => (output_of(command).await, "token_command".into()),
         };
         let text = text.with_context(|| format!("cannot get the secret from {name}"))?;
         let line = text.lines().next().filter(|line| !line.is_empty());
@@ -129,22 +109,14 @@ impl Login {
     }
 }
 
-impl Command {
-    async fn output(&self) -> anyhow::Result<String> {
-        let (program, arguments) = self.words.split_first().context("it is empty")?;
-        let mut command = tokio::process::Command::new(program);
-        command
-            .args(arguments)
-            .current_dir(&self.folder)
-            .stdin(Stdio::null())
-            .kill_on_drop(true);
-        let output = tokio::time::timeout(COMMAND_TIMEOUT, command.output())
-            .await
-            .context("it did not finish in 30 s")??;
-        if !output.status.success() {
-            // Its output is not shown: it may hold the secret.
-            bail!("it failed ({}); run it by hand to see why", output.status);
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+async fn output_of(command: &Command) -> anyhow::Result<String> {
+    let mut process = command.process()?;
+    let output = tokio::time::timeout(COMMAND_TIMEOUT, process.stdin(Stdio::null()).output())
+        .await
+        .context("it did not finish in 30 s")??;
+    if !output.status.success() {
+        // Its output is not shown: it may hold the secret.
+        bail!("it failed ({}); run it by hand to see why", output.status);
     }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

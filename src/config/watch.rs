@@ -1,5 +1,6 @@
 //! Watches: which ports, who is told, and when.
 
+use super::channel::{self, Channel};
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
@@ -70,7 +71,10 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub(super) fn check(table: &Spanned<file::Watch>) -> Result<Watch, ConfigError> {
+    pub(super) fn check(
+        table: &Spanned<file::Watch>,
+        channels: &[Channel],
+    ) -> Result<Watch, ConfigError> {
         let keys = table.get_ref();
         let ports = value::globs(&keys.ports)?.unwrap_or_default();
         let maintainers = value::globs(&keys.maintainers)?.unwrap_or_default();
@@ -81,10 +85,9 @@ impl Watch {
                     .error("write at least one address under `notify`"));
             }
             [word] if word.trim().eq_ignore_ascii_case("maintainer") => Notify::Maintainer,
-            addresses => {
-                let parsed: Result<_, String> =
-                    addresses.iter().map(|address| address.parse()).collect();
-                Notify::Addresses(parsed.map_err(|error| keys.notify.error(error))?)
+            names => {
+                let recipient = |name: &String| channel::recipient(name, &keys.notify, channels);
+                Notify::Addresses(names.iter().map(recipient).collect::<Result<_, _>>()?)
             }
         };
         if matches!(notify, Notify::Maintainer) && maintainers.is_empty() {

@@ -58,8 +58,12 @@ pub async fn send(config: &Config, digest: &Digest) -> Result<(), Undelivered> {
         }
         Transport::Maildir(path) => Ok(tokio::task::block_in_place(|| into_maildir(path, digest))
             .with_context(|| format!("cannot deliver into {}", path.display()))?),
-        Transport::Stdout => {
-            let mut out = std::io::stdout().lock();
+        Transport::Stdout { is_taken } => {
+            let mut out: Box<dyn Write> = if *is_taken {
+                Box::new(std::io::stderr().lock())
+            } else {
+                Box::new(std::io::stdout().lock())
+            };
             Ok(out
                 .write_all(digest.printed().as_bytes())
                 .and_then(|()| out.flush())
@@ -99,7 +103,7 @@ pub async fn check(delivery: &Delivery) -> anyhow::Result<String> {
                 .with_context(|| format!("cannot write to {}", existing.display()))?;
             Ok(format!("the maildir {} can be written", path.display()))
         }
-        Transport::Stdout => Ok("digests are printed".into()),
+        Transport::Stdout { .. } => Ok("digests are printed".into()),
     }
 }
 

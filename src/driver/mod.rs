@@ -484,7 +484,7 @@ impl<'a> Driver<'a> {
             .as_ref()
             .map(|delivery| &delivery.transport)
         {
-            Some(Transport::Sendmail { .. } | Transport::Stdout) => 1,
+            Some(Transport::Sendmail { .. } | Transport::Stdout { .. }) => 1,
             _ => DELIVERIES_AT_ONCE,
         };
         for row in unsent {

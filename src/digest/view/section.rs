@@ -20,13 +20,13 @@ const NOTES_SHOWN: usize = 10;
 /// A labelled paragraph below the items.
 #[derive(Serialize)]
 pub struct Section {
-    label: String,
-    text: String,
+    pub(super) label: String,
+    pub(super) text: String,
     html_text: String,
     quote: Option<String>,
     link: Option<String>,
     /// It has no label, and does not belong under the one before.
-    is_sentence: bool,
+    pub(super) is_sentence: bool,
 }
 
 impl Section {

@@ -44,18 +44,27 @@ pub enum HookUrl {
 impl HookUrl {
     pub fn get(&self) -> anyhow::Result<Url> {
         match self {
-            HookUrl::Written(text) => parse_hook(text.expose_secret()).map_err(|error| anyhow!(error)),
+            HookUrl::Written(text) => {
+                parse_hook(text.expose_secret()).map_err(|error| anyhow!(error))
+            }
             HookUrl::InFile(path) => files::read_text(path)
-                .and_then(|text| parse_hook(text.trim().lines().next().unwrap_or_default()).map_err(|error| anyhow!(error)))
+                .and_then(|text| {
+                    parse_hook(text.trim().lines().next().unwrap_or_default())
+                        .map_err(|error| anyhow!(error))
+                })
                 .with_context(|| format!("cannot use the url_file {}", path.display())),
         }
     }
 }
 
 fn parse_hook(text: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(text).map_err(|_| "write the webhook's URL like \"https://chat.example.org/hooks/…\"")?;
+    let url = Url::parse(text)
+        .map_err(|_| "write the webhook's URL like \"https://chat.example.org/hooks/…\"")?;
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let is_loopback = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+    let is_loopback = host == "localhost"
+        || host
+            .parse()
+            .is_ok_and(|address: IpAddr| address.is_loopback());
     match url.scheme() {
         "https" => Ok(url),
         "http" if is_loopback => Ok(url),
@@ -64,20 +73,33 @@ fn parse_hook(text: &str) -> Result<Url, &'static str> {
 }
 
 impl Channel {
-    pub(super) fn check(table: &Spanned<file::Channel>, folder: &Path) -> Result<Channel, ConfigError> {
+    pub(super) fn check(
+        table: &Spanned<file::Channel>,
+        folder: &Path,
+    ) -> Result<Channel, ConfigError> {
         let keys = table.get_ref();
-        let address = Address::channel(keys.name.get_ref()).ok().filter(|address| address.key() != "maintainer");
+        let address = Address::channel(keys.name.get_ref())
+            .ok()
+            .filter(|address| address.key() != "maintainer");
         let address = address.ok_or_else(|| keys.name.error("name a channel with letters, digits and `-`, like \"ports-room\"; \"maintainer\" is taken"))?;
         let outlet = if value::choice(&keys.kind, &[("webhook", true), ("command", false)])? {
             if let Some(command) = &keys.command {
-                return Err(command.error("`command` goes with kind = \"command\"; change the kind, or remove it"));
+                return Err(command.error(
+                    "`command` goes with kind = \"command\"; change the kind, or remove it",
+                ));
             }
-            Outlet::Webhook { url: hook_url(table, folder)?, roots: Roots::check(&keys.ca_file, folder)? }
+            Outlet::Webhook {
+                url: hook_url(table, folder)?,
+                roots: Roots::check(&keys.ca_file, folder)?,
+            }
         } else {
             refuse(&keys.url, "url", "webhook")?;
             refuse(&keys.url_file, "url_file", "webhook")?;
             refuse(&keys.ca_file, "ca_file", "webhook")?;
-            let command = keys.command.as_ref().ok_or_else(|| table.error("add what to run, like `command = \"./announce\"`"))?;
+            let command = keys
+                .command
+                .as_ref()
+                .ok_or_else(|| table.error("add what to run, like `command = \"./announce\"`"))?;
             Outlet::Command(Command::new(command, folder))
         };
         let form = |format| value::choice(format, &[("json", Form::Json), ("slack", Form::Slack)]);
@@ -102,7 +124,11 @@ fn hook_url(table: &Spanned<file::Channel>, folder: &Path) -> Result<HookUrl, Co
 }
 
 /// The mail address, or the one of `channels`, that `name` stands for. It is written at `place`.
-pub(super) fn recipient(name: &str, place: &impl At, channels: &[Channel]) -> Result<Address, ConfigError> {
+pub(super) fn recipient(
+    name: &str,
+    place: &impl At,
+    channels: &[Channel],
+) -> Result<Address, ConfigError> {
     let address = Address::of_recipient(name).map_err(|error| place.error(error))?;
     if address.mail().is_none() && channels.iter().all(|channel| channel.address != address) {
         return Err(place.error(format!("{name:?} is not one mail address, and no [[channel]] has that name; write it like \"me@example.org\", or add the channel")));

@@ -26,14 +26,20 @@ impl Command {
             Texts::One(line) => vec!["/bin/sh".into(), "-c".into(), line.clone()],
             Texts::Many(words) => words.clone(),
         };
-        Command { words, folder: folder.to_owned() }
+        Command {
+            words,
+            folder: folder.to_owned(),
+        }
     }
 
     /// The process, ready to be started. It is killed if whoever waits for it gives up.
     pub fn process(&self) -> anyhow::Result<tokio::process::Command> {
         let (program, arguments) = self.words.split_first().context("it is empty")?;
         let mut process = tokio::process::Command::new(program);
-        process.args(arguments).current_dir(&self.folder).kill_on_drop(true);
+        process
+            .args(arguments)
+            .current_dir(&self.folder)
+            .kill_on_drop(true);
         Ok(process)
     }
 }
