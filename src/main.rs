@@ -18,6 +18,7 @@ mod files;
 mod globs;
 mod hash;
 mod mail;
+mod metrics;
 mod pipeline;
 mod ports_tree;
 mod report;

@@ -1,5 +1,6 @@
 //! Settings for what the daemon talks to: sources, log hosts and the delivery.
 
+use super::log_folder::LogFolder;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -24,7 +25,7 @@ pub const LOCAL_FROM: &str = "Fallout digest <fallout-digest@localhost>";
 /// Gmail locks IMAP after 2,500 MB in a day. This leaves some of that to the user's mail reader.
 const GMAIL_DAILY_MB: u32 = 2000;
 const MAIL_TIMEOUT: Duration = Duration::from_secs(45);
-const LOG_TIMEOUT: Duration = Duration::from_secs(20);
+pub(super) const LOG_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -38,6 +39,7 @@ pub struct Source {
 
 #[derive(Clone, Debug)]
 pub enum SourceKind {
+    Poudriere(LogFolder),
     Maildir(PathBuf),
     Imap {
         server: Server,
@@ -72,7 +74,7 @@ pub struct Server {
 }
 
 /// The file of certificates that are trusted besides the system's.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Roots(Option<PathBuf>);
 
 #[derive(Clone, Debug)]
@@ -241,8 +243,18 @@ impl Source {
         folder: &Path,
     ) -> Result<Source, ConfigError> {
         let keys = table.get_ref();
-        let is_imap = value::choice(&keys.kind, &[("maildir", false), ("imap", true)])?;
-        let (name, kind) = if is_imap {
+        let kind = value::choice(
+            &keys.kind,
+            &["maildir", "imap", "poudriere"].map(|kind| (kind, kind)),
+        )?;
+        if kind != "poudriere" {
+            refuse(&keys.url, "url", "poudriere")?;
+        }
+        if kind != "imap" {
+            refuse(keys.server().host, "host", "imap")?;
+            refuse(&keys.mailbox, "mailbox", "imap")?;
+        }
+        let (name, kind) = if kind == "imap" {
             refuse(&keys.path, "path", "maildir")?;
             let server = Server::check(&keys.server(), table, [993, 143, 143], folder)?;
             let login = Login::check(&keys.server(), table, folder)?;
@@ -273,9 +285,11 @@ impl Source {
                     daily_limit,
                 },
             )
+        } else if kind == "poudriere" {
+            refuse(&keys.require, "require", "imap")?;
+            let logs = LogFolder::check(keys, table, folder)?;
+            (logs.path.display().to_string(), SourceKind::Poudriere(logs))
         } else {
-            refuse(keys.server().host, "host", "imap")?;
-            refuse(&keys.mailbox, "mailbox", "imap")?;
             let path = maildir_path(&keys.path, table, folder)?;
             (path.display().to_string(), SourceKind::Maildir(path))
         };

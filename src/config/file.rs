@@ -127,6 +127,7 @@ pub struct Server<'a> {
 }
 
 table_with_server!(Source {
+    url: Option<Text>,
     mailbox: Option<Text>,
     since: Option<Spanned<toml::Value>>,
     poll: Option<Text>,

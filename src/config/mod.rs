@@ -6,6 +6,7 @@ mod endpoints;
 mod error;
 mod file;
 mod format;
+mod log_folder;
 mod schedule;
 mod secret;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use channel::{Channel, HookUrl, Outlet};
 pub use command::Command;
 pub use endpoints::Roots;
 pub use endpoints::{Delivery, LogHost, Mirror, Server, Source, SourceKind, Tls, Transport};
+pub use log_folder::LogFolder;
 pub use schedule::Schedule;
 pub use secret::Login;
 pub use watch::Watch;
@@ -174,6 +176,17 @@ impl Config {
         Ok(())
     }
 
+    /// The folders of the poudriere sources.
+    pub fn log_folders(&self) -> impl Iterator<Item = &LogFolder> {
+        log_folders(&self.sources)
+    }
+
+    /// Says whether a link leads into the folder of a poudriere source.
+    pub fn is_on_disk(&self, link: &str) -> bool {
+        self.log_folders()
+            .any(|folder| link.starts_with(folder.url.as_str()))
+    }
+
     pub fn channel(&self, address: &Address) -> Option<&Channel> {
         self.channels
             .iter()
@@ -212,6 +225,13 @@ impl Config {
         let floors = self.sources.iter().map(|source| source.since.floor(now));
         floors.min().unwrap_or(now - endpoints::DEFAULT_SINCE)
     }
+}
+
+fn log_folders(sources: &[Source]) -> impl Iterator<Item = &LogFolder> {
+    sources.iter().filter_map(|source| match &source.kind {
+        SourceKind::Poudriere(folder) => Some(folder),
+        _ => None,
+    })
 }
 
 fn xdg_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
@@ -268,11 +288,13 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
         }
         sources.push(source);
     }
-    let log_hosts: Vec<_> = file
+    // Of two hosts with one URL the first is used, so a folder goes before its web server.
+    let on_disk = log_folders(&sources).map(|folder| Ok(folder.as_log_host()));
+    let listed = file
         .log_host
         .iter()
-        .map(|host| LogHost::check(host, folder))
-        .collect::<Result<_, _>>()?;
+        .map(|host| LogHost::check(host, folder));
+    let log_hosts: Vec<_> = on_disk.chain(listed).collect::<Result<_, _>>()?;
     let farm_name = |host: &LogHost| {
         Some(FarmName {
             url: host.url.clone(),

@@ -1,9 +1,13 @@
 //! A task for each source: it reads, waits for more, and backs off after an error.
 
+use crate::config::LogFolder;
+use crate::source::Progress;
+use crate::source::poudriere::{Builds, FailedPort};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use tokio::runtime::Handle;
@@ -23,6 +27,8 @@ use crate::time::{HOUR, MINUTE, SECOND, backoff};
 /// How often a source is looked at when it also has IDLE or file notification, and when it has not.
 const POLL_WITH_PUSH: Duration = Duration::from_secs(120);
 const POLL_WITHOUT_PUSH: Duration = Duration::from_secs(30);
+/// How often poudriere's log folder is looked at. It has too many folders to be notified of each.
+const POLL_OF_LOG_FOLDER: Duration = Duration::from_secs(5);
 /// Servers may drop an IDLE after 30 minutes.
 const LONGEST_IDLE: Duration = Duration::from_secs(25 * 60);
 /// Lets a burst of deliveries become one read.
@@ -140,6 +146,11 @@ impl Feed {
         read: Vec<FileKey>,
     ) -> Result<()> {
         match &source.kind {
+            SourceKind::Poudriere(folder) => {
+                let builds = Builds::new(&folder.path, position, read);
+                self.follow_log_folder(folder, source.poll.unwrap_or(POLL_OF_LOG_FOLDER), builds)
+                    .await
+            }
             SourceKind::Maildir(path) => {
                 self.follow_maildir(&source, path, Maildir::new(path, position, read))
                     .await
@@ -183,6 +194,57 @@ impl Feed {
             }
             changes.wait(source.poll, result.is_ok()).await;
         }
+    }
+
+    async fn follow_log_folder(
+        &self,
+        folder: &LogFolder,
+        poll: Duration,
+        mut builds: Builds,
+    ) -> Result<()> {
+        loop {
+            let (feed, folder) = (self.clone(), folder.clone());
+            let result;
+            (builds, result) = spawn_blocking(move || {
+                let result = feed.read_log_folder(&folder, &mut builds);
+                (builds, result)
+            })
+            .await?;
+            if !self.end_read(&result).await {
+                return Ok(());
+            }
+            // Each read is a commit, so an idle folder gets one only to show that it can be read.
+            let next_read = Instant::now() + POLL_WITH_PUSH;
+            let mut has_changed = false;
+            while !has_changed && Instant::now() < next_read {
+                tokio::time::sleep(poll).await;
+                (has_changed, builds) =
+                    spawn_blocking(move || (builds.has_changed(), builds)).await?;
+            }
+        }
+    }
+
+    /// This blocks.
+    fn read_log_folder(&self, folder: &LogFolder, builds: &mut Builds) -> Result<()> {
+        let hand_over =
+            |batch| Handle::current().block_on(self.emit(|inlet, _| Ok(Event::Mail(inlet, batch))));
+        let position = builds.position();
+        let (progress, result) = builds.read(|failed: &FailedPort| {
+            hand_over(ParsedBatch {
+                arrivals: vec![self.reader.read_failed_port(folder, failed)?],
+                progress: Progress {
+                    position,
+                    ..Progress::default()
+                },
+                ..ParsedBatch::default()
+            })
+        });
+        hand_over(ParsedBatch {
+            has_build_data: !progress.read.is_empty(),
+            progress,
+            ..ParsedBatch::default()
+        })?;
+        result
     }
 
     /// Connects again and again. This is where the wait after a failed connection is decided.

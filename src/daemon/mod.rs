@@ -5,8 +5,8 @@
 
 pub mod feed;
 mod jobs;
+mod refresh;
 mod service;
-mod site_refresh;
 
 use std::time::Duration;
 
@@ -24,8 +24,8 @@ use crate::store::Store;
 use crate::time::{SECOND, Time};
 use feed::Reads;
 use jobs::Jobs;
+use refresh::{Publication, Refresh};
 use service::{Order, Service};
-use site_refresh::SiteRefresh;
 
 /// The longest sleep. It bounds how late a suspend, a clock jump or another command is noticed.
 const TICK: Duration = Duration::from_secs(5);
@@ -51,19 +51,14 @@ pub fn with_fetcher<T>(config: &Config, work: impl FnOnce(&Fetcher) -> T) -> Res
     with_runtime(|runtime| Ok(work(&Fetcher::new(config, runtime.handle().clone()))))
 }
 
-/// Runs one pass. Unless that is a preview, it then writes the site if the config has one.
+/// Runs one pass. Unless that is a preview, it then writes the site and the metrics.
 pub fn run_once(pipeline: &Pipeline, mode: Mode) -> Result<Status> {
     let status = with_runtime(|runtime| {
         let jobs = Jobs::new(pipeline.reader().clone(), Reads::Once);
         driver::run(pipeline, mode, &mut Pass { runtime, jobs })
     })?;
-    if let Some(folder) = pipeline
-        .config()
-        .report_dir
-        .as_ref()
-        .filter(|_| mode != Mode::Preview)
-    {
-        pipeline.view(Time::now(), |view| site::publish_state(view, folder))?;
+    for publication in Publication::all(pipeline.config()).filter(|_| mode != Mode::Preview) {
+        pipeline.view(Time::now(), |view| publication.write(view))?;
     }
     Ok(status)
 }
@@ -82,7 +77,7 @@ pub fn run(config: Config) -> Result<()> {
                 jobs: Jobs::new(pipeline.reader().clone(), Reads::Forever),
                 service: &mut service,
                 config: pipeline.config(),
-                site: SiteRefresh::new(pipeline.reader().clone()),
+                refreshes: Refresh::all(pipeline.reader()),
                 stage: Stage::Starting,
             };
             driver::run(&pipeline, Mode::Daemon, &mut daemon)?;
@@ -125,7 +120,7 @@ struct Daemon<'a> {
     jobs: Jobs,
     service: &'a mut Service,
     config: &'a Config,
-    site: SiteRefresh,
+    refreshes: Vec<Refresh>,
     stage: Stage,
 }
 
@@ -162,7 +157,9 @@ impl Outside for Daemon<'_> {
             info!("running with {}", self.config.name());
             self.stage = Stage::Running;
         }
-        self.site.refresh(status.reviews);
+        for refresh in &mut self.refreshes {
+            refresh.refresh(status);
+        }
         if !self.jobs.is_stuck(status) {
             self.service.feed_watchdog();
         }

@@ -1,5 +1,6 @@
 //! Commits what the outside brings back, and moves the loop to its next phase.
 
+use crate::pipeline::Jails;
 use anyhow::Result;
 use tracing::warn;
 
@@ -77,6 +78,10 @@ impl Driver<'_> {
     fn record_mail(&mut self, update: &Update, inlet: Inlet, batch: ParsedBatch) -> Result<()> {
         if let Inlet::Source { id, .. } = inlet {
             update.transaction().advance(id, &batch.progress)?;
+        }
+        if batch.has_build_data {
+            self.jails_to_ask = self.jails_to_ask.max(Jails::DueOrOnDisk);
+            self.note_change(update.view().now);
         }
         for arrival in batch.arrivals {
             let fate = update.record(inlet.name(), arrival)?;

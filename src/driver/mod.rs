@@ -112,7 +112,7 @@ enum Phase {
 }
 
 /// How things stand, and at the end how they went.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Status {
     /// These are being read now.
     pub reading: BTreeSet<Inlet>,
@@ -203,7 +203,11 @@ impl<'a> Driver<'a> {
             mode,
             phase: Phase::Collecting { since: now },
             under_way: UnderWay::default(),
-            jails_to_ask: if is_impatient { Jails::All } else { Jails::Due },
+            jails_to_ask: if is_impatient {
+                Jails::All
+            } else {
+                Jails::DueOrOnDisk
+            },
             has_given_up: false,
             tried: HashSet::new(),
             outside_version: pipeline.view(now, |view| view.store.outside_version())?,

@@ -89,6 +89,8 @@ pub struct ParsedBatch {
     pub progress: Progress,
     /// The spool's files that it was read from.
     pub spooled: Vec<PathBuf>,
+    /// The data of a build in poudriere's log folder has changed.
+    pub has_build_data: bool,
 }
 
 pub enum Event {

@@ -1,6 +1,7 @@
 //! The allow-list: which URLs may be asked for, and where they are really read from.
 
 use std::path::PathBuf;
+use url::Position;
 
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -28,7 +29,8 @@ fn under<'a>(url: &'a Url, base: &Url) -> Option<&'a str> {
             .any(|trick| decoded.contains(trick));
         !hidden && !decoded.starts_with("..")
     };
-    (url.origin() == base.origin()
+    // A `file:` URL has no origin to compare.
+    (url[..Position::BeforePath] == base[..Position::BeforePath]
         && !url.authority().contains('@')
         && rest.split('/').all(is_plain))
     .then_some(rest)
@@ -99,6 +101,7 @@ pub fn redirect(hosts: &[LogHost], from: usize, to: &Url) -> Option<(usize, Plac
         Some(Mirror::Url(mirror)) if under(to, mirror).is_some() => {
             Some((from, Place::Web(to.clone())))
         }
+        _ if to.scheme() == "file" => None,
         _ => listed(hosts, to),
     }
 }

@@ -34,6 +34,8 @@ pub struct Question {
     /// The builds in which the open failures were last seen, and the earliest such time.
     pub failing_builds: HashSet<String>,
     pub failing_since: Time,
+    /// The jail is in a source's log folder, so a running build is read whenever it changes.
+    pub is_on_disk: bool,
     pub now: Time,
 }
 
@@ -97,7 +99,7 @@ impl Question {
             }
             let is_fresh =
                 |reading: &Reading| (reading.time..reading.time + RUNNING_REST).contains(&self.now);
-            if build.ended.is_none() && reading.is_some_and(is_fresh) {
+            if build.ended.is_none() && !self.is_on_disk && reading.is_some_and(is_fresh) {
                 answer.validators = Validators::default();
                 continue;
             }

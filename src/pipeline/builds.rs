@@ -24,9 +24,11 @@ use crate::track::{Basis, DiagnosedReport, Failure, Spot, Via};
 const CHECK_EVERY: Duration = HOUR.saturating_mul(4);
 
 /// Which of the jails with open watched failures are asked.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Jails {
     Due,
+    /// Those in a source's log folder are asked too, which burdens no host.
+    DueOrOnDisk,
     All,
 }
 
@@ -36,7 +38,12 @@ impl Update<'_> {
         let mut jails = self.store.jails()?;
         jails.retain(|jail| {
             let is_due = self.now >= jail.checked + CHECK_EVERY || self.now < jail.checked;
-            (is_due || which == Jails::All) && self.reader.may_read_build_data(&jail.url)
+            let is_wanted = match which {
+                Jails::Due => is_due,
+                Jails::DueOrOnDisk => is_due || self.config.is_on_disk(&jail.url),
+                Jails::All => true,
+            };
+            is_wanted && self.reader.may_read_build_data(&jail.url)
         });
         if jails.is_empty() {
             return Ok(Vec::new());
@@ -74,6 +81,7 @@ impl Update<'_> {
                     Validators::default()
                 },
                 already_read: self.store.builds_read(jail.id)?,
+                is_on_disk: self.config.is_on_disk(&jail.url),
                 failing_builds: spots.iter().filter_map(|spot| spot.build.clone()).collect(),
                 failing_since,
                 now: self.now,

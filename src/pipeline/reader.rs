@@ -3,6 +3,7 @@
 //! It runs on any thread. A panic here costs only the one mail or log.
 
 use crate::diagnose::Ingredients;
+use crate::report::sender::Framework;
 use anyhow::Result;
 
 use crate::config::Config;
@@ -41,7 +42,7 @@ pub struct Arrival {
     pub content: Content<DiagnosedReport>,
     pub kept: Kept,
     pub reach: Reach,
-    /// It came by `submit`, and so has the date of our own clock.
+    /// It came by `submit` or from a log folder, and so has the date of our own clock.
     pub is_submission: bool,
 }
 
@@ -187,7 +188,21 @@ impl Reader {
         })
     }
 
-    fn diagnose_quote(&self, MailedReport { report, quote, .. }: MailedReport) -> Result<Prepared> {
+    fn diagnose_quote(
+        &self,
+        MailedReport {
+            mut report, quote, ..
+        }: MailedReport,
+    ) -> Result<Prepared> {
+        // The mail's link may name another host than the source does, and both must be one farm.
+        if report.sender.framework == Framework::Ports
+            && let Some(folder) = self
+                .config
+                .log_folders()
+                .find(|folder| folder.holds(&report))
+        {
+            folder.adopt(&mut report, &self.config.senders.farm_names);
+        }
         let basis = self.pending(&report);
         self.diagnose(report, quote.as_bytes(), basis)
     }

@@ -1,10 +1,11 @@
-//! Where mail comes from. Nothing here changes a mailbox.
+//! Where reports come from. Nothing here changes a mailbox or a log folder.
 
 pub mod imap;
 mod imap_session;
 pub mod mail_file;
 pub mod maildir;
 pub mod mbox;
+pub mod poudriere;
 pub mod spool;
 mod tls;
 
@@ -48,7 +49,7 @@ impl Position {
 }
 
 /// A hash of a maildir file's name, without the flags that a mail reader adds. Until the file has
-/// settled, its size is part of it.
+/// settled, its size is part of it. In poudriere's log folder it stands for a build, as it was at one time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileKey(pub u64);
 

@@ -92,10 +92,7 @@ column!(Via, |via| *via == Via::Mail, |stored| {
     Ok(if mailed { Via::Mail } else { Via::BuildData })
 });
 column!(Address, |address| address.to_string(), |stored| {
-    stored
-        .as_str()?
-        .parse()
-        .map_err(|_| FromSqlError::InvalidType)
+    Address::of_recipient(stored.as_str()?).map_err(|_| FromSqlError::InvalidType)
 });
 
 /// A list of texts, stored with one on each line.

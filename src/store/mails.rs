@@ -72,6 +72,11 @@ impl Store {
         self.count("SELECT count(*) FROM mail WHERE received > ?", [since])
     }
 
+    /// When a report last came by the source.
+    pub fn last_report_from(&self, source: &str) -> Result<Option<Time>> {
+        self.value("SELECT received FROM mail WHERE source = ? AND report IS NOT NULL ORDER BY received DESC LIMIT 1", [source])
+    }
+
     /// Counts the mails with this `fate`, which is `Unreadable` or `Refused`.
     pub fn troubled_mails_since(&self, fate: Fate, since: Time) -> Result<usize> {
         // The first condition lets SQLite use the index of such mails.

@@ -73,7 +73,7 @@ impl Jail<'_> {
     pub fn report(&self, build: &Build, entry: &Entry, outcome: Outcome) -> Report {
         let (port, flavor) = entry.port_and_flavor();
         let package = name(&entry.pkgname);
-        let log_url = report::link(&format!("{}{}/logs/{package}.log", self.url, build.name));
+        let log_url = poudriere::log_link(self.url, &build.name, &format!("{package}.log"));
         Report {
             sender: &poudriere::SENDER,
             farm: self.farm.to_owned(),

@@ -85,6 +85,16 @@ pub fn split_log_url<'a>(url: &'a str, target: &str) -> Option<(&'a str, &'a str
         .then(|| (&url[..=jail.len()], build))
 }
 
+/// The link to a file among the logs of a build, given the link to its jail's folder.
+pub fn log_link(jail: &str, build: &str, file: &str) -> Option<String> {
+    let mut url = url::Url::parse(jail).ok()?;
+    url.path_segments_mut()
+        .ok()?
+        .pop_if_empty()
+        .extend([build, "logs", file]);
+    Some(url.into())
+}
+
 fn page_top(text: &str) -> impl Iterator<Item = &str> {
     text.lines()
         .map(str::trim)

@@ -1,0 +1,76 @@
+//! The settings of a poudriere source: its log folder, and how that is linked to.
+
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use super::endpoints::{LOG_TIMEOUT, LogHost, Mirror, Roots};
+use super::error::{At, ConfigError};
+use super::{file, value};
+use crate::report::sender::poudriere;
+use crate::report::{FarmName, LOCAL_FARM, Report, farm_of};
+
+/// poudriere's `logs/bulk`, which has a folder for each jail, and in that one for each build.
+#[derive(Clone, Debug)]
+pub struct LogFolder {
+    pub path: PathBuf,
+    /// Where the folder is served, or else its `file:` URL. It ends in a slash.
+    pub url: Url,
+}
+
+impl LogFolder {
+    pub(super) fn check(
+        keys: &file::Source,
+        table: &impl At,
+        folder: &Path,
+    ) -> Result<LogFolder, ConfigError> {
+        let written = keys.path.as_ref().ok_or_else(|| {
+            table.error(
+                "add poudriere's log folder, like `path = \"/usr/local/poudriere/data/logs/bulk\"`",
+            )
+        })?;
+        let path = value::path(written, folder)?;
+        let url = match &keys.url {
+            Some(url) => value::base_url(url)?,
+            // Parsing it again resolves any `..`.
+            None => Url::from_directory_path(&path)
+                .ok()
+                .and_then(|url| url.as_str().parse().ok())
+                .ok_or_else(|| written.error("write the folder's full path"))?,
+        };
+        Ok(LogFolder { path, url })
+    }
+
+    /// The folder's logs and build data are read as those of a log host with a mirror on disk.
+    pub(super) fn as_log_host(&self) -> LogHost {
+        LogHost {
+            url: self.url.clone(),
+            mirror: Some(Mirror::Folder(self.path.clone())),
+            farm: None,
+            build_data: true,
+            roots: Roots::default(),
+            timeout: LOG_TIMEOUT,
+        }
+    }
+
+    /// Gives a report the farm of this folder, and the link to its log in it.
+    pub fn adopt(&self, report: &mut Report, names: &[FarmName]) {
+        report.farm = farm_of(self.url.as_str()).unwrap_or(LOCAL_FARM.into());
+        if let Some(build) = &report.build {
+            let jail = format!("{}{}/", self.url, report.target);
+            report.log_url = poudriere::log_link(&jail, build, &format!("{}.log", report.package));
+        }
+        report.rename_farm(names);
+    }
+
+    /// Says whether a mailed report is of a build in this folder. A hook's mail may name no build.
+    pub fn holds(&self, report: &Report) -> bool {
+        let jail = self.path.join(&report.target);
+        let is_one_step = |name: &String| !name.contains('/') && !name.starts_with('.');
+        is_one_step(&report.target)
+            && match &report.build {
+                Some(build) => is_one_step(build) && jail.join(build).is_dir(),
+                None => report.log_url.is_none() && jail.is_dir(),
+            }
+    }
+}

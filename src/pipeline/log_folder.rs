@@ -1,0 +1,100 @@
+//! Makes a report of a failed port in poudriere's log folder.
+
+use std::fs::File;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::reader::{Arrival, FetchedLog, Kept, Reach, Reader};
+use crate::config::LogFolder;
+use crate::diagnose::{Known, Verdict};
+use crate::fault;
+use crate::fetch::log;
+use crate::hash::stable_hash;
+use crate::report::recognise::Content;
+use crate::report::sender::poudriere;
+use crate::report::split_package;
+use crate::report::submission::Submission;
+use crate::source::poudriere::FailedPort;
+use crate::store::MailKey;
+use crate::track::{Basis, DiagnosedReport, Via};
+
+impl Reader {
+    /// Reads and diagnoses the port's log. This blocks.
+    pub fn read_failed_port(&self, folder: &LogFolder, failed: &FailedPort) -> Result<Arrival> {
+        let entry = failed.entry.as_ref();
+        let phase = entry
+            .and_then(|entry| entry.phase.as_deref())
+            .map(String::from);
+        let known = Known {
+            verdict: Some(Verdict::Failed),
+            phase: phase.clone(),
+        };
+        let FetchedLog {
+            analysis,
+            kept,
+            basis,
+        } = fault::contain(|| self.read_log_file(failed, known))
+            .unwrap_or_else(|bug| Err(anyhow!("it {bug}")))
+            .with_context(|| format!("cannot read {}", failed.log.display()))?;
+
+        let mut submission = Submission {
+            port: entry.map(|entry| entry.port().to_owned()),
+            target: Some(failed.build.jail.clone()),
+            build: Some(failed.build.name.clone()),
+            package: Some(failed.package.clone()),
+            flavor: entry
+                .and_then(|entry| entry.port_and_flavor().1)
+                .map(String::from),
+            phase: phase.or(analysis.diagnosis.phase.clone()),
+            dated: failed.ended,
+            failed: true,
+            poudriere: true,
+            ..Submission::default()
+        };
+        submission.learn(&analysis.facts);
+        submission
+            .port
+            .get_or_insert_with(|| split_package(&failed.package).0.to_owned());
+        let mut report = submission.report().map_err(|why| anyhow!(why))?;
+        // Like the cluster's mail, the folder has every failed build, and names each.
+        report.sender = &poudriere::SENDER;
+        report.content_hash = None;
+        report.learn(&analysis.facts);
+        folder.adopt(&mut report, &self.config.senders.farm_names);
+
+        let key = format!(
+            "{} {:?}",
+            failed.log.display(),
+            report.started.unwrap_or(report.dated)
+        );
+        let diagnosed = DiagnosedReport {
+            report,
+            diagnosis: analysis.diagnosis,
+            basis,
+            echoes: Vec::new(),
+            via: Via::Mail,
+        };
+        Ok(Arrival {
+            key: MailKey(stable_hash(&[key.as_bytes()])),
+            message_id: None,
+            subject: failed.package.clone(),
+            date: Some(failed.ended),
+            content: Content::Report(Box::new(diagnosed)),
+            kept,
+            reach: Reach::Port,
+            is_submission: true,
+        })
+    }
+
+    fn read_log_file(&self, failed: &FailedPort, known: Known) -> Result<FetchedLog> {
+        if !failed.log.is_file() {
+            return Ok(FetchedLog {
+                analysis: self.diagnoser.diagnose(&[], known),
+                kept: Kept::default(),
+                basis: Basis::Mail("is not in the log folder".into()),
+            });
+        }
+        let log = log::diagnose(&mut File::open(&failed.log)?, &self.diagnoser, known)?;
+        FetchedLog::new(log).map_err(|why| anyhow!("it {why}"))
+    }
+}
