@@ -1,5 +1,6 @@
 //! The settings of a poudriere source: its log folder, and how that is linked to.
 
+use crate::report::submission::LOCAL_FARM;
 use std::path::{Path, PathBuf};
 
 use url::Url;
@@ -8,7 +9,7 @@ use super::endpoints::{LOG_TIMEOUT, LogHost, Mirror, Roots};
 use super::error::{At, ConfigError};
 use super::{file, value};
 use crate::report::sender::poudriere;
-use crate::report::{FarmName, LOCAL_FARM, Report, farm_of};
+use crate::report::{FarmName, Report, farm_of};
 
 /// poudriere's `logs/bulk`, which has a folder for each jail, and in that one for each build.
 #[derive(Clone, Debug)]

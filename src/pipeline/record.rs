@@ -75,7 +75,8 @@ impl Update<'_> {
                 if reach == Reach::PortOnAnyFarm {
                     self.find_farm(report)?;
                 }
-                if is_submission {
+                // A log folder's reports are dated by their files, whatever order they are read in.
+                if is_submission && !report.sender.repeats {
                     self.keep_order_of_submissions(report)?;
                 }
                 let read_before = self
