@@ -8,16 +8,18 @@ use clap::ValueEnum;
 
 use super::Context;
 use crate::address::Address;
-use crate::config::{CLUSTER_URL, Config};
+use crate::config::Config;
 use crate::files;
 
-const SENDER: &str = "pkg-fallout@FreeBSD.org";
-const PASSWORD_FILE: &str = "password";
-const SENDMAIL: &str = "/usr/sbin/sendmail";
+mod setup;
+
+use setup::{Inbox, PASSWORD_FILE, Provider, Setup};
+
+const POUDRIERE_LOGS: &str = "/usr/local/poudriere/data/logs/bulk";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where your mail is
+    /// Where the reports are: in your mail, or in poudriere's log folder
     #[arg(long)]
     preset: Option<Preset>,
     /// Your address: the login, and where digests go
@@ -29,20 +31,33 @@ pub struct Args {
     /// Also watch this port or glob; may be repeated
     #[arg(long = "port", value_name = "GLOB")]
     ports: Vec<String>,
-    /// The label, mailbox or maildir that the originals are filed in [default: fallout, or
-    /// ~/Maildir/.fallout]
+    /// The label, mailbox or maildir that the originals are filed in, or poudriere's log folder [default: fallout, ~/Maildir/.fallout, or /usr/local/poudriere/data/logs/bulk]
     #[arg(long)]
     folder: Option<String>,
+    /// For the imap preset: the IMAP server
+    #[arg(long)]
+    host: Option<String>,
+    /// For the imap preset: the server that sends mail [default: the IMAP server]
+    #[arg(long, value_name = "HOST")]
+    smtp_host: Option<String>,
+    /// For the imap preset: your login, if it is not your address
+    #[arg(long)]
+    user: Option<String>,
+    /// For the poudriere preset: where the log folder is served, for links
+    #[arg(long)]
+    url: Option<String>,
     /// Replace an existing config
     #[arg(long)]
     force: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Preset {
     Gmail,
     Fastmail,
+    Imap,
     Maildir,
+    Poudriere,
 }
 
 /// Asks until the answer parses. Without a terminal, the flag is needed.
@@ -66,10 +81,6 @@ fn ask<T>(question: &str, flag: &str, parse: impl Fn(&str) -> Result<T, String>)
     }
 }
 
-fn quoted(text: impl ToString) -> String {
-    toml::Value::String(text.to_string()).to_string()
-}
-
 pub fn run(args: Args, context: &mut Context) -> Result<()> {
     let path = context
         .config_path
@@ -80,57 +91,12 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     if path.exists() && !args.force {
         bail!("{} exists; --force replaces it", path.display());
     }
-    let asks = args.preset.is_none() || args.address.is_none();
-    let preset = match args.preset {
-        Some(preset) => preset,
-        None => ask(
-            "Where is your mail? (gmail, fastmail, maildir)",
-            "--preset",
-            |text| Preset::from_str(text, true),
-        )?,
-    };
-    let address = match args.address {
-        Some(address) => address,
-        None => ask("Your mail address?", "--address", str::parse)?,
-    };
-    let maintainer = match args.maintainer {
-        None if asks => ask(
-            &format!("Your address in the ports tree? [{address}]"),
-            "--maintainer",
-            |text| {
-                if text.is_empty() {
-                    Ok(address.clone())
-                } else {
-                    text.parse()
-                }
-            },
-        )?,
-        given => given.unwrap_or(address.clone()),
-    };
-    let folder = match (preset, args.folder) {
-        (Preset::Maildir, Some(folder)) if !folder.starts_with('~') => {
-            std::path::absolute(folder)?.display().to_string()
-        }
-        (Preset::Maildir, None) => "~/Maildir/.fallout".into(),
-        (_, folder) => folder.unwrap_or("fallout".into()),
-    };
-    let ports = if args.ports.is_empty() {
-        String::new()
-    } else {
-        format!("ports = {}\n", toml::Value::from(args.ports))
-    };
-    let text = format!(
-        "# Every key is described in docs/config.md.\n\n{}\n[[log_host]]\nurl = \
-         {}\n\n[[watch]]\nnotify = {}\nmaintainers = [{}]\n{ports}schedule = \"daily\"\n",
-        mail_tables(preset, &address, &folder),
-        quoted(CLUSTER_URL),
-        quoted(&address),
-        quoted(maintainer),
-    );
+    let setup = complete(args)?;
+    let text = setup.config();
     let home = path.parent().unwrap_or(Path::new("/"));
     Config::parse(&text, home)
         .map_err(|error| anyhow!("these answers do not make a valid config: {error}"))?;
-    let password = (!matches!(preset, Preset::Maildir)).then(|| home.join(PASSWORD_FILE));
+    let password = matches!(setup.inbox, Inbox::Imap { .. }).then(|| home.join(PASSWORD_FILE));
     let write = || {
         files::create_folder(home)?;
         if let Some(file) = &password
@@ -141,68 +107,94 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         files::write_whole(home, &path, text.as_bytes(), 0o644)
     };
     write().with_context(|| format!("cannot write {}", path.display()))?;
-    print_steps(context, &path, password, &filter(preset, &folder))
+    print_steps(context, &path, password, setup.filter())
 }
 
-fn mail_tables(preset: Preset, address: &Address, folder: &str) -> String {
-    let from = quoted(format!("Fallout digest <{address}>"));
-    let domain = match preset {
-        Preset::Gmail => "gmail.com",
-        Preset::Fastmail => "fastmail.com",
-        Preset::Maildir => {
-            let delivery = if Path::new(SENDMAIL).exists() {
-                format!("kind = \"sendmail\"\ncommand = {}", quoted(SENDMAIL))
-            } else {
-                "kind = \"stdout\"  # no sendmail was found; \"smtp\" and \"maildir\" also deliver"
-                    .into()
-            };
-            return format!(
-                "[[source]]\nkind = \"maildir\"\npath = \
-                 {}\n\n[delivery]\n{delivery}\nfrom = {from}\n",
-                quoted(folder)
-            );
-        }
+/// Asks for what the flags have left open.
+fn complete(args: Args) -> Result<Setup> {
+    let asks = args.preset.is_none() || args.address.is_none();
+    let preset = match args.preset {
+        Some(preset) => preset,
+        None => ask(
+            "Where are the reports? (gmail, fastmail, imap, maildir, poudriere)",
+            "--preset",
+            |text| Preset::from_str(text, true),
+        )?,
     };
-    let login = format!(
-        "user = {}\npassword_file = {}",
-        quoted(address),
-        quoted(PASSWORD_FILE)
+    let has_server = args.host.is_some() || args.smtp_host.is_some() || args.user.is_some();
+    ensure!(
+        !has_server || preset == Preset::Imap,
+        "--host, --smtp-host and --user go with --preset imap"
     );
-    format!(
-        "[[source]]\nkind = \"imap\"\nhost = \
-         \"imap.{domain}\"\n{login}\nmailbox = {}\n\n[delivery]\nkind = \
-             \"smtp\"\nhost = \"smtp.{domain}\"\n{login}\nfrom = {from}\n",
-        quoted(folder)
-    )
-}
-
-/// Goes by the sender, so that digests, which come from the user, are never caught.
-fn filter(preset: Preset, folder: &str) -> String {
-    match preset {
-        Preset::Gmail => format!(
-            "In Gmail, create a filter:\n\n    From: {SENDER}\n    Skip the Inbox; \
-             Apply the label {folder:?}; Never send it to Spam\n    Also apply filter to matching conversations"
-        ),
-        Preset::Fastmail => format!(
-            "In Fastmail, create the folder {folder:?}, and put this above the spam \
-             rules in the custom Sieve code:\n\n    if address :is \"from\" \"{SENDER}\" \
-                 {{\n        fileinto {:?};\n        stop;\n    }}",
-            // Its Sieve separates folders by dots, and writes a dot in a name as `^`.
-            format!("INBOX.{}", folder.replace('.', "^").replace('/', "."))
-        ),
-        Preset::Maildir => format!(
-            "In ~/.procmailrc, above any spam rule:\n\n    :0\n    * ^From:.*{}\n    \"{}/\"",
-            SENDER.replace('.', "\\."),
-            folder.replacen('~', "$HOME", 1).trim_end_matches('/')
-        ),
-    }
+    ensure!(
+        args.url.is_none() || preset == Preset::Poudriere,
+        "--url goes with --preset poudriere"
+    );
+    let address = match args.address {
+        Some(address) => address,
+        None => ask("Your mail address?", "--address", str::parse)?,
+    };
+    let maintainer = match args.maintainer {
+        given if preset == Preset::Poudriere => given,
+        None if asks => Some(ask(
+            &format!("Your address in the ports tree? [{address}]"),
+            "--maintainer",
+            |text| {
+                if text.is_empty() {
+                    Ok(address.clone())
+                } else {
+                    text.parse()
+                }
+            },
+        )?),
+        given => given.or(Some(address.clone())),
+    };
+    let on_disk = |default: &str| match &args.folder {
+        Some(folder) if !folder.starts_with('~') => {
+            std::path::absolute(folder).map(|path| path.display().to_string())
+        }
+        folder => Ok(folder.clone().unwrap_or(default.into())),
+    };
+    let imap = |provider, host: &str, smtp_host: &str| Inbox::Imap {
+        provider,
+        host: host.into(),
+        smtp_host: smtp_host.into(),
+        user: args.user.clone().unwrap_or(address.to_string()),
+        mailbox: args.folder.clone().unwrap_or("fallout".into()),
+    };
+    let inbox = match preset {
+        Preset::Gmail => imap(Provider::Gmail, "imap.gmail.com", "smtp.gmail.com"),
+        Preset::Fastmail => imap(Provider::Fastmail, "imap.fastmail.com", "smtp.fastmail.com"),
+        Preset::Imap => {
+            let host = args.host.map_or_else(
+                || ask("Your IMAP server?", "--host", |text| Ok(text.to_owned())),
+                Ok,
+            )?;
+            imap(
+                Provider::Other,
+                &host,
+                args.smtp_host.as_ref().unwrap_or(&host),
+            )
+        }
+        Preset::Maildir => Inbox::Maildir(on_disk("~/Maildir/.fallout")?),
+        Preset::Poudriere => Inbox::Poudriere {
+            path: on_disk(POUDRIERE_LOGS)?,
+            url: args.url,
+        },
+    };
+    Ok(Setup {
+        inbox,
+        address,
+        maintainer,
+        ports: args.ports,
+    })
 }
 
 fn print_steps(
     context: &mut Context,
     path: &Path,
     password: Option<PathBuf>,
-    filter: &str,
+    filter: Option<String>,
 ) -> Result<()> {
     if context.out.json {
         return context.out.value(
@@ -220,15 +212,39 @@ fn print_steps(
                 file.display()
             )
         }),
-        Some(format!("File the originals away. {filter}")),
+        filter.map(|filter| format!("File the originals away. {filter}")),
         Some(format!(
             "Try it:\n\n    {command} check\n    {command} preview"
         )),
+        Some(format!("Keep it running. {}", keep_running(path))),
     ];
     context.out.lines(&format!("Wrote {}", path.display()))?;
     steps
         .into_iter()
         .flatten()
         .zip(1..)
-        .try_for_each(|(step, number)| context.out.lines(&format!("\n{number}. {step}")))
+        .try_for_each(|(step, number)| context.out.lines(&format!("\n{number}. {step}")))?;
+    context
+        .out
+        .lines("\nEvery key of the config is described in `man 5 fallout-digest`.")
+}
+
+/// How to have the system's service manager, or else cron, run it with this config.
+fn keep_running(config: &Path) -> String {
+    let service = if cfg!(target_os = "freebsd") {
+        format!(
+            "sysrc fallout_digest_enable=YES fallout_digest_config={}\n    service fallout_digest start",
+            config.display()
+        )
+    } else if config.starts_with("/etc") {
+        "sudo systemctl enable --now fallout-digest".into()
+    } else {
+        "systemctl --user enable --now fallout-digest\n    loginctl enable-linger".into()
+    };
+    let program = std::env::current_exe().unwrap_or("fallout-digest".into());
+    format!(
+        "With the package's service, and the config in its usual place:\n\n    {service}\n\n   Or with a line in `crontab -e`:\n\n    */10 * * * * {} --config {} run --once",
+        program.display(),
+        config.display()
+    )
 }

@@ -4,15 +4,10 @@ use std::process::ExitCode;
 
 use crate::pipeline::health::{Backlog, Health, Source, Unsent, health};
 use anyhow::Result;
-use serde::Serialize;
 
 use super::Context;
 use super::output::{Output, Tone};
 use crate::counts::count;
-use crate::pipeline::View;
-use crate::source::spool;
-use crate::store::{BlindSpot, Fate, OutboxState, Store};
-use crate::time::{Time, days};
 
 /// Exits with 1 if it is unhealthy.
 pub fn run(context: &mut Context) -> Result<ExitCode> {

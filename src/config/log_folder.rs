@@ -1,6 +1,6 @@
 //! The settings of a poudriere source: its log folder, and how that is linked to.
 
-use crate::report::submission::LOCAL_FARM;
+use crate::report::sender::LOCAL_FARM;
 use std::path::{Path, PathBuf};
 
 use url::Url;

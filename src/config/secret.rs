@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::error::{At, ConfigError};
-use super::file::{self, List, Texts};
+use super::file::{self, List};
 use super::value;
 use crate::files;
 

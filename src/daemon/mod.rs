@@ -19,7 +19,6 @@ use crate::counts::count;
 use crate::driver::{self, Event, Job, Mode, Outside, Status};
 use crate::fetch::Fetcher;
 use crate::pipeline::{Pipeline, Reader};
-use crate::site;
 use crate::store::Store;
 use crate::time::{SECOND, Time};
 use feed::Reads;

@@ -1,13 +1,11 @@
 //! Whether silence can be trusted. `status --json` prints these types' fields.
 
-use crate::counts::count;
 use crate::pipeline::View;
 use crate::source::spool;
 use crate::store::{BlindSpot, Fate, OutboxState, Store};
 use crate::time::{Time, days};
 use anyhow::Result;
 use serde::Serialize;
-use std::process::ExitCode;
 
 #[derive(Serialize)]
 pub struct Health {

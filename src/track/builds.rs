@@ -8,7 +8,7 @@ use super::{Blocked, Ending, Failure, Spot};
 use crate::mail::name;
 use crate::report::build_data::{Build, Entry};
 use crate::report::sender::poudriere;
-use crate::report::{self, Outcome, Report, split_package};
+use crate::report::{Outcome, Report, split_package};
 use crate::time::Time;
 
 pub struct Jail<'a> {

@@ -1,0 +1,166 @@
+//! What `init` has been told, as a config and as a filter for the original mails.
+
+use std::path::Path;
+
+use crate::address::Address;
+use crate::config::CLUSTER_URL;
+
+pub const PASSWORD_FILE: &str = "password";
+const SENDER: &str = "pkg-fallout@FreeBSD.org";
+const SENDMAIL: &str = "/usr/sbin/sendmail";
+
+pub struct Setup {
+    pub inbox: Inbox,
+    pub address: Address,
+    /// With neither this nor `ports`, every port is watched.
+    pub maintainer: Option<Address>,
+    pub ports: Vec<String>,
+}
+
+/// Where the reports are.
+pub enum Inbox {
+    Imap {
+        provider: Provider,
+        host: String,
+        smtp_host: String,
+        user: String,
+        mailbox: String,
+    },
+    Maildir(String),
+    Poudriere {
+        path: String,
+        url: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Provider {
+    Gmail,
+    Fastmail,
+    Other,
+}
+
+/// A line of TOML.
+fn key(name: &str, value: impl Into<toml::Value>) -> String {
+    format!("{name} = {}\n", value.into())
+}
+
+impl Setup {
+    pub fn config(&self) -> String {
+        let cluster = format!("[[log_host]]\n{}\n", key("url", CLUSTER_URL));
+        let (source, delivery, log_host, schedule) = match &self.inbox {
+            Inbox::Imap {
+                host,
+                smtp_host,
+                user,
+                mailbox,
+                ..
+            } => {
+                let server = |kind, host: &str| {
+                    [
+                        key("kind", kind),
+                        key("host", host),
+                        key("user", user.as_str()),
+                        key("password_file", PASSWORD_FILE),
+                    ]
+                    .concat()
+                };
+                (
+                    server("imap", host) + &key("mailbox", mailbox.as_str()),
+                    server("smtp", smtp_host),
+                    cluster,
+                    "daily",
+                )
+            }
+            Inbox::Maildir(path) => (
+                key("kind", "maildir") + &key("path", path.as_str()),
+                local_delivery(),
+                cluster,
+                "daily",
+            ),
+            Inbox::Poudriere { path, url } => {
+                let url = url
+                    .as_deref()
+                    .map(|url| key("url", url))
+                    .unwrap_or_default();
+                (
+                    [key("kind", "poudriere"), key("path", path.as_str()), url].concat(),
+                    local_delivery(),
+                    String::new(),
+                    "immediate",
+                )
+            }
+        };
+        let from = key("from", format!("Fallout digest <{}>", self.address));
+        format!(
+            "# Every key is described in `man 5 fallout-digest`.\n\n[[source]]\n{source}\n[delivery]\n{delivery}{from}\n{log_host}[[watch]]\n{}{}",
+            self.watch(),
+            key("schedule", schedule),
+        )
+    }
+
+    fn watch(&self) -> String {
+        let mut watch = key("notify", self.address.to_string());
+        if let Some(maintainer) = &self.maintainer {
+            watch += &key("maintainers", vec![maintainer.to_string()]);
+        }
+        if !self.ports.is_empty() {
+            watch += &key("ports", self.ports.clone());
+        } else if self.maintainer.is_none() {
+            watch += &key("ports", vec!["*"]);
+        }
+        watch
+    }
+
+    /// How to keep the original mails out of the inbox, if there are any.
+    pub fn filter(&self) -> Option<String> {
+        let sieve = |folder: &str| {
+            format!(
+                "    if address :is \"from\" \"{SENDER}\" {{\n        fileinto {folder:?};\n        stop;\n    }}"
+            )
+        };
+        Some(match &self.inbox {
+            Inbox::Imap {
+                provider: Provider::Gmail,
+                mailbox,
+                ..
+            } => format!(
+                "In Gmail, create a filter:\n\n    From: {SENDER}\n    Skip the Inbox; Apply the label {mailbox:?}; Never send it to Spam\n    Also apply filter to matching conversations"
+            ),
+            Inbox::Imap {
+                provider: Provider::Fastmail,
+                mailbox,
+                ..
+            } => format!(
+                "In Fastmail, create the folder {mailbox:?}, and put this above the spam rules in the custom Sieve code:\n\n{}",
+                // Its Sieve separates folders by dots, and writes a dot in a name as `^`.
+                sieve(&format!(
+                    "INBOX.{}",
+                    mailbox.replace('.', "^").replace('/', ".")
+                ))
+            ),
+            Inbox::Imap {
+                provider: Provider::Other,
+                mailbox,
+                ..
+            } => format!(
+                "Create the folder {mailbox:?}, and put a rule above any spam rule. In Sieve, after `require \"fileinto\";`:\n\n{}",
+                sieve(mailbox)
+            ),
+            Inbox::Maildir(path) => format!(
+                "In ~/.procmailrc, above any spam rule:\n\n    :0\n    * ^From:.*{}\n    \"{}/\"",
+                SENDER.replace('.', "\\."),
+                path.replacen('~', "$HOME", 1).trim_end_matches('/')
+            ),
+            Inbox::Poudriere { .. } => return None,
+        })
+    }
+}
+
+fn local_delivery() -> String {
+    if Path::new(SENDMAIL).exists() {
+        key("kind", "sendmail") + &key("command", SENDMAIL)
+    } else {
+        "kind = \"stdout\"  # no sendmail was found; \"smtp\" and \"maildir\" also deliver\n".into()
+    }
+}
