@@ -224,3 +224,12 @@ fn flat(text: &str) -> String {
 fn assert_says(text: &str, words: &str) {
     assert!(flat(text).contains(words), "{words:?} is not in:\n{text}");
 }
+
+/// The numbers in a digest's sentence of totals: all its mails, and then each part of them.
+fn totals(text: &str) -> Vec<usize> {
+    let sentence = text
+        .rsplit_once("\nOf ")
+        .and_then(|(_, rest)| rest.split('.').next());
+    let words = sentence.unwrap_or_default().split_whitespace();
+    words.filter_map(|word| word.parse().ok()).collect()
+}

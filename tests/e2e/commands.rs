@@ -207,9 +207,9 @@ fn a_mute_link_works_once_for_its_recipient_and_its_error() {
         assert_says(
             &digest.text,
             if is_mine {
-                "as you asked 2 mails = 1 above + 1 muted"
+                "as you asked Of 2 mails, 1 is above, 1 is muted."
             } else {
-                "2 mails = 1 above + 1 repeat"
+                "Of 2 mails, 1 is above, 1 repeats what you know."
             },
         );
     }

@@ -149,9 +149,9 @@ fn nixbot_by_a_pages_link_and_by_a_builds() {
     let text = rig.one_digest();
     assert_says(
         &text,
-        "Reported on aarch64-linux. In github/me/tools. The log was gone (404)",
+        "Fails on aarch64-linux. In github/me/tools. The log was gone (404)",
     );
-    assert_says(&text, "2 mails = 1 above + 1 repeat");
+    assert_says(&text, "Of 2 mails, 1 is above, 1 repeats what you know.");
 
     rig.publish(
         &format!("api/{repo}/3/failures"),
@@ -238,7 +238,7 @@ fn llvms_gn_bot_by_any_link_of_a_run() {
         &text,
         "1 NEW llvm building KeyError: 'LLVM_ENABLE_TELEMETRY'",
     );
-    assert_says(&text, "1 mail = 1 above");
+    assert_says(&text, "Of 1 mail, 1 is above.");
     rig.ok(&format!(
         "submit {}/linux/2/summary.html --port llvm --target linux",
         web.url()
@@ -323,7 +323,7 @@ fn a_submitted_log_counts_once_and_goes_by_the_flags_or_else_its_text() {
     rig.fails("submit missing", 66);
     (0..2).for_each(|_| drop(rig.ok("submit failing --port ledger --target x")));
     assert!(!rig.path("state/state.sqlite").exists());
-    assert_says(&rig.one_digest(), "1 mail = 1 above");
+    assert_says(&rig.one_digest(), "Of 1 mail, 1 is above.");
     assert!(files_in(&rig.path("state/spool")).is_empty());
     let _daemon = rig.daemon();
     rig.ok("submit failing --port ledger --target x --succeeded");
@@ -358,7 +358,7 @@ fn submit_takes_mail_as_procmail_gives_it() {
         let ran = finish(&mut rig.command("submit"), input.as_bytes());
         assert_eq!((ran.code, ran.out + &ran.err), (Some(0), String::new()));
     }
-    assert_says(&rig.one_digest(), "2 mails = 2 above");
+    assert_says(&rig.one_digest(), "Of 2 mails, 2 are above.");
     for config in ["spool_dir = 'password/spool'", "not a config"] {
         rig.configure(&[config]);
         assert_eq!(

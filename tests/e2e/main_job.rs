@@ -51,7 +51,7 @@ fn assert_is_the_mornings(digest: &Digest) {
         &digest.text,
         "1 NEW misc/one build unknown type name 'u8' 2 NEW misc/two build undefined symbol: mesh_init",
     );
-    assert_says(&digest.text, "4 mails = 4 above");
+    assert_says(&digest.text, "Of 4 mails, 4 are above.");
     assert!(
         digest.text.contains(CLUSTER)
             && !digest.text.contains("localhost")
@@ -86,7 +86,7 @@ fn through_dovecot_nginx_and_smtp_over_tls() {
             &rig.ok("check"),
             "5 recent reports, 4 watched, the newest from 20",
         );
-        assert_says(&rig.ok("preview"), "4 mails = 4 above");
+        assert_says(&rig.ok("preview"), "Of 4 mails, 4 are above.");
         assert!(rig.digests().is_empty());
         rig.ok("run --once");
         let [digest] = &rig.digests()[..] else {
@@ -144,7 +144,10 @@ fn through_a_maildir_with_the_daemon_running() {
         .unwrap();
     }
     rig.receive(new_error(&rig));
-    assert_says(&rig.wait_for_digest("CHANGED").text, "1 mail = 1 above");
+    assert_says(
+        &rig.wait_for_digest("CHANGED").text,
+        "Of 1 mail, 1 is above.",
+    );
     assert_eq!(
         (daemon.stop(), files_in(&rig.path("inbox/cur")).len()),
         (Some(0), 8)

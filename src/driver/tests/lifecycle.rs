@@ -29,7 +29,7 @@ fn the_same_error_again_is_only_counted() {
     let text = timeline.carried_along();
     assert_says(
         &text,
-        "STILL FAILING 1 port, same errors, the oldest for 3 days 3 mails = 1 above + 2 repeats",
+        "STILL FAILING 1 port, same errors, the oldest for 3 days Of 3 mails, 1 is above, 2 repeat what you know.",
     );
     assert!(!text.contains("png.h"));
 }
@@ -265,13 +265,13 @@ fn build_data_ranks_the_items_and_finds_what_no_mail_reported() {
     let text = timeline.tomorrow();
     assert_says(&text, "1 NEW z/named");
     assert_says(&text, "At least 38 ports skipped. No mail reported this");
-    assert_says(&text, "Reported on 144i386-quarterly, 151amd64-default.");
-    assert!(text.contains("2 mails = 2 above") && !text.contains("strangers"));
+    assert_says(&text, "Fails on 144i386-quarterly, 151amd64-default.");
+    assert!(text.contains("Of 2 mails, 2 are above.") && !text.contains("strangers"));
     timeline.receive(&its_mail);
     let text = timeline.tomorrow();
     assert_says(&text, "error: at last");
-    assert_says(&text, "1 mail = 1 repeat");
-    assert_says(&timeline.carried_along(), "1 mail = 1 above");
+    assert_says(&text, "Of 1 mail, 1 repeats what you know.");
+    assert_says(&timeline.carried_along(), "Of 1 mail, 1 is above.");
 }
 
 #[test]
@@ -314,8 +314,8 @@ fn a_storm_is_one_mail_within_the_limit_that_says_what_it_left_out() {
                 .split(|b| *b == b'\n')
                 .all(|line| line.len() <= 998)
     );
-    assert_says(&digest.text, "are left out");
-    assert_says(&digest.text, "3,000 mails = 3,000 above");
+    assert_says(&digest.text, "Cut to keep this mail small:");
+    assert_says(&digest.text, "Of 3,000 mails, 3,000 are above.");
     assert_eq!(
         (0..3000)
             .filter(|n| !digest.text.contains(&format!("science/port{n}")))
@@ -357,15 +357,13 @@ fn the_order_and_repetition_of_mails_do_not_matter() {
                 chunk.iter().for_each(|mail| timeline.receive(mail));
                 digests.extend(timeline.run(Mode::SendNow));
             }
-            for totals in digests
-                .iter()
-                .filter_map(|digest| digest.text.trim_end().lines().last())
-            {
-                let numbers: Vec<usize> = totals
-                    .split(' ')
-                    .filter_map(|word| word.parse().ok())
-                    .collect();
-                assert_eq!(numbers[0], numbers[1..].iter().sum::<usize>(), "{totals}");
+            for digest in &digests {
+                let numbers = totals(&digest.text);
+                assert_eq!(
+                    numbers[0],
+                    numbers[1..].iter().sum::<usize>(),
+                    "{numbers:?}"
+                );
                 counted += numbers[0];
             }
             assert_eq!(counted + timeline.read(Store::reports_waiting), 40);
@@ -479,7 +477,7 @@ fn every_maintainer_that_a_sender_mails_is_told_once() {
         );
         for digest in digests {
             assert_says(&digest.text, news);
-            assert_says(&digest.text, "1 mail = 1 above");
+            assert_says(&digest.text, "Of 1 mail, 1 is above.");
         }
     }
 }

@@ -19,7 +19,7 @@ fn a_new_watch_picks_up_recent_reports_and_a_restored_one_repeats_nothing() {
         1,
         "only watched logs are fetched"
     );
-    assert_says(&timeline.tomorrow(), "1 mail = 1 above");
+    assert_says(&timeline.tomorrow(), "Of 1 mail, 1 is above.");
     let mut timeline = timeline.with_config(DAILY);
     assert_eq!(timeline.read(Store::logs_waiting), 2);
     let text = timeline.tomorrow();
@@ -42,7 +42,7 @@ fn a_new_recipient_hears_of_open_failures_of_any_age_and_of_no_old_fix() {
     timeline.after(days(100));
     let text = timeline.with_config(WEEKLY).tomorrow();
     assert_says(&text, "1 NEW a/one");
-    assert_says(&text, "Last seen on 5 Oct 2026.");
+    assert_says(&text, "Last seen on 5 Oct.");
     assert!(!text.contains("a/two"));
 }
 

@@ -113,17 +113,7 @@ impl Inbox {
                 self.thinks_open.insert(port);
             }
         }
-        let totals = digest
-            .text
-            .trim_end()
-            .lines()
-            .last()
-            .filter(|line| line.contains(" = "));
-        let numbers: Vec<usize> = totals
-            .unwrap_or_default()
-            .split(' ')
-            .filter_map(|word| word.parse().ok())
-            .collect();
+        let numbers = totals(&digest.text);
         if let Some((total, parts)) = numbers.split_first() {
             if *total != parts.iter().sum::<usize>() {
                 return Err(format!("the totals do not add up: {numbers:?}"));
