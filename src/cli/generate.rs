@@ -1,4 +1,6 @@
-//! `generate`: the man page and shell completions, from the same definition as `--help`.
+//! `generate`: the man pages, and shell completions from the same definition as `--help`.
+
+mod config_man;
 
 use anyhow::Result;
 use clap::{CommandFactory, ValueEnum};
@@ -13,7 +15,10 @@ pub struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum What {
+    /// fallout-digest(1), on the commands
     Man,
+    /// fallout-digest(5), on the config file
+    ConfigMan,
     Bash,
     Zsh,
     Fish,
@@ -22,6 +27,7 @@ enum What {
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     let text = match args.what {
         What::Man => man_page(Cli::command())?,
+        What::ConfigMan => config_man::page().into_bytes(),
         What::Bash => completions(Shell::Bash),
         What::Zsh => completions(Shell::Zsh),
         What::Fish => completions(Shell::Fish),

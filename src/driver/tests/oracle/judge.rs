@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::farm::{Farm, NOISE_MARK, PORTS};
 use crate::digest::Digest;
+use crate::driver::tests::totals;
 use crate::time::Time;
 
 /// The labels of the paragraphs that name ports without showing their errors.
