@@ -2,8 +2,6 @@
 
 mod build;
 pub mod summary;
-#[cfg(test)]
-mod tests;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -43,7 +41,6 @@ pub struct Case<'a> {
 /// The regressions of one family or cause, or a single one.
 pub struct Group<'a> {
     pub title: String,
-
     pub cases: Vec<Case<'a>>,
     pub suspects: Vec<Suspect>,
     changes: Tally,

@@ -265,6 +265,9 @@ fn init_writes_a_config_that_works() {
         );
         rig.ok("list");
     }
+    rig.ok("init --force --preset imap --address me@example.org --host imap.example.org --smtp-host smtp.example.org");
+    assert_says(&rig.read("config.toml"), "host = \"imap.example.org\"");
+    rig.ok("list");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod browser;
+mod channels;
 mod commands;
 mod crashes;
 mod delivery;
@@ -9,9 +10,13 @@ mod farms;
 mod imap;
 mod log_hosts;
 mod main_job;
+mod metrics;
+mod planning;
+mod poudriere;
 mod project;
 mod providers;
 mod rig;
 mod service;
 mod silence;
+mod triage;
 mod upgrade;

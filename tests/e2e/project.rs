@@ -59,6 +59,23 @@ fn the_docs_list_every_category() {
     }
 }
 
+#[test]
+fn the_configs_man_page_is_sound_and_has_the_keys() {
+    let rig = Rig::new();
+    let page = rig.ok("generate config-man");
+    let mandoc = |flags: &[&str]| finish(rig.program("mandoc").args(flags), page.as_bytes());
+    let lint = mandoc(&["-Tlint", "-Wwarning"]);
+    assert_eq!(lint.out + &lint.err, "");
+    let html = mandoc(&["-Thtml"]).out;
+    let reference = doc("config.md");
+    for key in Regex::new(r"(?m)^\| `(\w+)`")
+        .unwrap()
+        .captures_iter(&reference)
+    {
+        assert!(html.contains(&key[1]), "{}", &key[1]);
+    }
+}
+
 /// The Rust code of a module, without its files of tests.
 fn source_of(path: &Path) -> String {
     if path.file_stem().unwrap() == "tests" {

@@ -1,13 +1,13 @@
 //! Small servers on loopback that misbehave where real ones will not.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 pub struct Fake {
     pub port: u16,
-    /// Each request's head, or each command.
+    /// Each request, or each command.
     heard: Arc<Mutex<Vec<String>>>,
 }
 
@@ -44,12 +44,18 @@ impl Fake {
         answer: impl Fn(&str, &mut TcpStream) -> std::io::Result<()> + Send + Sync + 'static,
     ) -> Fake {
         Fake::serve(move |mut stream, hear| {
-            let head: Vec<_> = BufReader::new(&stream)
+            let mut reader = BufReader::new(&stream);
+            let head: Vec<_> = (&mut reader)
                 .lines()
                 .map_while(Result::ok)
                 .take_while(|line| !line.is_empty())
                 .collect();
-            hear(&head.join("\n"));
+            let length = head
+                .iter()
+                .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+            let body =
+                std::io::read_to_string(reader.take(length.unwrap_or(0))).unwrap_or_default();
+            hear(&format!("{}\n\n{body}", head.join("\n")));
             // The client hanging up is what many of these tests expect.
             let _ = answer(
                 head.first()

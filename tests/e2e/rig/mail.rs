@@ -25,6 +25,9 @@ pub struct Fallout {
     pub error: String,
     pub time: Timestamp,
     pub link: Option<String>,
+    pub flavor: Option<String>,
+    /// The packages that are installed for the build.
+    pub dependencies: Vec<String>,
 }
 
 impl Fallout {
@@ -35,6 +38,8 @@ impl Fallout {
             error: error.into(),
             time: next_time(),
             link: None,
+            flavor: None,
+            dependencies: Vec::new(),
         }
     }
 
@@ -52,8 +57,28 @@ impl Fallout {
         }
     }
 
+    pub fn flavored(self, flavor: &str) -> Fallout {
+        Fallout {
+            flavor: Some(flavor.into()),
+            ..self
+        }
+    }
+
+    /// `packages` is split at spaces.
+    pub fn with(self, packages: &str) -> Fallout {
+        Fallout {
+            dependencies: packages.split(' ').map(String::from).collect(),
+            ..self
+        }
+    }
+
     pub fn package(&self) -> String {
-        format!("{}-1.0", self.port.rsplit('/').next().unwrap())
+        let prefix = self
+            .flavor
+            .as_ref()
+            .map(|flavor| format!("{flavor}-"))
+            .unwrap_or_default();
+        format!("{prefix}{}-1.0", self.port.rsplit('/').next().unwrap())
     }
 
     pub fn build(&self) -> String {
@@ -70,12 +95,32 @@ impl Fallout {
         )
     }
 
-    fn frame(&self, output: &str) -> String {
+    /// The log up to the start of the build phase.
+    fn preparation(&self) -> String {
         let Fallout { port, time, .. } = self;
-        format!(
+        let mut text = format!(
             "=>> Building {port}\nbuild started at {time}\nport directory: /usr/ports/{port}\n---Begin Environment---\nX=a.c:1:1: error: cached\n\
-            ---End Environment---\n====<phase: build          >====\n{output}\n*** Error code 1\n\nStop.\n"
+            ---End Environment---\n"
+        );
+        if !self.dependencies.is_empty() {
+            text += "====<phase: lib-depends    >====\n";
+        }
+        for package in &self.dependencies {
+            text += &format!("[job-01] Installing {package}...\n");
+        }
+        text + "====<phase: build          >====\n"
+    }
+
+    fn frame(&self, output: &str) -> String {
+        format!(
+            "{}{output}\n*** Error code 1\n\nStop.\n",
+            self.preparation()
         )
+    }
+
+    /// The log that the same build would have had if it had succeeded.
+    pub fn good_log(&self) -> String {
+        self.preparation() + "====<phase: package        >====\nbuild time: 00:00:01\n"
     }
 
     pub fn log(&self) -> String {

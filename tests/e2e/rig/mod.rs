@@ -1,5 +1,6 @@
 //! A temporary installation: a folder with a config, a maildir and a state.
 
+pub mod bulk;
 pub mod fakes;
 pub mod mail;
 pub mod servers;
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
+pub use bulk::Bulk;
 pub use mail::{Digest, Fallout};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_fallout-digest");
