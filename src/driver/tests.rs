@@ -4,6 +4,7 @@ mod blindness;
 mod cluster;
 mod deadlines;
 mod fake;
+mod good_builds;
 mod lifecycle;
 mod oracle;
 mod scheduling;

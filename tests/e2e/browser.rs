@@ -140,3 +140,73 @@ fn the_site_filters_sorts_and_links_from_a_folder() {
         expected
     );
 }
+
+#[test]
+fn a_filter_is_kept_in_the_address_and_finds_what_fails_only_on_one_target() {
+    let rig = Rig::simple("");
+    let error = |name| {
+        format!(
+            "{name}.c:1:1: error: {} logo@2x.png late_{name}",
+            "word ".repeat(30)
+        )
+    };
+    for (name, jail) in [
+        ("narrow", "144i386-default"),
+        ("both", "144i386-default"),
+        ("both", "151amd64-default"),
+        ("wide", "151amd64-default"),
+    ] {
+        rig.receive(
+            Fallout::new(&format!("misc/{name}"), &error(name))
+                .on(jail)
+                .mail(),
+        );
+    }
+    rig.send_now();
+    rig.ok("report --html site");
+    let script = r#"
+        const shown = () => [...page().querySelectorAll("tbody tr")].filter((row) => row.offsetHeight);
+        const ports = () => shown().map((row) => row.cells[0].textContent).sort().join(" ");
+        const set = (id, choice) => Object.assign(page().getElementById(id), choice).dispatchEvent(new Event("input"));
+        const load = (go) => new Promise((done) => { frame.onload = () => setTimeout(done); go(); });
+        const seen = { targets: shown()[0].querySelector(".extent").innerText.includes("144i386") };
+        for (const words of ["wide.c", "late_wide", "logo@2x.png", "failure-", ""]) {
+            set("filter", { value: words });
+            seen[words] = shown().length;
+        }
+        set("on", { value: "i386" });
+        seen.on = ports();
+        set("only", { checked: true });
+        const address = frame.contentWindow.location.href;
+        await load(() => frame.contentWindow.location.reload());
+        seen.reloaded = ports();
+        await follow(shown()[0].querySelector("a"));
+        await load(() => history.back());
+        seen.back = ports();
+        await load(() => (frame.src = "about:blank"));
+        await load(() => (frame.src = address));
+        return { ...seen, shared: ports(), sound: sound() };"#;
+    let expected = json!({
+        "targets": true, "wide.c": 1, "late_wide": 1, "logo@2x.png": 3, "failure-": 0, "": 3,
+        "on": "misc/both misc/narrow",
+        "reloaded": "misc/narrow", "back": "misc/narrow", "shared": "misc/narrow", "sound": true,
+    });
+    assert_eq!(
+        in_browser(&rig, "site/index.html", 375, &format!("{SOUND}{script}")),
+        expected
+    );
+}
+
+#[test]
+fn the_grid_says_when_columns_are_out_of_sight() {
+    let rig = awkward();
+    rig.send_now();
+    rig.ok("report --html site");
+    let script = r#"return [page().getElementById("more").offsetHeight > 0, getComputedStyle(page().querySelector("th")).position];"#;
+    for (width, has_cue) in [(375, true), (1400, false)] {
+        assert_eq!(
+            in_browser(&rig, "site/grid.html", width, script),
+            json!([has_cue, "sticky"])
+        );
+    }
+}
