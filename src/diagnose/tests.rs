@@ -625,6 +625,7 @@ fn paths_times_and_progress_leave_the_fingerprint_alone() {
         .iter()
         .map(|log| String::from_utf8_lossy(log))
     {
+        let original = diagnose(&log).diagnosis.evidence;
         let moved = log
             .replace(
                 "/wrkdirs/usr/ports/",
@@ -646,8 +647,8 @@ fn paths_times_and_progress_leave_the_fingerprint_alone() {
             })
             .collect();
         assert_eq!(
-            diagnose(&noisy).diagnosis.evidence.fingerprints()[0],
-            diagnose(&log).diagnosis.evidence.fingerprints()[0],
+            diagnose(&noisy).diagnosis.evidence.fingerprints().first(),
+            original.fingerprints().first(),
             "{noisy}"
         );
     }

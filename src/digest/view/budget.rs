@@ -29,15 +29,14 @@ impl Budget {
     /// that was the last. Each step takes a fifth from the first amount that is above its floor.
     pub fn smaller(self, excerpts: usize) -> Option<Budget> {
         type Amount = fn(&mut Budget) -> &mut usize;
-        let steps: [(Amount, usize); 11] = [
+        let steps: [(Amount, usize); 10] = [
             (|budget| &mut budget.excerpts, 10),
             (|budget| &mut budget.html_lines, 20),
             (|budget| &mut budget.excerpts, 3),
             (|budget| &mut budget.rows, ROWS_KEPT),
             (|budget| &mut budget.members, 10),
-            (|budget| &mut budget.names, 1000),
-            (|budget| &mut budget.excerpts, 0),
             (|budget| &mut budget.html_lines, 3),
+            (|budget| &mut budget.excerpts, 0),
             (|budget| &mut budget.names, 100),
             (|budget| &mut budget.rows, 3),
             (|budget| &mut budget.names, 10),

@@ -9,7 +9,7 @@ fn told() -> Timeline {
     timeline.fail("a/one", I386, HEADER);
     assert_says(
         &timeline.tomorrow(),
-        "1 NEW a/one build 'png.h' file not found",
+        "1 NEW a/one both jails 'png.h' file not found",
     );
     timeline
 }
@@ -79,14 +79,14 @@ fn a_spread_is_a_note() {
     timeline.tomorrow_is_silent();
     assert_says(
         &timeline.carried_along(),
-        "NOTE a/one has spread from main to a release",
+        "Has spread from main to a release (151amd64-default): a/one",
     );
     timeline.fail("a/one", I386, HEADER);
     assert_says(
         &timeline.carried_along(),
-        "NOTE a/one has spread to quarterly",
+        "Has spread to quarterly (144i386-quarterly): a/one",
     );
-    assert!(!timeline.carried_along().contains("NOTE"));
+    assert!(!timeline.carried_along().contains("spread"));
 }
 
 #[test]
@@ -200,7 +200,10 @@ fn a_cut_mail_that_shows_nothing_joins_the_open_failure_in_its_phase() {
     timeline.fail("a/one", AMD64, "nothing to see");
     timeline.tomorrow_is_silent();
     timeline.fail("a/two", AMD64, "nothing to see");
-    assert_says(&timeline.tomorrow(), "1 NEW a/two build no error found");
+    assert_says(
+        &timeline.tomorrow(),
+        "1 NEW a/two amd64 so far no error found",
+    );
     timeline.fail("a/two", I386, SYMBOL);
     assert_eq!(timeline.open()[1].targets(), [I386, AMD64]);
 }
@@ -323,6 +326,7 @@ fn a_storm_is_one_mail_within_the_limit_that_says_what_it_left_out() {
         0,
         "names are cut last"
     );
+    assert!(digest.text.matches("https://").count() >= 100);
     timeline.tomorrow_is_silent();
 }
 
@@ -444,7 +448,10 @@ fn a_different_error_in_a_late_log_is_news() {
     timeline.fail("a/one", MAIN, "nothing to see");
     timeline.carried_along();
     timeline.fetched(2, SYMBOL);
-    assert_says(&timeline.tomorrow(), "1 NEW a/one build undefined symbol");
+    assert_says(
+        &timeline.tomorrow(),
+        "1 NEW a/one amd64 so far undefined symbol",
+    );
 }
 
 fn hydra(status: &str, build: u32, to: &str, time: Time) -> String {

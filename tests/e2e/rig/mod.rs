@@ -16,7 +16,6 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-pub use bulk::Bulk;
 pub use mail::{Digest, Fallout};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_fallout-digest");

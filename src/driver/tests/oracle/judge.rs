@@ -186,7 +186,9 @@ fn section(text: &str, label: &str) -> String {
 
 fn calls_fixed(text: &str, port: &str) -> bool {
     let fixed = section(text, "FIXED");
-    fixed.contains(port) && !fixed.contains(&format!("{port} (one of its errors)"))
+    fixed
+        .split(", ")
+        .any(|fix| fix.contains(port) && !fix.contains("(one of its errors)"))
 }
 
 /// Wherever the product was mailed a failure of the port, a later build has succeeded.
