@@ -2,6 +2,7 @@
 
 pub mod links;
 mod message;
+mod shorten;
 pub mod story;
 mod view;
 pub mod wording;
@@ -22,6 +23,7 @@ use crate::address::Address;
 use crate::time::Time;
 use crate::track::news::News;
 use crate::track::{Failure, FailureId, Id, PortChange, StoredReport};
+pub use shorten::shortened;
 use view::Budget;
 
 /// Gmail clips a mail near 102 KB, and relays add headers.

@@ -43,7 +43,7 @@ pub fn facts(dossier: &Dossier, calendar: Calendar) -> Vec<String> {
     let mut sentences = match failure.state(calendar.now) {
         State::Failing => vec![place(&extent)],
         State::NotSeen => vec![format!(
-            "It failed on {}, and has not been reported for over 21 days. It is not known to be fixed.",
+            "Failed on {}; not seen for 21 days, and not known to be fixed.",
             some_of(&failure.targets(), TARGETS_NAMED)
         )],
         _ => Vec::new(),

@@ -36,19 +36,6 @@ pub fn title(bond: Bond<CauseId>, first: &Failure) -> String {
     }
 }
 
-/// At most `limit` characters of an error. Its middle is left out, since its end often has the
-/// flag, the symbol or the file.
-pub fn shortened(error: &str, limit: usize) -> String {
-    let length = error.chars().count();
-    if length <= limit {
-        return error.to_owned();
-    }
-    let last_word = error.rsplit(' ').next().unwrap_or(error).chars().count();
-    let kept = (last_word + 1).clamp(limit / 3, limit * 2 / 3);
-    let end: String = error.chars().skip(length - kept).collect();
-    format!("{}{end}", crate::sanitize::clip(error, limit - kept))
-}
-
 /// Wraps words to [`WIDTH`], indenting every line after the first. Words are never broken.
 pub fn fill(text: &str, indent: usize) -> String {
     let mut out = String::with_capacity(text.len());
@@ -172,10 +159,10 @@ pub fn suspect(suspect: &Suspect) -> String {
     format!("Suspect: {}; {}.", suspect.change, suspect.reason)
 }
 
-/// A day as a digest writes it. The year is left out where it can only be one.
+/// A day as a digest writes it. One of the last month needs no year.
 pub fn day(time: Time, now: Time, zone: &TimeZone) -> String {
     time.format(
-        if now.since(time) < days(300) {
+        if now.since(time) < days(32) {
             "%-d %b"
         } else {
             "%-d %b %Y"

@@ -10,12 +10,12 @@ use url::Url;
 
 pub use super::client::Validators;
 use super::{Ask, Fetcher, Unavailable, parse_json};
-use crate::report::build_data::{BUILDS_KEPT, BuildData, BuilderIndex, JailIndex, Listed, Stamp};
+use crate::report::build_data::{
+    BUILD_LIMIT, BUILDS_KEPT, BuildData, BuilderIndex, JailIndex, Listed, Stamp,
+};
 use crate::time::{HOUR, Time};
 use crate::unpack::Packed;
 
-/// The cluster's largest builds have some tens of megabytes of data.
-pub const BUILD_LIMIT: u64 = 100 << 20;
 /// A jail's index grows by less than a kilobyte with each build.
 const INDEX_LIMIT: u64 = 32 << 20;
 /// The data of a build older than this many is not expected to turn up later.

@@ -21,7 +21,7 @@ use crate::report::build_data::{Build, BuildData, Listed};
 use crate::store::{JailRow, PortId};
 use crate::time::{HOUR, Time};
 use crate::track::builds::Jail;
-use crate::track::{Failure, FailureId, GoodBuild, State};
+use crate::track::{Failure, FailureId, GoodBuild};
 use crate::unpack::Packed;
 
 /// How far another jail is searched for a build to fall back on. Only a recent one shows that the
@@ -105,7 +105,7 @@ impl Update<'_> {
             return Ok(Vec::new());
         }
         let mut failures = self.view().watched_failures()?;
-        failures.retain(|failure| failure.poudriere && failure.state(self.now) == State::Failing);
+        failures.retain(|failure| failure.poudriere && failure.state(self.now).is_open());
         failures.sort_by_key(|failure| Reverse(failure.skipped()));
         let mut errands = BTreeMap::new();
         for failure in &failures {

@@ -14,6 +14,9 @@ use crate::hash::stable_hash;
 use crate::sanitize::one_line;
 use crate::time::Time;
 
+/// The most bytes of one build's data. The cluster's largest builds have some tens of megabytes.
+pub const BUILD_LIMIT: u64 = 100 << 20;
+
 /// How many of a jail's builds are looked at. Builds are incremental, so a fix is listed by one
 /// of them only. This many are months of the cluster's.
 pub const BUILDS_KEPT: usize = 30;

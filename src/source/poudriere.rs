@@ -13,9 +13,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::{FileKey, Position, Progress};
-use crate::fetch::build_data::BUILD_LIMIT;
 use crate::hash::stable_hash;
-use crate::report::build_data::{BuildData, Entry};
+use crate::report::build_data::{BUILD_LIMIT, BuildData, Entry};
 use crate::time::Time;
 
 const DATA: &str = ".data.json";

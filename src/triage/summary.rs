@@ -2,7 +2,7 @@
 
 use super::{Case, Group, Reference, Triage, by_maintainer};
 use crate::counts::{count, number};
-use crate::digest::wording;
+use crate::digest::{self, wording};
 use crate::sanitize::clip;
 
 /// Keeps a port's error on one or two lines.
@@ -184,7 +184,7 @@ fn line(case: &Case, order: Order) -> PortLine {
         details,
         errors: errors
             .iter()
-            .map(|error| wording::shortened(error, ERROR_LENGTH))
+            .map(|error| digest::shortened(error, ERROR_LENGTH))
             .collect(),
     }
 }

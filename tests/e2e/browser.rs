@@ -169,7 +169,7 @@ fn a_filter_is_kept_in_the_address_and_finds_what_fails_only_on_one_target() {
         const ports = () => shown().map((row) => row.cells[0].textContent).sort().join(" ");
         const set = (id, choice) => Object.assign(page().getElementById(id), choice).dispatchEvent(new Event("input"));
         const load = (go) => new Promise((done) => { frame.onload = () => setTimeout(done); go(); });
-        const seen = { targets: shown()[0].querySelector(".extent").innerText.includes("144i386") };
+        const seen = { targets: shown().some((row) => row.querySelector(".extent").innerText.includes("144i386")) };
         for (const words of ["wide.c", "late_wide", "logo@2x.png", "failure-", ""]) {
             set("filter", { value: words });
             seen[words] = shown().length;

@@ -21,7 +21,7 @@ fn field(rig: &Rig, port: &str, name: &str) -> String {
 #[test]
 fn list_filters() {
     let rig = demo();
-    assert_eq!(rig.listed("").len(), 12);
+    assert_eq!(rig.listed("").len(), 15);
     assert_eq!(rig.listed("--port MATH/*"), ["math/widefloat"]);
     assert_eq!(
         rig.listed("--maintainer bob@* --target *i386*"),
@@ -44,12 +44,14 @@ fn show_gives_what_it_takes_to_act() {
     insta::assert_snapshot!(rig.ok("show math/widefloat"));
     let cause = rig.ok(&format!("show {}", field(&rig, "net/ringd", "cause")));
     assert!(
-        cause.contains("graphics/pixmill, net/ringd") && cause.contains("BROKEN_FreeBSD_16=\t"),
+        ["a cause of 3 ports", "graphics/pixmill", "net/ringd"]
+            .iter()
+            .all(|words| cause.contains(words)),
         "{cause}"
     );
     assert_eq!(
         rig.json(&format!("show {}", field(&rig, "science/orbitsim", "id")))[0]["broken"][0],
-        "BROKEN_aarch64=\tfails to stage: install: cannot stat 'orbitsim': No such file or directory"
+        "BROKEN_FreeBSD_15_aarch64=\tfails to stage: install: cannot stat 'orbitsim': No such file or directory"
     );
     assert!(
         rig.ok("show graphics/pixmill --log")
@@ -138,7 +140,7 @@ fn a_mute_holds_until_it_is_ended() {
         .find(|digest| digest.to.starts_with("alice"))
         .unwrap();
     assert!(
-        alices.text.contains("+ 16 muted")
+        alices.text.contains("16 are muted")
             && !alices.text.contains("meshkit")
             && !alices.text.contains("uint32_t"),
         "{}",
@@ -277,7 +279,7 @@ fn report_replaces_only_its_own_site_and_shows_no_address_or_note() {
     assert_says(&rig.fails("report --html inbox", 1), "holds other files");
     rig.ok("report --html site");
     rig.write("site/stale.html", "");
-    assert_eq!(rig.json("report --html site")["open_failures"], 12);
+    assert_eq!(rig.json("report --html site")["open_failures"], 15);
     let files = files_in(&rig.path("site"));
     assert!(files.len() > 16 && !rig.path("site/stale.html").exists());
     for text in files

@@ -79,7 +79,7 @@ fn hydra_with_its_logs_in_a_cache() {
         rig.receive(hydra_mail(&web, "Failed", job, build));
         assert_says(
             &rig.one_digest(),
-            &format!("1 NEW {job} buildPhase {NIX_ERROR}"),
+            "1 NEW {job} x86_64-linux implicit… 'ledger_open'…",
         );
     }
     rig.receive(hydra_mail(&web, "Success", "two", 4));
@@ -234,10 +234,7 @@ fn llvms_gn_bot_by_any_link_of_a_run() {
         ));
     }
     let text = rig.one_digest();
-    assert_says(
-        &text,
-        "1 NEW llvm building KeyError: 'LLVM_ENABLE_TELEMETRY'",
-    );
+    assert_says(&text, "1 NEW llvm linux KeyError: 'LLVM_ENABLE_TELEMETRY'");
     assert_says(&text, "Of 1 mail, 1 is above.");
     rig.ok(&format!(
         "submit {}/linux/2/summary.html --port llvm --target linux",
@@ -266,7 +263,7 @@ fn buildbot_by_its_text_and_html_mails() {
             rig.publish(&format!("{path}.answer"), answer.as_str().unwrap());
         }
         rig.receive(fixture(&format!("buildbot/failed-{kind}.eml")));
-        assert_says(&rig.one_digest(), "1 NEW gauge compile unknown type name");
+        assert_says(&rig.one_digest(), "1 NEW gauge default unknown type name");
         rig.receive(fixture(&format!("buildbot/restored-{kind}.eml")));
         assert_says(&rig.one_digest(), "FIXED gauge");
     }
@@ -323,7 +320,7 @@ fn a_submitted_log_counts_once_and_goes_by_the_flags_or_else_its_text() {
     rig.fails("submit missing", 66);
     (0..2).for_each(|_| drop(rig.ok("submit failing --port ledger --target x")));
     assert!(!rig.path("state/state.sqlite").exists());
-    assert_says(&rig.one_digest(), "Of 1 mail, 1 is above.");
+    assert_says(&rig.one_digest(), "1 report comes down to 1 problem.");
     assert!(files_in(&rig.path("state/spool")).is_empty());
     let _daemon = rig.daemon();
     rig.ok("submit failing --port ledger --target x --succeeded");
@@ -535,6 +532,9 @@ fn a_log_counts_once_with_its_mail_in_either_order_and_follows_the_build_data() 
             r#"{"ports": {"built": [{"origin": "a/x", "pkgname": "x-2"}]}}"#,
         );
         assert_says(&rig.one_digest(), "FIXED a/x");
-        assert_says(&rig.ok("show a/x"), "x-2 built");
+        assert_says(
+            &rig.ok("show a/x"),
+            "jail fixed 2026-01-05 2026-01-05 2026-01-06",
+        );
     }
 }

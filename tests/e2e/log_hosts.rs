@@ -312,6 +312,9 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
             "200 /.data.json",
             "200 /running/.data.json",
             "200 /second/.data.json",
+            // These two look for a good build to compare with, once.
+            "200 /.data.json",
+            "404 /beefy1/data/144i386-default/.data.json",
             "304 /.data.json",
             "200 /.data.json",
             "200 /second/.data.json"

@@ -49,7 +49,7 @@ fn assert_is_the_mornings(digest: &Digest) {
     );
     assert_says(
         &digest.text,
-        "1 NEW misc/one build unknown type name 'u8' 2 NEW misc/two build undefined symbol: mesh_init",
+        "1 NEW misc/one all 3 jails unknown type name 'u8' 2 NEW misc/two amd64 so far undefined symbol: mesh_init",
     );
     assert_says(&digest.text, "Of 4 mails, 4 are above.");
     assert!(

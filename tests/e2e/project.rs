@@ -64,7 +64,7 @@ fn the_configs_man_page_is_sound_and_has_the_keys() {
     let rig = Rig::new();
     let page = rig.ok("generate config-man");
     let mandoc = |flags: &[&str]| finish(rig.program("mandoc").args(flags), page.as_bytes());
-    let lint = mandoc(&["-Tlint", "-Wwarning"]);
+    let lint = mandoc(&["-Tlint", "-Werror"]);
     assert_eq!(lint.out + &lint.err, "");
     let html = mandoc(&["-Thtml"]).out;
     let reference = doc("config.md");

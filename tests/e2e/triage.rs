@@ -65,7 +65,7 @@ fn a_submitted_success_serves_as_the_good_build() {
 
 /// A reference run in `runs/151amd64-default/old`, and a run beside it in `new`.
 fn two_runs() -> Rig {
-    let rig = Rig::new();
+    let rig = Rig::simple("");
     let before = |port, error| Fallout::new(port, error).with(BEFORE);
     let after = |port, error| Fallout::new(port, error).with(AFTER);
     let mut old = rig.bulk("runs", "old");
@@ -196,7 +196,7 @@ fn a_triage_can_be_pasted_into_a_bug_or_published() {
 
 #[test]
 fn a_folder_without_logs_is_an_error() {
-    let rig = Rig::new();
+    let rig = Rig::simple("");
     assert_says(&rig.fails("triage missing", 1), "missing");
     assert_says(&rig.fails("triage inbox", 1), "inbox");
 }

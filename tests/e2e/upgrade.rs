@@ -15,10 +15,10 @@ const OLD_TOKEN: &str = "f3eydm.1.1.b8f1a216775817ddab69f57e";
 fn upgraded(state: &Path) -> Rig {
     let rig = Rig::new();
     rig.demo("reply_address = 'mute@example.org'", TO_MAILDIR);
-    // The state's age must not matter.
-    let config = rig
-        .read("config.toml")
-        .replace("timezone", "heartbeat = false\ntimezone");
+    // The state's age must not matter, and neither must the ports that the demo has gained since.
+    let watch =
+        "heartbeat = false\nexclude = ['comms/*', 'deskutils/*', 'sysutils/dusort']\ntimezone";
+    let config = rig.read("config.toml").replace("timezone", watch);
     rig.write("config.toml", config + FROM_MAILDIR + "since = 'all'");
     rig.write(
         "state/state.sqlite",
@@ -85,7 +85,7 @@ fn after_format_1_the_next_report_of_a_shown_error_is_no_news_even_without_the_o
             let raw = fs::read(path).unwrap();
             let mail = MessageParser::default().parse(&raw).unwrap();
             let text = mail.body_text(0).unwrap();
-            if text.contains("build started at Sat Nov  7") {
+            if text.contains("build started at Sat Nov  7") && !text.contains("llvm19") {
                 let subject = mail.subject().unwrap();
                 let text = text.replace("Sat Nov  7", "Sun Nov  8");
                 rig.receive(format!("From: pkg-fallout@example.org\nDate: Sun, 8 Nov 2026 23:00:00 +0000\nSubject: {subject}\n\n{text}"));

@@ -15,9 +15,18 @@ static LINK: LazyLock<Regex> =
 
 pub fn page() -> String {
     let mut page = Roff::new();
-    page.control("TH", ["fallout-digest", "5"])
-        .control("SH", ["NAME"])
-        .text([roman("fallout-digest - the config file, config.toml")]);
+    page.control(
+        "TH",
+        [
+            "fallout-digest",
+            "5",
+            "",
+            concat!("fallout-digest ", env!("CARGO_PKG_VERSION")),
+        ],
+    )
+    .control("SH", ["NAME"])
+    .text([roman("fallout-digest - the config file, config.toml")]);
+    let mut is_after_gap = false;
     for line in REFERENCE.lines() {
         let cells: Vec<_> = line.split('|').map(str::trim).collect();
         if let ["", key, default, meaning, ""] = cells[..] {
@@ -32,10 +41,15 @@ pub fn page() -> String {
         } else if let Some(item) = line.strip_prefix("- ") {
             page.control("IP", ["\\(bu", "2"]).text(prose(item));
         } else if line.is_empty() {
-            page.control("PP", []);
+            is_after_gap = true;
+            continue;
         } else {
+            if is_after_gap {
+                page.control("PP", []);
+            }
             page.text(prose(line.trim()));
         }
+        is_after_gap = false;
     }
     page.control("SH", ["SEE ALSO"])
         .text([bold("fallout-digest"), roman("(1)")]);

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::cli::failure_json::FailureJson;
 use crate::cli::output::{Output, Tone};
 use crate::counts::{count, number};
-use crate::digest::wording;
+use crate::digest::{self, wording};
 use crate::pipeline::View;
 use crate::time::DAY;
 use crate::track::extent::Extent;
@@ -186,7 +186,7 @@ fn print_lines(lines: &[Line], out: &mut Output) -> Result<()> {
         );
         let is_beside = room >= LEAST_ERROR_WIDTH || line.error.chars().count() <= room;
         let beside = if is_beside && !line.error.is_empty() {
-            format!("  {}", wording::shortened(&line.error, room))
+            format!("  {}", digest::shortened(&line.error, room))
         } else {
             String::new()
         };
@@ -205,7 +205,7 @@ fn print_lines(lines: &[Line], out: &mut Output) -> Result<()> {
             out.lines(&format!(
                 "{:10}{}",
                 "",
-                wording::shortened(&line.error, terminal - 10)
+                digest::shortened(&line.error, terminal - 10)
             ))?;
         }
         if let Some(note) = &line.note {

@@ -9,6 +9,7 @@ use crate::cli::comparison::ComparisonJson;
 use crate::cli::failure_json::FailureJson;
 use crate::cli::mute::MuteJson;
 use crate::cli::output::{LineJson, excerpt_json};
+use crate::digest;
 use crate::digest::story::{self, Calendar, TargetRow};
 use crate::digest::{links, wording};
 use crate::pipeline::View;
@@ -213,7 +214,7 @@ fn broken_reason(failure: &Failure) -> String {
     // A Makefile of the ports tree is ASCII.
     format!(
         "fails to {verb}: {}",
-        wording::shortened(&wording::brief(failure), 100).replace('…', "...")
+        digest::shortened(&wording::brief(failure), 100).replace('…', "...")
     )
 }
 

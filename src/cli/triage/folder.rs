@@ -10,8 +10,8 @@ use indicatif::ProgressBar;
 use url::Url;
 
 use crate::diagnose::Diagnoser;
-use crate::fetch::build_data::BUILD_LIMIT;
 use crate::fetch::log;
+use crate::report::build_data::BUILD_LIMIT;
 use crate::report::build_data::BuildData;
 use crate::time::Time;
 use crate::triage::{Build, LogFile, Run};

@@ -3,7 +3,8 @@
 use super::group::Group;
 use super::{Plan, View};
 use crate::counts::count;
-use crate::digest::wording::{shortened, some_of};
+use crate::digest::shortened;
+use crate::digest::wording::some_of;
 use crate::sanitize::{GENERIC_DOMAINS, one_line};
 
 /// Slack asks for messages of at most 4,000 characters, and splits longer ones. Mattermost takes

@@ -5,11 +5,15 @@ use serde::Serialize;
 use super::group::Group;
 use super::{Budget, HTML_NAMES, Plan};
 use crate::counts::count;
+use crate::digest::shortened;
 use crate::digest::wording::{self, ExcerptRow, WIDTH, some_of};
 use crate::digest::{Entry, links, story};
 use crate::time::days;
 use crate::track::Dossier;
 use crate::track::grouping::Bond;
+
+/// Leaves room for the link, in the line of a family's port.
+const DIFFERENCE_LENGTH: usize = 48;
 
 #[derive(Serialize)]
 pub struct Item {
@@ -132,7 +136,7 @@ impl Plan<'_> {
         let member = |(entry, difference): (&&Entry, String)| Member {
             port: self.name(entry),
             id: entry.failure.id.to_string(),
-            difference,
+            difference: shortened(&difference, DIFFERENCE_LENGTH),
             log: entry.failure.log_url.clone(),
         };
         group

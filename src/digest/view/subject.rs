@@ -3,7 +3,8 @@
 use super::Plan;
 use super::group::Group;
 use crate::counts::{count, number};
-use crate::digest::wording::{brief, shortened, some_of};
+use crate::digest::shortened;
+use crate::digest::wording::{brief, some_of};
 use crate::digest::{Occasion, Topic};
 use crate::sanitize::one_line;
 use crate::track::news::News;

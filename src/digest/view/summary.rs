@@ -6,7 +6,8 @@ use super::group::Group;
 use super::{Budget, Plan};
 use crate::counts::{count, number};
 use crate::digest::Occasion;
-use crate::digest::wording::{WIDTH, fill, shortened};
+use crate::digest::shortened;
+use crate::digest::wording::{WIDTH, fill};
 use crate::track::news::News;
 
 /// The longest label, with the space after it.

@@ -60,7 +60,7 @@ fn a_failure_is_fixed_when_every_target_builds_and_back_when_it_returns() {
     timeline.tomorrow_is_silent();
     assert_says(
         &timeline.carried_along(),
-        "a/one builds again on 151amd64-default, but not yet on 144i386-quarterly",
+        "Fixed on latest, but not on quarterly: a/one",
     );
     timeline.listed("a/one", I386, "built");
     assert_says(&timeline.tomorrow(), "FIXED a/one");

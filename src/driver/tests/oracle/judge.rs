@@ -8,11 +8,12 @@ use crate::driver::tests::totals;
 use crate::time::Time;
 
 /// The labels of the paragraphs that name ports without showing their errors.
-const STATES: [&str; 8] = [
+const STATES: [&str; 9] = [
     "NOT FIXED",
     "STILL FAILING",
     "BLOCKED",
-    "NOTE",
+    "Fixed on",
+    "Has spread",
     "FIXED",
     "FLAKY",
     "NOT SEEN",
