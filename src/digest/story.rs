@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::wording::{day, some_of};
 use crate::counts::count;
+use crate::diagnose::split_at_version;
 use crate::report::Outcome;
 use crate::time::{Time, days};
 use crate::track::extent::Extent;
@@ -46,13 +47,19 @@ pub fn facts(dossier: &Dossier, calendar: Calendar) -> Vec<String> {
             "Failed on {}; not seen for 21 days, and not known to be fixed.",
             some_of(&failure.targets(), TARGETS_NAMED)
         )],
-        _ => Vec::new(),
+        _ => Vec::from_iter(fixing_package(dossier)),
     };
     sentences.extend(circumstances(failure));
     sentences.extend(blocking(failure.skipped() as usize));
     sentences.extend(history(dossier, calendar));
     sentences.extend(provenance(&dossier.lead));
     sentences
+}
+
+/// Names the package that has built since, if its version is known.
+fn fixing_package(dossier: &Dossier) -> Option<String> {
+    let (name, _) = split_at_version(&dossier.lead.report.package)?;
+    Some(format!("{name}-{} built.", dossier.failure.fixed_in()?))
 }
 
 /// Says where a port fails, and where it is known to build.

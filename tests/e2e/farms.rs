@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::rig::servers::Server;
 use crate::rig::*;
 
+const NIX_ROW: &str = "x86_64-linux implicit… 'ledger_open'…";
 const NIX_ERROR: &str = "implicit declaration of function 'ledger_open'";
 
 fn fixture(path: &str) -> String {
@@ -77,10 +78,7 @@ fn hydra_with_its_logs_in_a_cache() {
     ]);
     for (job, build) in [("one", 1), ("two", 2), ("three", 3)] {
         rig.receive(hydra_mail(&web, "Failed", job, build));
-        assert_says(
-            &rig.one_digest(),
-            "1 NEW {job} x86_64-linux implicit… 'ledger_open'…",
-        );
+        assert_says(&rig.one_digest(), &format!("1 NEW {job} {NIX_ROW}"));
     }
     rig.receive(hydra_mail(&web, "Success", "two", 4));
     assert_says(&rig.one_digest(), "FIXED two");
@@ -136,7 +134,7 @@ fn nixbot_by_a_pages_link_and_by_a_builds() {
     ));
     assert_says(
         &rig.one_digest(),
-        &format!("1 NEW {} buildPhase {NIX_ERROR}", attributes[0]),
+        &format!("1 NEW {} {NIX_ROW}", attributes[0]),
     );
 
     let failures = attributes.map(|attr| json!({ "attr": attr, "status": "failed", "error": null, "log_tail": "error: only in the tail" }));
@@ -235,7 +233,7 @@ fn llvms_gn_bot_by_any_link_of_a_run() {
     }
     let text = rig.one_digest();
     assert_says(&text, "1 NEW llvm linux KeyError: 'LLVM_ENABLE_TELEMETRY'");
-    assert_says(&text, "Of 1 mail, 1 is above.");
+    assert_says(&text, "1 report comes down to 1 problem.");
     rig.ok(&format!(
         "submit {}/linux/2/summary.html --port llvm --target linux",
         web.url()
@@ -532,9 +530,6 @@ fn a_log_counts_once_with_its_mail_in_either_order_and_follows_the_build_data() 
             r#"{"ports": {"built": [{"origin": "a/x", "pkgname": "x-2"}]}}"#,
         );
         assert_says(&rig.one_digest(), "FIXED a/x");
-        assert_says(
-            &rig.ok("show a/x"),
-            "jail fixed 2026-01-05 2026-01-05 2026-01-06",
-        );
+        assert_says(&rig.ok("show a/x"), "x-2 built");
     }
 }

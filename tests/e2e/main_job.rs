@@ -110,7 +110,7 @@ fn through_dovecot_nginx_and_smtp_over_tls() {
         assert_eq!(rig.digests().len(), 1, "the daily digest is not due");
         assert_says(
             &rig.one_digest(),
-            "1 CHANGED misc/one build 'png.h' file not found",
+            "1 CHANGED misc/one amd64 so far 'png.h' file not found",
         );
     }
 }

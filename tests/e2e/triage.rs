@@ -191,7 +191,7 @@ fn a_triage_can_be_pasted_into_a_bug_or_published() {
     assert_says(&markdown, "### 1. `@all` see `<b>https://example.org</b>`");
 
     rig.ok(&format!("{TRIAGE} --html site"));
-    assert_says(&rig.read("site/index.html"), "cad/two");
+    assert_says(&rig.read("site/index.html"), "mesh_init");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn ids(rig: &Rig) -> Vec<serde_json::Value> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|failure| json!([failure["port"], failure["id"], failure["cause"]]))
+        .map(|failure| json!([failure["port"], failure["id"]]))
         .collect()
 }
 
@@ -61,7 +61,11 @@ fn format_1_keeps_its_ids_its_outbox_and_the_mute_links_that_it_sent() {
         "From: alice@example.org\nSubject: mute {OLD_TOKEN}\n\n"
     ));
     assert!(rig.send_now().is_empty());
-    assert!(ids(&rig).contains(&json!(["audio/libtone", "krvqkd", "7hqf6t"])));
+    assert!(ids(&rig).contains(&json!(["audio/libtone", "krvqkd"])));
+    assert_eq!(
+        rig.listed("--cause 7hqf6t"),
+        ["audio/libtone", "graphics/pixmill", "net/ringd"]
+    );
     assert_says(
         &rig.ok("mutes"),
         "f3eydm is muted for alice@example.org until it is unmuted",

@@ -86,32 +86,32 @@ pub fn print_failure(shown: &Shown, dossier: &Dossier, now: Time, out: &mut Outp
 }
 
 fn print_targets(rows: &[TargetRow], out: &mut Output) -> Result<()> {
-    let targets = rows
-        .iter()
-        .map(|row| row.target.chars().count())
-        .fold("TARGET".len(), usize::max);
-    let states = rows
-        .iter()
-        .map(|row| row.state.len())
-        .fold("STATE".len(), usize::max);
+    let width = |title: &str, cell: fn(&TargetRow) -> &str| {
+        rows.iter()
+            .map(|row| cell(row).chars().count())
+            .fold(title.len(), usize::max)
+    };
+    let targets = width("TARGET", |row| &row.target);
+    let states = width("STATE", |row| row.state);
+    let versions = width("VERSION", |row| row.version.as_deref().unwrap_or_default());
     out.heading(&format!(
-        "{:targets$}  {:states$}  FIRST BAD   LAST BAD    LAST GOOD   LOG",
-        "TARGET", "STATE"
+        "{:targets$}  {:states$}  {:versions$}  FIRST BAD   LAST BAD    LAST GOOD   LOG",
+        "TARGET", "STATE", "VERSION"
     ))?;
     for TargetRow {
         target,
         state,
+        version,
         first_bad,
         last_bad,
         last_good,
         log_url,
-        ..
     } in rows
     {
-        let [first, last, good, log] =
-            [first_bad, last_bad, last_good, log_url].map(|cell| cell.as_deref().unwrap_or("-"));
+        let [version, first, last, good, log] = [version, first_bad, last_bad, last_good, log_url]
+            .map(|cell| cell.as_deref().unwrap_or("-"));
         out.lines(&format!(
-            "{target:targets$}  {state:states$}  {first:10}  {last:10}  {good:10}  {log}"
+            "{target:targets$}  {state:states$}  {version:versions$}  {first:10}  {last:10}  {good:10}  {log}"
         ))?;
     }
     Ok(())
