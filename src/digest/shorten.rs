@@ -6,13 +6,15 @@ use regex::Regex;
 
 use crate::sanitize::clip;
 
+const LONGEST_WORD: usize = 15;
+
 /// A quotation, with any punctuation after it, or else a word.
 static PIECE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"'[^']*'\S*|"[^"]*"\S*|‘[^’]*’\S*|\S+"#).expect("the pattern is valid")
 });
 
 /// At most `limit` characters of an error. Plain words go first, from the end backwards, since the
-/// start says what is wrong, and the quoted names and the last word say with what.
+/// start says what is wrong, and the names and the last word say with what.
 pub fn shortened(error: &str, limit: usize) -> String {
     let fits = |text: &str| text.chars().count() <= limit;
     if fits(error) {
@@ -27,11 +29,17 @@ pub fn shortened(error: &str, limit: usize) -> String {
         if fits(&with_gaps(&pieces)) {
             break;
         }
-        pieces[place].take_if(|piece| !piece.starts_with(['\'', '"', '‘']));
+        pieces[place].take_if(|piece| is_plain(piece));
     }
     Some(with_gaps(&pieces))
         .filter(|text| fits(text))
         .unwrap_or_else(|| without_middle(&error, limit))
+}
+
+/// Says whether a piece is a word of prose, and not a quotation, a symbol or a path.
+fn is_plain(piece: &str) -> bool {
+    let word = piece.trim_matches(['(', ')', ',', ':', ';', '.']);
+    word.len() <= LONGEST_WORD && word.chars().all(char::is_alphanumeric)
 }
 
 /// Joins the pieces, with one ellipsis for each run of those that were left out.
@@ -75,10 +83,13 @@ mod tests {
 
     #[test]
     fn a_long_symbol_keeps_both_its_ends() {
-        let error = format!("undefined symbol: mesh::{}::init()", "detail".repeat(20));
+        let error = format!(
+            "undefined symbol: mesh::{}::init(int, char)",
+            "detail".repeat(20)
+        );
         let short = shortened(&error, 60);
         assert!(
-            short.starts_with("undefined symbol: m") && short.ends_with("detail::init()"),
+            short.starts_with("undefined symbol: m") && short.ends_with("init(int, char)"),
             "{short}"
         );
     }

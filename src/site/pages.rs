@@ -192,7 +192,7 @@ impl Writer<'_> {
             id => bond.id(&worst.failure).to_string(),
             facts => value(Vec::from_iter(facts.into_iter().flatten())),
             example => value(rows.first()),
-            ..Value::from(context! { ..self.explanation(&worst, &suspects), ..list(rows.iter()) })
+            ..context! { ..self.explanation(&worst, &suspects), ..list(rows.iter()) }
         };
         self.page(&link.page, "cause.html", context)?;
         let suspect = suspects.first().map(|suspect| suspect.change.to_string());

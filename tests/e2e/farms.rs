@@ -149,7 +149,7 @@ fn nixbot_by_a_pages_link_and_by_a_builds() {
         &text,
         "Fails on aarch64-linux. In github/me/tools. The log was gone (404)",
     );
-    assert_says(&text, "Of 2 mails, 1 is above, 1 repeats what you know.");
+    assert_says(&text, "2 reports since");
 
     rig.publish(
         &format!("api/{repo}/3/failures"),
