@@ -7,6 +7,7 @@ mod commands;
 mod crashes;
 mod delivery;
 mod farms;
+mod guide;
 mod imap;
 mod log_hosts;
 mod main_job;
