@@ -50,7 +50,7 @@ impl Summary {
                 .into_iter()
                 .map(|(maintainer, cases)| Section {
                     title: format!(
-                        "{}: {}",
+                        "{} ({})",
                         maintainer.as_deref().unwrap_or("No maintainer named"),
                         count(cases.len(), "port")
                     ),

@@ -174,7 +174,7 @@ fn a_triage_can_be_pasted_into_a_bug_or_published() {
     assert_says(&text, "In the reference run: error: first reason");
     assert_says(
         &rig.ok(&format!("{TRIAGE} --by maintainer")),
-        "No maintainer named: 3 ports",
+        "No maintainer named (3 ports)",
     );
 
     let markdown = rig.ok(&format!(
