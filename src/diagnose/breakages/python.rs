@@ -274,7 +274,7 @@ pub const BREAKAGES: &[Breakage] = &[
     Breakage {
         family: "python-removed-c-api",
         title: "parts of Python's C API that are gone",
-        change: "Python 3.12 and 3.13 removed or changed many private and deprecated parts of the \
+        change: "Each Python since 3.9 has removed or changed private and deprecated parts of the \
             C API.",
         remedy: "If Cython or SWIG wrote the file, regenerate it. Otherwise use the public API.",
         culprits: &["python"],
