@@ -80,6 +80,30 @@ fn broken_lines_cover_only_what_is_known_to_fail() {
 }
 
 #[test]
+fn a_failure_links_to_a_target_that_still_has_its_error() {
+    let rig = Rig::simple("");
+    let steady = Fallout::new("cad/zork", WIDTH).on("144i386-default");
+    for build in [
+        steady.clone(),
+        Fallout::new("cad/zork", WIDTH),
+        Fallout::new("cad/zork", MESH),
+    ] {
+        rig.receive(build.mail());
+    }
+    assert_says(&rig.one_digest(), &steady.log_path());
+    let failures = rig.json("show zork");
+    let first = failures
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|failure| failure["headline"] == WIDTH);
+    assert_says(
+        first.unwrap()["log_url"].as_str().unwrap(),
+        &steady.log_path(),
+    );
+}
+
+#[test]
 fn a_note_is_shown_until_it_is_removed_and_mutes_nothing() {
     let rig = morning();
     rig.ok("note narrow PR 290001");
