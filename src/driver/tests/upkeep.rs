@@ -42,7 +42,7 @@ fn a_new_recipient_hears_of_open_failures_of_any_age_and_of_no_old_fix() {
     timeline.after(days(100));
     let text = timeline.with_config(WEEKLY).tomorrow();
     assert_says(&text, "1 NEW a/one");
-    assert_says(&text, "Last seen on 5 Oct.");
+    assert_says(&text, "Last seen on 5 Oct 2026.");
     assert!(!text.contains("a/two"));
 }
 
