@@ -2,7 +2,6 @@
 //! release left it.
 
 use std::fs;
-use std::path::Path;
 
 use mail_parser::MessageParser;
 use serde_json::json;
@@ -12,13 +11,36 @@ use crate::rig::*;
 /// The token in a mute link of format 1's first digest, for cad/meshkit.
 const OLD_TOKEN: &str = "f3eydm.1.1.b8f1a216775817ddab69f57e";
 
-fn upgraded(state: &Path) -> Rig {
+/// A format whose state is kept in `fixtures/states`.
+struct Format {
+    file: &'static str,
+    open_failures: usize,
+    /// The ports that the demo has gained since, as a TOML array.
+    later_ports: &'static str,
+}
+
+const FORMAT_1: Format = Format {
+    file: "1.sqlite.zst",
+    open_failures: 12,
+    later_ports: "['comms/*', 'deskutils/*', 'sysutils/dusort']",
+};
+
+const FORMAT_2: Format = Format {
+    file: "2.sqlite.zst",
+    open_failures: 15,
+    later_ports: "[]",
+};
+
+fn upgraded(format: &Format) -> Rig {
+    let state = project("fixtures/states").join(format.file);
     let rig = Rig::new();
     rig.demo("reply_address = 'mute@example.org'", TO_MAILDIR);
     // The state's age must not matter, and neither must the ports that the demo has gained since.
-    let watch =
-        "heartbeat = false\nexclude = ['comms/*', 'deskutils/*', 'sysutils/dusort']\ntimezone";
-    let config = rig.read("config.toml").replace("timezone", watch);
+    let watch = format!(
+        "heartbeat = false\nexclude = {}\ntimezone",
+        format.later_ports
+    );
+    let config = rig.read("config.toml").replace("timezone", &watch);
     rig.write("config.toml", config + FROM_MAILDIR + "since = 'all'");
     rig.write(
         "state/state.sqlite",
@@ -39,12 +61,12 @@ fn ids(rig: &Rig) -> Vec<serde_json::Value> {
 
 #[test]
 fn every_state_opens_whole_and_reading_its_mail_again_announces_nothing() {
-    let states = files_in(&project("fixtures/states"));
-    assert!(!states.is_empty());
-    for state in states {
-        let rig = upgraded(&state);
+    let formats = [FORMAT_1, FORMAT_2];
+    assert_eq!(files_in(&project("fixtures/states")).len(), formats.len());
+    for format in formats {
+        let rig = upgraded(&format);
         let before = ids(&rig);
-        assert_eq!(before.len(), 12, "{}", state.display());
+        assert_eq!(before.len(), format.open_failures, "{}", format.file);
         // The demo's maildir has another path here, so all of it is read again.
         assert!(rig.send_now().is_empty());
         assert_eq!(ids(&rig), before);
@@ -56,7 +78,7 @@ fn every_state_opens_whole_and_reading_its_mail_again_announces_nothing() {
 
 #[test]
 fn format_1_keeps_its_ids_its_outbox_and_the_mute_links_that_it_sent() {
-    let rig = upgraded(&project("fixtures/states/1.sqlite.zst"));
+    let rig = upgraded(&FORMAT_1);
     rig.receive(format!(
         "From: alice@example.org\nSubject: mute {OLD_TOKEN}\n\n"
     ));
@@ -79,7 +101,7 @@ fn format_1_keeps_its_ids_its_outbox_and_the_mute_links_that_it_sent() {
 #[test]
 fn after_format_1_the_next_report_of_a_shown_error_is_no_news_even_without_the_old_logs() {
     for keeps_logs in [true, false] {
-        let rig = upgraded(&project("fixtures/states/1.sqlite.zst"));
+        let rig = upgraded(&FORMAT_1);
         if !keeps_logs {
             let state = rusqlite::Connection::open(rig.path("state/state.sqlite")).unwrap();
             state.execute("DELETE FROM log", []).unwrap();
