@@ -120,7 +120,7 @@ impl<'a> Diagnostic<'a> {
     pub fn groups(&self) -> BTreeMap<&str, &str> {
         let regex = match self.user_rule {
             Some(rule) => Some(&rule.regex),
-            None => self.entry.and_then(Entry::regex),
+            None => self.entry.and_then(|entry| entry.regex.get()),
         };
         let Some(regex) = regex.filter(|regex| regex.capture_names().flatten().next().is_some())
         else {

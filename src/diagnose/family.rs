@@ -1,13 +1,14 @@
 //! Families: the errors that share one diagnostic and one remedy, whatever names they hold.
 
 use std::fmt;
+use std::sync::LazyLock;
 
-use regex::bytes::RegexBuilder;
 use serde::{Deserialize, Serialize};
 
 use super::Fingerprint;
-use super::breakages::{self, Breakage, Sign};
+use super::breakages::{self, Breakage};
 use super::diagnostic::{Code, Diagnostic};
+use super::lazy_regex::LazyRegex;
 use super::needles::needles;
 use super::rows::Row;
 use crate::hash::stable_hash;
@@ -35,14 +36,15 @@ impl Family {
         };
         let beside: Vec<_> = diagnostic.context.iter().map(|at| rows[*at].text).collect();
         let (lower, beside) = (headline.to_ascii_lowercase(), beside.join("\n"));
-        let shows = |sign: &Sign| {
-            needles(sign.headline)
-                .iter()
-                .any(|needle| lower.contains(needle))
-                && matches(sign.headline, &headline)
-                && sign.beside.is_none_or(|pattern| matches(pattern, &beside))
+        let shows = |sign: &&PreparedSign| {
+            sign.needles.iter().any(|needle| lower.contains(needle))
+                && sign.headline.matches(&headline)
+                && sign
+                    .beside
+                    .as_ref()
+                    .is_none_or(|regex| regex.matches(&beside))
         };
-        let known = breakages::all().find(|breakage| breakage.signs.iter().any(shows));
+        let known = SIGNS.iter().find(shows).map(|sign| sign.breakage);
         let name = match (known, &diagnostic.code) {
             (Some(breakage), _) => breakage.family.to_owned(),
             (None, Some(Code::Flag(flag))) => flag.clone(),
@@ -81,7 +83,23 @@ impl Family {
     }
 }
 
-fn matches(pattern: &str, text: &str) -> bool {
-    let regex = RegexBuilder::new(pattern).unicode(false).build();
-    regex.is_ok_and(|regex| regex.is_match(text.as_bytes()))
+/// Every sign of the known breakages, in the order in which they are tried.
+static SIGNS: LazyLock<Vec<PreparedSign>> = LazyLock::new(|| {
+    let prepare = |breakage: &'static Breakage| {
+        breakage.signs.iter().map(move |sign| PreparedSign {
+            breakage,
+            needles: needles(sign.headline),
+            headline: LazyRegex::new(sign.headline),
+            beside: sign.beside.map(LazyRegex::new),
+        })
+    };
+    breakages::all().flat_map(prepare).collect()
+});
+
+struct PreparedSign {
+    breakage: &'static Breakage,
+    /// A headline without any of these cannot match, which saves compiling the patterns.
+    needles: Vec<String>,
+    headline: LazyRegex,
+    beside: Option<LazyRegex>,
 }

@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use regex::bytes::{Regex, RegexBuilder};
 
 use super::kind::{Confidence, Role};
+use super::lazy_regex::LazyRegex;
 use super::needles::needles;
 use super::rule::Rule;
 use super::{recognise, rules};
@@ -20,28 +20,11 @@ const WARM_AFTER: usize = 512 << 10;
 /// table.
 const NEEDLE_START: usize = 6;
 
-/// A rule with its pattern, which is compiled on first use.
+/// A rule with its pattern.
 #[derive(Debug)]
 pub(super) struct Entry {
     pub rule: &'static Rule,
-    regex: OnceLock<Option<Regex>>,
-}
-
-impl Entry {
-    pub fn regex(&self) -> Option<&Regex> {
-        let compile = || {
-            RegexBuilder::new(self.rule.pattern)
-                .unicode(false)
-                .build()
-                .ok()
-        };
-        self.regex.get_or_init(compile).as_ref()
-    }
-
-    fn matches(&self, text: &str) -> bool {
-        self.regex()
-            .is_some_and(|regex| regex.is_match(text.as_bytes()))
-    }
+    pub regex: LazyRegex,
 }
 
 #[derive(Debug)]
@@ -87,7 +70,7 @@ impl Matcher {
             entries: rules::all()
                 .map(|rule| Entry {
                     rule,
-                    regex: OnceLock::new(),
+                    regex: LazyRegex::new(rule.pattern),
                 })
                 .collect(),
             needles: all,
@@ -158,14 +141,14 @@ impl Matcher {
         let is_noise = |entry: &Entry| entry.rule.kind.role == Role::Noise;
         let found = candidates
             .clone()
-            .find(|entry| !is_noise(entry) && entry.matches(text));
+            .find(|entry| !is_noise(entry) && entry.regex.matches(text));
         let Some(found) = found else {
             return Matched::default();
         };
         let noise = candidates
             .by_ref()
             .take_while(|entry| !std::ptr::eq(*entry, found))
-            .find(|entry| is_noise(entry) && entry.matches(text));
+            .find(|entry| is_noise(entry) && entry.regex.matches(text));
         let is_left = noise.is_none() || found.rule.kind.confidence > Confidence::Word;
         Matched {
             entry: is_left.then_some(found),
@@ -188,7 +171,7 @@ mod tests {
             .into_iter()
             .map(|index| &matcher.entries[index]);
         entries
-            .find(|entry| entry.matches(row))
+            .find(|entry| entry.regex.matches(row))
             .map(|entry| entry.rule.name)
     }
 
