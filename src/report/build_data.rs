@@ -130,6 +130,8 @@ pub struct BuildData {
     /// How many ports each failed package kept from building.
     #[serde(deserialize_with = "bounded_map")]
     skipped: HashMap<String, Number>,
+    /// When the builder wrote the file, if its host says so. A cache may serve it much later.
+    pub last_modified: Option<Time>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use crate::report::build_data::{BUILDS_KEPT, Build, BuildData, Listed};
 use crate::time::{HOUR, Time};
 use crate::unpack::Packed;
 
-/// The mail of a build's last failure may be dated this long after the build's end.
+/// The mail of a build's last failure may be dated this long after the build's data last changed.
 const MAIL_DELAY: Duration = HOUR;
 
 impl Store {
@@ -52,10 +52,11 @@ impl Store {
             }
             let read: Time = row.get("read")?;
             let ended: Option<Time> = row.get("ended")?;
+            let last_change = ended.or(data.last_modified);
             builds.push(Build {
                 name: row.get("name")?,
                 started: row.get("started")?,
-                as_of: ended.map_or(read, |ended| read.min(ended + MAIL_DELAY)),
+                as_of: last_change.map_or(read, |change| read.min(change + MAIL_DELAY)),
                 data,
             });
         }

@@ -347,3 +347,29 @@ fn a_fix_is_found_behind_many_builds_that_do_not_list_the_port() {
     );
     assert_says(&rig.one_digest(), "FIXED misc/one");
 }
+
+#[test]
+fn data_that_was_written_before_the_failure_does_not_fix_it_however_late_it_is_read() {
+    for (is_stale, open) in [(true, 1), (false, 0)] {
+        let rig = Rig::new();
+        let web = rig.nginx("");
+        rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.mirroring(CLUSTER)]);
+        let failure = Fallout::new("misc/one", IN_MAIL);
+        let day_before = failure.time - Duration::from_secs(86_400);
+        let summary = json!({ "started": day_before.as_second(), "status": "parallel_build:" });
+        let jail = "beefy1/data/151amd64-default";
+        let index = json!({ "builds": { failure.build(): summary } });
+        rig.publish(&format!("{jail}/.data.json"), index.to_string());
+        let path = format!("{jail}/{}/.data.json", failure.build());
+        let built = json!([{ "origin": "misc/one", "pkgname": "one-1.0" }]);
+        rig.publish(&path, json!({ "ports": { "built": built } }).to_string());
+        if is_stale {
+            let file = std::fs::File::open(rig.path(&format!("www/{path}"))).unwrap();
+            let written = Duration::from_secs(day_before.as_second().unsigned_abs());
+            file.set_modified(std::time::UNIX_EPOCH + written).unwrap();
+        }
+        rig.receive(failure.mail());
+        assert_eq!(rig.send_now().len(), open);
+        assert_eq!(rig.listed("").len(), open);
+    }
+}
