@@ -254,12 +254,14 @@ impl Play<'_> {
 
     fn fail(&mut self, build: &Build, entry: &Entry, mut report: Report, is_default: bool) {
         let spots = self.open.entry(report.port.clone()).or_default();
+        // A spot of the jail that this one has succeeded stays, so that it follows a later change
+        // of the default flavor too.
         let known = spots
             .iter()
-            .position(|open| open.is(entry))
+            .position(|open| open.is(entry) && open.name.target == report.target)
             .map(|index| spots.remove(index));
-        if let Some(known) = &known {
-            report.flavor.clone_from(&known.name.flavor);
+        if let Some(alike) = known.iter().chain(&*spots).find(|open| open.is(entry)) {
+            report.flavor.clone_from(&alike.name.flavor);
         }
         let open = match known {
             Some(known) if known.build_started >= build.started => Open {

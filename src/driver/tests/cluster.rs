@@ -131,6 +131,22 @@ fn a_jail_is_followed_to_its_successor_only_once_it_has_stopped() {
 }
 
 #[test]
+fn an_old_jails_failure_follows_a_default_flavor_that_changes_after_its_successor_failed_too() {
+    let mut timeline = Timeline::new(DAILY);
+    for (target, error) in [(OLD, HEADER), (NEW, SYMBOL)] {
+        let name = format!("b{}", timeline.now.0 / 1000);
+        let failed = lists("failed", &[entry("a/x", "py311-x-1.0")]);
+        timeline.world.publish(target, &name, timeline.now, failed);
+        timeline.receive(&mail("a/x", target, error, timeline.now).replace("x-1.0", "py311-x-1.0"));
+        assert_says(&timeline.tomorrow(), "Flavor: py311.");
+    }
+    timeline.build_data(NEW, lists("built", &[entry("a/x", "py312-x-1.0")]));
+    assert_eq!(timeline.open_targets(), [OLD]);
+    timeline.after(days(11));
+    assert!(timeline.open().is_empty());
+}
+
+#[test]
 fn a_retired_jail_is_no_longer_named_unless_its_successor_skips_the_port() {
     for (list, port, expected) in [
         ("built", "a/other", &[I386][..]),

@@ -78,6 +78,7 @@ struct Run {
     started: Time,
     /// A run that a reboot cut short has no end.
     ended: Option<Time>,
+    last_modified: Time,
     is_interrupted: bool,
     lists: BTreeMap<&'static str, Vec<serde_json::Value>>,
 }
@@ -213,7 +214,7 @@ impl Farm {
                 Delivery::Mail(raw) => world.mail(now, &raw),
                 Delivery::Log(link, text) => drop(world.logs.insert(link, text)),
                 Delivery::Data(target, run) => {
-                    let data = json!({ "ports": run.lists });
+                    let data = json!({ "ports": run.lists, "last_modified": run.last_modified });
                     world.publish_at(
                         &format!("{BUILDER}{target}/"),
                         &run.name,
@@ -370,6 +371,7 @@ impl Farm {
             name: format!("run{}", started.0 / 1000),
             started,
             ended: None,
+            last_modified: started,
             is_interrupted: false,
             lists: BTreeMap::new(),
         };
@@ -396,6 +398,7 @@ impl Farm {
     /// interrupted.
     fn run(&mut self, target: &'static str, started: Time, now: Time, is_troubled: bool) {
         let mut run = self.next_run(target, started, is_troubled);
+        run.last_modified = started + HOUR;
         run.is_interrupted = is_troubled && self.one_in(5);
         run.ended = Some(started + HOUR).filter(|_| !run.is_interrupted || self.random.bool());
         let data_at = if is_troubled && self.one_in(5) {
@@ -450,16 +453,20 @@ impl Farm {
     }
 
     /// A restart overwrites the run's logs and data, so it is played only once the product has had
-    /// all of those.
+    /// all of those. It asks for a jail's data only after a mail, and knows which flavor was the
+    /// default only from the data of the run that failed.
     fn can_restart(&self, target: &str, name: &str, now: Time) -> bool {
-        let builds = self
+        let mut builds = self
             .spots
             .iter()
             .filter(|spot| spot.target == target)
             .flat_map(|spot| &spot.builds);
-        builds
-            .filter(|build| build.name == name)
-            .all(|build| build.is_published(now) && (build.errors.is_empty() || build.is_prompt()))
+        let is_mail_under_way = |build: &Build| build.mail_at.is_some_and(|time| time > now);
+        let is_needed = |build: &Build| {
+            let is_failure_needed = !build.is_prompt() || build.port == PORTS[2];
+            !build.is_published(now) || (!build.errors.is_empty() && is_failure_needed)
+        };
+        !builds.any(|build| is_mail_under_way(build) || (build.name == name && is_needed(build)))
     }
 
     fn build(

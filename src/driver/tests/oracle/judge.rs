@@ -107,11 +107,7 @@ impl Inbox {
             if calls_fixed(&digest.text, port) || section(&digest.text, "FLAKY").contains(port) {
                 self.thinks_open.remove(port);
             }
-            let mut items = digest
-                .text
-                .lines()
-                .take_while(|line| !STATES.iter().any(|label| line.starts_with(label)));
-            if items.any(|line| line.contains(port)) {
+            if calls_failing(&digest.text, port) {
                 self.thinks_open.insert(port);
             }
         }
@@ -183,6 +179,17 @@ fn section(text: &str, label: &str) -> String {
         .flat_map(str::split_whitespace)
         .collect();
     words.join(" ")
+}
+
+/// Says that an item names the port, other than as one that has already got over the item's error.
+fn calls_failing(text: &str, port: &str) -> bool {
+    let items = text
+        .lines()
+        .take_while(|line| !STATES.iter().any(|label| line.starts_with(label)));
+    let words: Vec<_> = items.flat_map(str::split_whitespace).collect();
+    words.join(" ").split(port).skip(1).any(|after| {
+        !after.starts_with(" fixed this error") && !after.starts_with(" had this error")
+    })
 }
 
 fn calls_fixed(text: &str, port: &str) -> bool {
