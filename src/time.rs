@@ -62,6 +62,11 @@ impl Time {
         let date: jiff::civil::Date = text.parse().ok()?;
         TimeZone::UTC.to_timestamp(date.into()).ok().map(Time::from)
     }
+
+    /// Reads the date of an HTTP header, such as `Mon, 05 Oct 2026 08:00:00 GMT`.
+    pub fn parse_http_date(text: &str) -> Option<Time> {
+        Some(jiff::fmt::rfc2822::parse(text).ok()?.timestamp().into())
+    }
 }
 
 impl From<Timestamp> for Time {

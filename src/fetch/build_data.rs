@@ -169,9 +169,7 @@ impl Fetcher {
     pub fn build(&self, jail: &str, name: &str) -> Result<BuildData, Unavailable> {
         let body = self.get(&data_url(&format!("{jail}{name}/"))?, Ask::Whole)?;
         let header = body.validators.last_modified.as_deref();
-        let last_modified = header
-            .and_then(|date| jiff::fmt::rfc2822::parse(date).ok())
-            .map(|date| Time::from_seconds(date.timestamp().as_second()));
+        let last_modified = header.and_then(Time::parse_http_date);
         let mut data: BuildData = parse_json(body, BUILD_LIMIT)?;
         data.last_modified = last_modified;
         Ok(data)

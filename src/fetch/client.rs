@@ -325,8 +325,7 @@ pub fn retry_after(response: &reqwest::Response) -> Option<Duration> {
         .filter(|_| matches!(response.status().as_u16(), 429 | 503))?
         .to_str()
         .ok()?;
-    let until_date =
-        || Some(Time::from(jiff::fmt::rfc2822::parse(text).ok()?.timestamp()).since(Time::now()));
+    let until_date = || Some(Time::parse_http_date(text)?.since(Time::now()));
     text.trim()
         .parse()
         .ok()
