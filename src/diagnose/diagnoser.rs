@@ -20,7 +20,7 @@ use super::surroundings::Surroundings;
 /// For each version of the rules, a hash of the diagnoses that it gives the logs in `fixtures/`. A
 /// test fails until a change of any of those has appended its hash, which makes the daemon diagnose
 /// its stored reports again. The first two versions have no such hash.
-pub(super) const VERSIONS: &[u64] = &[0, 0, 0x24cb4f1cf748b4ae];
+pub(super) const VERSIONS: &[u64] = &[0, 0, 0x24cb4f1cf748b4ae, 0x24cb4f1cf748b4ae];
 
 pub const VERSION: u32 = VERSIONS.len() as u32;
 
