@@ -1,9 +1,8 @@
 //! `check`: tries the config against the real sources, log hosts and relay, and changes nothing.
 
 mod survey;
+mod tree;
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -11,9 +10,8 @@ use serde::Serialize;
 
 use super::context::Context;
 use super::output::{Output, Tone};
-use crate::base::counts::count;
-use crate::base::time::Time;
-use crate::config::{Config, LogHost, Mirror, Watch};
+
+use crate::config::{LogHost, Mirror, Watch};
 use crate::fetch::build_data::Validators;
 use crate::fetch::{Fetcher, Link, Unavailable, host_of};
 use crate::intake::Report;
@@ -21,13 +19,10 @@ use crate::intake::habits::Fixes;
 use crate::pipeline::Reader;
 use crate::poudriere::index::CLUSTER_INDEX;
 use crate::poudriere::links::{is_pkg_status, split_log_url};
-use crate::present::wording::some_of;
-use crate::source::ports_tree::{PortStatus, PortsTree};
+
 use crate::store::Store;
 use crate::{daemon, deliver};
 use survey::{Found, Survey};
-
-const PORTS_NAMED: usize = 10;
 
 #[derive(Serialize)]
 struct Check {
@@ -87,12 +82,12 @@ pub fn run(context: &mut Context) -> Result<()> {
         }
         Ok(())
     })?;
-    if let Some(root) = &config.ports_tree {
-        checks.push(check(root.display(), Ok(check_tree(root, &survey))));
-    }
-    if config.log_hosts.iter().any(|host| host.build_data) {
-        checks.extend(check_reach(config)?);
-    }
+    let tree_findings = tree::findings(config, &survey.ports)?;
+    checks.extend(
+        tree_findings
+            .into_iter()
+            .map(|(name, found)| check(name, Ok(found))),
+    );
     for (watch, number) in survey.idle_watches() {
         checks.push(check(
             format!("watch {number}"),
@@ -205,78 +200,6 @@ fn check_build_data(report: &Report, fetcher: &Fetcher, hosts: &[LogHost]) -> Re
         ))),
         Err(why) => Err(anyhow!("the build data under {jail} {why}, {unnoticed}")),
     }
-}
-
-/// The daemon works without the tree, so a fault of the tree is only a warning.
-fn check_tree(root: &Path, survey: &Survey) -> Found {
-    let tree = match PortsTree::open(root, Time::now()) {
-        Ok(tree) => tree,
-        Err(error) => return Found::Doubtful(format!("the ports tree is not used; {error:#}")),
-    };
-    let unclear: Vec<_> = survey
-        .ports
-        .iter()
-        .filter(|port| tree.status(port) == PortStatus::Unclear)
-        .collect();
-    if unclear.is_empty() {
-        return Found::Good("the ports tree is up to date".into());
-    }
-    Found::Doubtful(format!(
-        "the ports tree is unclear about {}: there is no folder, or no plain MAINTAINER line. It changes nothing for them",
-        some_of(&unclear, PORTS_NAMED)
-    ))
-}
-
-/// Says for each watch how many ports it knows to be its own without a mail. Only those can be told as
-/// skipped or marked broken.
-fn check_reach(config: &Config) -> Result<Vec<Check>> {
-    let mut ports: HashMap<String, Vec<String>> = HashMap::new();
-    if let Ok(Some(store)) = Store::visit(&config.state_dir) {
-        for farm in store
-            .jails()?
-            .into_iter()
-            .map(|jail| jail.farm)
-            .collect::<BTreeSet<_>>()
-        {
-            ports.extend(store.reported_maintainers(&farm)?);
-        }
-    }
-    let tree = config
-        .ports_tree
-        .as_ref()
-        .and_then(|root| PortsTree::open(root, Time::now()).ok());
-    if let Some(tree) = &tree {
-        for port in tree.ports() {
-            let [maintainer] = tree.settings(&port, ["MAINTAINER"]);
-            ports.insert(port, Vec::from_iter(maintainer));
-        }
-    }
-    let reach = |(watch, number): (&Watch, usize)| {
-        let seen = ports
-            .iter()
-            .filter(|(port, maintainers)| watch.matches_port(port, maintainers))
-            .count();
-        let sees = format!("it sees {} without any mail", count(seen, "port"));
-        check(
-            format!("ports of watch {number}"),
-            Ok(match (seen, tree.is_some(), watch.names_ports()) {
-                (1.., true, _) => Found::Good(sees),
-                (_, false, true) => Found::Good(format!(
-                    "{sees} so far, and any other that its `ports` match"
-                )),
-                (1.., false, false) => Found::Good(format!(
-                    "{sees}, all from earlier reports; set `ports_tree` to see those that never failed"
-                )),
-                (0, true, _) => Found::Doubtful(format!(
-                    "{sees}; check its `maintainers` and `ports` against the ports tree"
-                )),
-                (0, false, false) => Found::Doubtful(format!(
-                    "{sees}, and would miss one that is skipped or marked broken; set `ports_tree`, or list its `ports`"
-                )),
-            }),
-        )
-    };
-    Ok(config.watches.iter().zip(1..).map(reach).collect())
 }
 
 fn idle_watch(watch: &Watch, survey: &Survey) -> Found {

@@ -10,7 +10,7 @@ use super::context::{Context, note};
 use crate::base::address::Address;
 use crate::config::{CLUSTER_URL, Config};
 use crate::system::files;
-use setup::{Inbox, PASSWORD_FILE, Provider, Setup};
+use setup::{Inbox, PASSWORD_FILE, Provider, READ_CONFIG_MANUAL, Setup};
 
 mod setup;
 
@@ -249,7 +249,7 @@ fn print_steps(
     let manual = if is_installed("share/man/man5/fallout-digest.5.gz") {
         "man 5 fallout-digest"
     } else {
-        "fallout-digest generate config-man | man -l -"
+        READ_CONFIG_MANUAL
     };
     context.out.lines(&format!(
         "\nTo read what each key of the config means:\n\n    {manual}"
@@ -266,13 +266,25 @@ fn is_installed(file: &str) -> bool {
     })
 }
 
+/// The commands that start FreeBSD's service. It runs as the user who wrote the config, since only
+/// they can read its password and its state.
+fn rc_commands(config: &Path, user: &str) -> String {
+    let as_root = if user == "root" {
+        ""
+    } else {
+        "su -    # or sudo -i\n    "
+    };
+    format!(
+        "{as_root}sysrc fallout_digest_enable=YES fallout_digest_runas={user} fallout_digest_config={}\n    \
+         service fallout_digest start",
+        config.display()
+    )
+}
+
 /// How to have the system's service manager, or else cron, run it with this config.
 fn keep_running(config: &Path) -> String {
     let service = if cfg!(target_os = "freebsd") {
-        format!(
-            "sysrc fallout_digest_enable=YES fallout_digest_config={}\n    service fallout_digest start",
-            config.display()
-        )
+        rc_commands(config, &std::env::var("USER").unwrap_or("root".into()))
     } else if config.starts_with("/etc") {
         "sudo systemctl enable --now fallout-digest".into()
     } else {
@@ -292,5 +304,25 @@ fn keep_running(config: &Path) -> String {
         )
     } else {
         format!("With {cron}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_freebsd_step_sets_each_variable_whose_default_would_not_do() {
+        let commands = rc_commands(Path::new("/home/pat/config.toml"), "pat");
+        for setting in [
+            "fallout_digest_runas=pat",
+            "fallout_digest_config=/home/pat/config.toml",
+        ] {
+            assert!(commands.contains(setting), "{commands}");
+            let (variable, _) = setting.split_once('=').unwrap();
+            assert!(
+                include_str!("../../config/fallout_digest.rc").contains(&format!("${variable}"))
+            );
+        }
     }
 }

@@ -33,9 +33,9 @@ pub struct Args {
     /// Only ports of these maintainers
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     maintainer: Option<Globs>,
-    /// Only failures on these targets
-    #[arg(long, value_name = "GLOB", value_parser = glob)]
-    target: Option<Globs>,
+    /// Only failures on these targets. A name, a part of one such as quarterly, or a glob
+    #[arg(long, value_name = "TARGET")]
+    target: Option<TargetPattern>,
     /// Only failures on these farms
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     farm: Option<Globs>,
@@ -128,6 +128,12 @@ fn state(text: &str) -> Result<Listing, String> {
 }
 
 impl Args {
+    fn admits_target(&self, target: &str) -> bool {
+        self.target
+            .as_ref()
+            .is_none_or(|targets| targets.matches(target))
+    }
+
     fn admits(&self, failure: &Failure, now: Time) -> bool {
         let state = failure.state(now);
         let age = now.since(failure.first_bad());
@@ -142,7 +148,7 @@ impl Args {
             && allows(&self.port, &failure.port)
             && allows(&self.farm, &failure.farm)
             && by_target.any(|on_target| {
-                allows(&self.target, &on_target.target)
+                self.admits_target(&on_target.target)
                     && self
                         .maintainer
                         .as_ref()
@@ -184,6 +190,15 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
                     source.name
                 ));
             }
+        }
+        let known = store.target_names()?;
+        for pattern in args.target.iter().chain(&args.only_on) {
+            ensure!(
+                known.iter().any(|target| pattern.matches(target)),
+                "no known target matches {:?}; the known ones are: {}",
+                pattern.text,
+                wording::some_of(&known, 30)
+            );
         }
         if args.state == Some(Listing::BlockedPorts) {
             return list_blocked(args, view, &mut context.out);
@@ -260,7 +275,7 @@ fn list_blocked(args: &Args, view: View, out: &mut Output) -> Result<()> {
         jail.blocker_of(missing).is_some()
             && allows(&args.port, &missing.port)
             && allows(&args.farm, &jail.farm)
-            && allows(&args.target, &jail.target)
+            && args.admits_target(&jail.target)
             && args
                 .maintainer
                 .as_ref()

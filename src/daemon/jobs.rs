@@ -7,6 +7,7 @@ use anyhow::Result;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
+use tokio::time::timeout;
 use tracing::warn;
 
 use super::feed::{Feed, Reads};
@@ -16,6 +17,8 @@ use crate::deliver;
 use crate::fetch::Fetcher;
 use crate::pipeline::Reader;
 use crate::pipeline::requests::RealHosts;
+use crate::pipeline::tree::reading::ScanResponse;
+use crate::source::ports_tree::{self, SCAN_DEADLINE};
 use crate::system::fault;
 
 /// A commit rewrites a page of each index for nearly every mail, so a few large ones write far less
@@ -89,6 +92,17 @@ impl Jobs {
                 };
                 self.spawn(async move { Ok(Event::Fetched(queue, spawn_blocking(run).await?)) });
             }
+            Job::ScanTree(request) => self.spawn(async move {
+                // The scan keeps its own deadline between files, but not while one of them hangs.
+                let scan = timeout(SCAN_DEADLINE, spawn_blocking(move || request.run())).await;
+                let too_slow = |_| Ok(ScanResponse::Read(None, Err(ports_tree::too_slow())));
+                Ok(Event::TreeScanned(scan.unwrap_or_else(too_slow)?))
+            }),
+            Job::AskGit(request) => self.spawn(async move {
+                Ok(Event::GitAnswered(
+                    spawn_blocking(move || request.run()).await?,
+                ))
+            }),
             Job::Deliver { row, digest } => {
                 let reader = self.reader.clone();
                 self.spawn(async move {

@@ -45,9 +45,23 @@ fn tls(server: &Server, certificates: Certificates) -> anyhow::Result<TlsParamet
     Ok(builder.build_rustls()?)
 }
 
+/// Relays refuse a host name without a domain. An address in brackets is allowed in its place.
+fn greeting_name(own: ClientId) -> ClientId {
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label
+                .bytes()
+                .all(|c| c.is_ascii_alphanumeric() || c == b'-')
+    };
+    match own {
+        ClientId::Domain(ref name) if name.contains('.') && name.split('.').all(is_label) => own,
+        _ => ClientId::Ipv4(std::net::Ipv4Addr::LOCALHOST),
+    }
+}
+
 /// Connects, and secures the connection as the config says.
 async fn greet(server: &Server, certificates: Certificates) -> anyhow::Result<AsyncSmtpConnection> {
-    let name = ClientId::default();
+    let name = greeting_name(ClientId::default());
     let implicit = (server.tls == Tls::Implicit)
         .then(|| tls(server, certificates))
         .transpose()?;
@@ -163,4 +177,17 @@ pub async fn check(server: &Server, login: Option<&Login>) -> anyhow::Result<Str
         server.host,
         server.port
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relay_is_greeted_with_a_full_name_or_an_address() {
+        let greeting = |name: &str| greeting_name(ClientId::Domain(name.into())).to_string();
+        assert_eq!(greeting("mail.example.org"), "mail.example.org");
+        assert_eq!(greeting("laptop"), "[127.0.0.1]");
+        assert_eq!(greeting("my_box.lan"), "[127.0.0.1]");
+    }
 }

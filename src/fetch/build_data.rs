@@ -14,7 +14,7 @@ use super::{Ask, Fetcher, Unavailable};
 use crate::base::retry::Retry;
 use crate::base::time::{HOUR, Time, days};
 use crate::base::unpack::Packed;
-use crate::poudriere::build_data::{BUILD_LIMIT, BuildData, DATA_FILE};
+use crate::poudriere::build_data::{BUILD_LIMIT, BuildData, DATA_FILE, List};
 use crate::poudriere::index::{
     BuilderIndex, CLUSTER_INDEX, ClusterIndex, JailIndex, Listed, ListedJail, Stamp,
 };
@@ -24,8 +24,8 @@ pub use super::client::Validators;
 
 /// A jail's index grows by less than a kilobyte with each build.
 const INDEX_LIMIT: u64 = 32 << 20;
-/// How many of a jail's builds are asked of a host. Builds are incremental, so a fix is listed by
-/// one of them only. This many are months of the cluster's. A log folder is read whole.
+/// How many of a jail's newest builds are asked of a host, and kept. Older ones are read only as
+/// far back as a failure is undecided. A log folder is read whole.
 pub const BUILDS_KEPT: usize = 30;
 /// The data of a build older than this many is not expected to turn up later.
 const BUILDS_AWAITED: usize = 3;
@@ -47,9 +47,27 @@ pub struct BuildDataRequest {
     /// The builds in which the open failures were last seen, and the earliest such time.
     pub failing_builds: HashSet<String>,
     pub failing_since: Time,
+    pub undecided: Vec<Undecided>,
     /// The jail is in a source's log folder, so a running build is read whenever it changes.
     pub is_on_disk: bool,
     pub now: Time,
+}
+
+/// A package that is failing in the jail. Builds are incremental, so only one of them lists its fix.
+#[derive(Clone, Debug)]
+pub struct Undecided {
+    pub port: String,
+    pub flavor: Option<String>,
+    /// The builds that began after this time have not all been looked at for it.
+    pub since: Time,
+}
+
+impl Undecided {
+    fn is_decided_by(&self, data: &BuildData) -> bool {
+        let lists = [List::Built, List::Fetched, List::Failed, List::Ignored];
+        let mut entries = lists.into_iter().flat_map(|list| data.ports.list(list));
+        entries.any(|entry| entry.port() == self.port && entry.flavor() == self.flavor.as_deref())
+    }
 }
 
 /// When a stored build was read, and what its summary was then, if that reading is to be relied on.
@@ -66,6 +84,8 @@ pub struct BuildDataResponse {
     pub validators: Validators,
     /// When the jail is last known to have been building. An unchanged index does not say.
     pub last_active: Option<Time>,
+    /// When the newest build began, unless the host broke off before all that was needed was read.
+    pub settled_until: Option<Time>,
     /// Each build's data is packed as soon as it is read, so that only one lies open at a time.
     pub builds: Vec<(Listed, Packed)>,
     /// The builds that are there and could not be read, each with the reason.
@@ -95,12 +115,10 @@ impl BuildDataRequest {
         validators: Validators,
         read: impl Fn(&Listed) -> Result<BuildData, Unavailable>,
     ) -> BuildDataResponse {
-        let activity = index
-            .iter()
-            .map(|build| build.ended.unwrap_or(build.started));
         let mut answer = BuildDataResponse {
             validators,
-            last_active: activity.max(),
+            last_active: index.iter().map(Listed::last_activity).max(),
+            settled_until: index.iter().map(|build| build.started).max(),
             jail_names: index.iter().find_map(|build| build.jail_names.clone()),
             ..BuildDataResponse::default()
         };
@@ -118,15 +136,19 @@ impl BuildDataRequest {
             });
         // A build that began before the failure may have been resumed since.
         index.retain(|build| {
-            build.ended.unwrap_or(build.started).max(build.started) >= since
-                || self.failing_builds.contains(&build.name)
+            build.last_activity() >= since || self.failing_builds.contains(&build.name)
         });
         index.sort_by_key(|build| Reverse(build.started));
-        if !self.is_on_disk {
-            index.truncate(BUILDS_KEPT);
-        }
+        let is_backlog = index.len() > BUILDS_KEPT && !self.is_on_disk;
+        let mut undecided = Vec::from_iter(self.undecided.iter().filter(|_| is_backlog));
         let mut has_later_data = false;
         for (age, mut build) in index.into_iter().enumerate() {
+            if is_backlog
+                && age >= BUILDS_KEPT
+                && undecided.iter().all(|open| open.since >= build.started)
+            {
+                break;
+            }
             let reading = self.already_read.get(&build.name);
             let is_given_up = !self.is_on_disk
                 && reading
@@ -155,6 +177,7 @@ impl BuildDataRequest {
                 (build.ended, build.stamp) = (None, Stamp::default());
                 answer.validators = Validators::default();
             }
+            undecided.retain(|open| !data.as_ref().is_ok_and(|data| open.is_decided_by(data)));
             match data.and_then(|data| Ok(Packed::json(&data)?)) {
                 Ok(packed) => {
                     has_later_data = true;
@@ -169,6 +192,7 @@ impl BuildDataRequest {
                     answer.validators = Validators::default();
                     if error.may_pass() {
                         answer.trouble = Some(error);
+                        answer.settled_until = None;
                         break;
                     } else if !matches!(error, Unavailable::Gone(_)) {
                         answer.trouble =
@@ -229,7 +253,13 @@ impl Fetcher {
     ) -> Result<JailList, Unavailable> {
         let (validators, jails) = if let Some(host) = link.strip_suffix(CLUSTER_INDEX) {
             let (validators, index) = self.index::<ClusterIndex>(host, CLUSTER_INDEX, known)?;
-            (validators, index.map(|index| index.into_jails(host)))
+            let jails = index.map(|index| index.into_jails(host));
+            if jails.as_ref().is_some_and(Vec::is_empty) {
+                return Err(Unavailable::Lasting(
+                    "names no jail that builds packages".into(),
+                ));
+            }
+            (validators, jails)
         } else if let Some(folder) = self.folder_of(&file_url(link, "")?) {
             let jail = |target: String| {
                 let url = format!("{link}{target}/");

@@ -1,9 +1,8 @@
 //! Requests to log hosts: few at a time, each with a deadline, and none to a host that is down.
 
-use std::collections::HashMap;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use reqwest::{StatusCode, header};
@@ -13,7 +12,7 @@ use url::Url;
 
 use super::Unavailable;
 use super::allow::{self, Place};
-use super::server::Server;
+use super::server::Servers;
 use super::waiter::Waiter;
 use crate::base::time::{HOUR, Time};
 use crate::config::{Config, LogHost};
@@ -60,7 +59,7 @@ pub struct Fetcher {
     hosts: Vec<LogHost>,
     /// By the index of the host. Built on first use: loading the system's roots takes time.
     clients: Vec<OnceLock<Result<reqwest::Client, String>>>,
-    servers: Mutex<HashMap<url::Origin, Arc<Server>>>,
+    servers: Servers,
     user_agent: String,
     pub(super) waiter: Waiter,
     pub(super) log_limit: u64,
@@ -84,7 +83,7 @@ impl Fetcher {
         Fetcher {
             hosts: config.log_hosts.clone(),
             clients: config.log_hosts.iter().map(|_| OnceLock::new()).collect(),
-            servers: Mutex::default(),
+            servers: Servers::default(),
             user_agent: format!("fallout-digest/{}{contact}", env!("CARGO_PKG_VERSION")),
             waiter: Waiter::new(runtime),
             log_limit: config.log_limit,
@@ -104,16 +103,10 @@ impl Fetcher {
         }
     }
 
-    fn server(&self, url: &Url) -> Arc<Server> {
-        let mut servers = self.servers.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || Arc::new(Server::new());
-        servers.entry(url.origin()).or_insert_with(new).clone()
-    }
-
     /// Counts a log's last attempt for or against its server.
     pub(super) fn note_result(&self, url: &Url, failure: Option<&Unavailable>) {
         if let Some((_, Place::Web(url))) = allow::route(&self.hosts, url) {
-            self.server(&url).note_result(failure);
+            self.servers.behind(&url).note_result(failure);
         }
     }
 
@@ -179,12 +172,12 @@ impl Fetcher {
         url: &Url,
         ask: &Ask,
     ) -> Result<(reqwest::Response, OwnedSemaphorePermit), Unavailable> {
-        let server = self.server(url);
+        let (front, server) = (self.servers.front(url), self.servers.behind(url));
         let slot = self
             .waiter
             .wait(server.slots.clone().acquire_owned())?
             .map_err(|_| timed_out())?;
-        let rest = server.remaining_rest();
+        let rest = server.remaining_rest().max(front.remaining_rest());
         if rest > LONGEST_PAUSE {
             return Err(Unavailable::HostDown(
                 "was not asked for, as its host is failing or has asked for a pause".into(),
@@ -225,7 +218,9 @@ impl Fetcher {
             }
         })?;
         if let Some(pause) = retry_after(&response) {
-            server.rest_for(pause.min(6 * HOUR));
+            // A proxy limits the rate for all its builders, and says "unavailable" of just one.
+            let is_rate_limit = response.status() == StatusCode::TOO_MANY_REQUESTS;
+            (if is_rate_limit { front } else { server }).rest_for(pause.min(6 * HOUR));
         }
         Ok((response, slot))
     }

@@ -1,9 +1,11 @@
 //! How many requests a server gets at once, and how long one that fails is left alone.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
+use url::{Position, Url};
 
 use super::unavailable::Unavailable;
 use crate::base::retry::Retry;
@@ -16,20 +18,50 @@ const STRIKE_LIMIT: u32 = 12;
 
 const STRIKES_FOR_SILENCE: u32 = 4;
 
-/// Shared by the log hosts that lead to one server.
+/// One machine. Each builder behind a proxy is one, so that a dead one costs the others nothing.
 pub(super) struct Server {
+    /// These are shared by all machines at one host and port.
     pub slots: Arc<Semaphore>,
     record: Mutex<Record>,
 }
 
-impl Server {
-    pub fn new() -> Server {
-        Server {
-            slots: Arc::new(Semaphore::new(REQUESTS_PER_HOST)),
-            record: Mutex::default(),
+/// The machines that have been asked, each by the start of its links.
+#[derive(Default)]
+pub(super) struct Servers(Mutex<HashMap<String, Arc<Server>>>);
+
+impl Servers {
+    /// The machine that answers at the URL's host and port, which may be a proxy.
+    pub fn front(&self, url: &Url) -> Arc<Server> {
+        self.get(url[..Position::BeforePath].to_owned(), || {
+            Arc::new(Semaphore::new(REQUESTS_PER_HOST))
+        })
+    }
+
+    /// The builder whose data the URL leads to, as `beefy1` in `/beefy1/data/…`, or else the front.
+    pub fn behind(&self, url: &Url) -> Arc<Server> {
+        let front = self.front(url);
+        match url.path().split_once("/data/") {
+            Some((builder, _)) => self
+                .get(format!("{}{builder}", &url[..Position::BeforePath]), || {
+                    front.slots.clone()
+                }),
+            None => front,
         }
     }
 
+    fn get(&self, key: String, slots: impl FnOnce() -> Arc<Semaphore>) -> Arc<Server> {
+        let mut servers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || {
+            Arc::new(Server {
+                slots: slots(),
+                record: Mutex::default(),
+            })
+        };
+        servers.entry(key).or_insert_with(new).clone()
+    }
+}
+
+impl Server {
     /// How much longer it is to be left alone.
     pub fn remaining_rest(&self) -> Duration {
         self.record().resting_until.map_or(Duration::ZERO, |until| {
@@ -72,4 +104,24 @@ struct Record {
     strikes: u32,
     rests: u32,
     resting_until: Option<Instant>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dead_builder_rests_alone_and_shares_its_proxys_slots() {
+        let servers = Servers::default();
+        let [dead, live] = ["beefy1", "beefy2"].map(|builder| {
+            servers.behind(
+                &Url::parse(&format!("https://proxy.example/{builder}/data/a/b.log")).unwrap(),
+            )
+        });
+        for _ in 0..STRIKE_LIMIT {
+            dead.note_result(Some(&Unavailable::Passing("host answered 502".into())));
+        }
+        assert!(!dead.remaining_rest().is_zero() && live.remaining_rest().is_zero());
+        assert!(Arc::ptr_eq(&dead.slots, &live.slots));
+    }
 }

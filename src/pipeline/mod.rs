@@ -12,6 +12,7 @@ mod reader;
 pub mod record;
 pub mod requests;
 mod state;
+pub mod tree;
 pub mod upkeep;
 
 pub use reader::{Arrival, Reader};
@@ -102,6 +103,9 @@ impl Pipeline {
             }
             if update.store.first_survey_time()?.is_none() {
                 update.store.set_first_survey_time(now)?;
+            }
+            if config.ports_tree.is_none() && update.store.tree_reading()?.time > Time::BEGINNING {
+                update.store.forget_tree()?;
             }
             FarmNames(update).rename_farms()?;
             Dates(update).restore_dates()?;

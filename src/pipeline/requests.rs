@@ -11,7 +11,7 @@ use crate::fetch::{Fetcher, Link, Unavailable};
 use crate::intake::Outcome;
 use crate::poudriere::build_data::BuildData;
 use crate::poudriere::index::Listed;
-use crate::store::{BuilderRow, DueLog, JailRow, PortId};
+use crate::store::{BuilderRow, DueLog, JailLead, JailRow, PortId};
 use crate::system::fault;
 
 pub enum Request {
@@ -25,6 +25,8 @@ pub enum Request {
     Builds(Box<(JailRow, BuildDataRequest)>),
     /// A builder's list of jails.
     Jails(Box<BuilderRow>),
+    /// The builds in a folder to which a jail may have moved.
+    Lead(JailLead),
     /// The last builds of a jail in which some ports built.
     GoodBuilds(Box<(GoodLogSearch, Search)>),
     /// The inputs in the log of a port's good build.
@@ -35,6 +37,7 @@ pub enum Response {
     Log(DueLog, Result<Box<FetchedLog>, Unavailable>),
     Builds(Box<(JailRow, Result<BuildDataResponse, Unavailable>)>),
     Jails(BuilderRow, Result<JailList, Unavailable>),
+    Lead(JailLead, Result<Vec<Listed>, Unavailable>),
     GoodBuilds(Box<(GoodLogSearch, Searched)>),
     GoodLog(PortId, String, Result<Packed, Unavailable>),
 }
@@ -61,6 +64,7 @@ impl Request {
             Request::Log { link, .. } => (&link.url, Purpose::RetriedLog),
             Request::Builds(request) => (&request.0.url, Purpose::BuildData),
             Request::Jails(builder) => (&builder.url, Purpose::BuildData),
+            Request::Lead(lead) => (&lead.url, Purpose::BuildData),
             Request::GoodBuilds(search) => (&search.1.url, Purpose::GoodLog),
             Request::GoodLog(_, url) => (url, Purpose::GoodLog),
         }
@@ -84,6 +88,10 @@ impl Request {
             Request::Jails(builder) => {
                 let list = contained(|| hosts.jails(&builder));
                 Response::Jails(*builder, list)
+            }
+            Request::Lead(lead) => {
+                let index = contained(|| hosts.index(&lead.url));
+                Response::Lead(lead, index)
             }
             Request::GoodBuilds(search) => {
                 let searched = search.1.run(

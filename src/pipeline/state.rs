@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::reader::Reader;
 use crate::base::time::Time;
 use crate::config::Config;
-use crate::source::ports_tree::PortsTree;
+
 use crate::store::{Store, Transaction};
 use crate::track::Failure;
 use crate::track::port_news::MissingPackages;
@@ -19,11 +19,6 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    /// The config's ports tree, unless it is missing or stale.
-    pub fn ports_tree(&self) -> Option<PortsTree> {
-        PortsTree::open(self.config.ports_tree.as_ref()?, self.now).ok()
-    }
-
     /// The watched ports that live jails skip or ignore, and those that expire.
     pub fn missing_packages(&self) -> Result<MissingPackages> {
         let mut all = MissingPackages::default();

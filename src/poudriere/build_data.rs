@@ -85,7 +85,9 @@ impl List {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Entry {
+    #[serde(deserialize_with = "json::text")]
     origin: Box<str>,
+    #[serde(deserialize_with = "json::text")]
     pub pkgname: Box<str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     flavor: Option<Box<str>>,
@@ -268,6 +270,11 @@ impl BuildData {
     fn completed(mut self) -> BuildData {
         let ports = &mut self.ports;
         ports.queued.append(&mut ports.tobuild);
+        for list in List::ALL {
+            ports
+                .list_mut(list)
+                .retain(|entry| !entry.port().trim().is_empty());
+        }
         ports.mark_default_flavors();
         ports.drop_contradicted_successes();
         let mut counts: HashMap<&str, i64> = HashMap::new();

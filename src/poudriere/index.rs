@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::json::{self, Number};
+use super::json::{self, Lenient, Number};
 use super::names::JailNames;
 use crate::base::hash::stable_hash;
 use crate::base::sanitize::one_line;
@@ -13,15 +13,16 @@ use crate::base::time::Time;
 /// A jail's `.data.json`.
 #[derive(Deserialize)]
 pub struct JailIndex {
-    #[serde(deserialize_with = "json::builds")]
-    builds: HashMap<String, Summary>,
+    /// Among them is the key `latest`, which only names one of the others.
+    #[serde(deserialize_with = "json::map")]
+    builds: HashMap<String, Lenient<Summary>>,
 }
 
 /// A builder's `.data.json`.
 #[derive(Deserialize)]
 pub struct BuilderIndex {
     #[serde(deserialize_with = "json::map")]
-    masternames: HashMap<String, JailSummary>,
+    masternames: HashMap<String, Lenient<JailSummary>>,
 }
 
 #[derive(Deserialize)]
@@ -57,7 +58,7 @@ pub const CLUSTER_INDEX: &str = "api/1/builds?type=package";
 #[derive(Deserialize)]
 pub struct ClusterIndex {
     #[serde(deserialize_with = "json::list")]
-    builds: Vec<ClusterBuild>,
+    builds: Vec<Lenient<ClusterBuild>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -92,7 +93,10 @@ impl ClusterIndex {
                 started: build.started.time().filter(|_| is_wanted)?,
             })
         };
-        self.builds.into_iter().filter_map(jail).collect()
+        self.builds
+            .into_iter()
+            .filter_map(|build| jail(build.0?))
+            .collect()
     }
 }
 
@@ -109,6 +113,13 @@ pub struct Listed {
     pub jail_names: Option<JailNames>,
 }
 
+impl Listed {
+    /// The last time at which it is known to have been running.
+    pub fn last_activity(&self) -> Time {
+        self.ended.unwrap_or(self.started).max(self.started)
+    }
+}
+
 /// A hash of a build's summary. While it stays the same, so does the build's data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stamp(pub u64);
@@ -117,7 +128,7 @@ impl JailIndex {
     pub fn into_builds(self) -> Vec<Listed> {
         self.builds
             .into_iter()
-            .filter_map(|(name, summary)| summary.listed(name))
+            .filter_map(|(name, summary)| summary.0?.listed(name))
             .collect()
     }
 }
@@ -134,7 +145,7 @@ impl BuilderIndex {
                 Some(ListedJail {
                     url: format!("{builder}{target}/"),
                     target,
-                    started: jail.latest?.started.time()?,
+                    started: jail.0?.latest?.started.time()?,
                 })
             })
             .collect()

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::time::Time;
@@ -58,18 +58,18 @@ fn too_many<E: de::Error>() -> E {
     E::custom(format!("it lists more than {ENTRY_LIMIT} entries"))
 }
 
-/// Visits a list or an object of `T`, and passes over the object's key `left_out`.
-struct Bounded<T> {
-    left_out: Option<&'static str>,
-    items: PhantomData<T>,
-}
+/// One entry of an index, which is `None` if it has another shape. That costs the others nothing.
+pub struct Lenient<T>(pub Option<T>);
 
-fn bounded<T>(left_out: Option<&'static str>) -> Bounded<T> {
-    Bounded {
-        left_out,
-        items: PhantomData,
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Lenient<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Lenient<T>, D::Error> {
+        let entry = serde_json::Value::deserialize(deserializer)?;
+        Ok(Lenient(T::deserialize(entry).ok()))
     }
 }
+
+/// Visits a list or an object, and refuses one with more than [`ENTRY_LIMIT`] entries.
+struct Bounded<T>(PhantomData<T>);
 
 impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<Vec<T>> {
     type Value = Vec<T>;
@@ -102,9 +102,6 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<HashMap<String, T>> {
         for _ in 0..=ENTRY_LIMIT {
             match object.next_key::<String>()? {
                 None => return Ok(map),
-                Some(key) if Some(key.as_str()) == self.left_out => {
-                    object.next_value::<IgnoredAny>()?;
-                }
                 Some(key) => {
                     map.insert(key, object.next_value()?);
                 }
@@ -115,18 +112,16 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<HashMap<String, T>> {
 }
 
 pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
-    input.deserialize_seq(bounded::<Vec<T>>(None))
+    input.deserialize_seq(Bounded::<Vec<T>>(PhantomData))
 }
 
 pub fn map<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     input: D,
 ) -> Result<HashMap<String, T>, D::Error> {
-    input.deserialize_map(bounded::<HashMap<String, T>>(None))
+    input.deserialize_map(Bounded::<HashMap<String, T>>(PhantomData))
 }
 
-/// Reads a jail's builds. Among them is the key `latest`, which only names one of the others.
-pub fn builds<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    input: D,
-) -> Result<HashMap<String, T>, D::Error> {
-    input.deserialize_map(bounded::<HashMap<String, T>>(Some("latest")))
+/// Reads a text that may be `null`, which is taken as empty.
+pub fn text<'de, D: Deserializer<'de>>(input: D) -> Result<Box<str>, D::Error> {
+    Ok(Option::deserialize(input)?.unwrap_or_default())
 }

@@ -1,6 +1,7 @@
 //! Where reports come from. Nothing here changes a mailbox or a log folder.
 
 pub mod build_folder;
+pub mod git;
 pub mod imap;
 mod imap_session;
 pub mod mail_file;

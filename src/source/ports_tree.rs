@@ -1,235 +1,116 @@
-//! Reads a checkout of the FreeBSD ports tree as text. It never runs make, so whatever would take
-//! make to work out is unclear, and changes nothing.
+//! Reads a checkout of the FreeBSD ports tree as text: MOVED, and every port's Makefile.
+//!
+//! A scan reads some 35,000 files, so it runs as a job and has a deadline.
 
-use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::base::address::Address;
-use crate::base::time::{Time, days};
-use crate::poudriere::tree::{Move, master_port, parse_move, setting};
-use crate::suspect::is_commit;
-use crate::system::files::read_text;
+use crate::base::time::{MINUTE, Time, days};
+use crate::poudriere::makefile::Makefile;
+use crate::poudriere::tree::TreePort;
+use crate::system::files::{modified, read_text};
 
+/// A scan takes about a second, and a minute on a cold disk or over NFS.
+pub const SCAN_DEADLINE: Duration = MINUTE.saturating_mul(3);
 /// MOVED changes every few days, so a tree in which it is older than this is not kept up to date.
 const STALE_AFTER: Duration = days(30);
-/// No port has been renamed more often. It also ends a loop in a damaged file.
-const RENAME_LIMIT: usize = 16;
 
-pub struct PortsTree {
-    root: PathBuf,
-    /// The last entry of MOVED for each port.
-    moves: HashMap<String, Move>,
+/// One reading of the whole tree.
+pub struct Scan {
+    pub ports: HashMap<String, TreePort>,
+    /// The text of MOVED, and when that was last written.
+    pub moved: String,
+    pub moved_written: Time,
 }
 
-/// What the tree says of a port.
-#[derive(Debug, PartialEq)]
-pub enum PortStatus {
-    /// It has this maintainer, in a Makefile that was last written at this time.
-    Maintained(String, Time),
-    /// It was renamed or removed on the day that starts at this time.
-    Renamed(String, Time),
-    Removed(Time),
-    Unclear,
-}
-
-fn modified(path: &Path) -> Result<Time> {
-    Ok(jiff::Timestamp::try_from(path.metadata()?.modified()?)?.into())
-}
-
-impl PortsTree {
-    /// The error says why the tree is missing or stale.
-    pub fn open(root: &Path, now: Time) -> Result<PortsTree> {
-        let path = root.join("MOVED");
-        let text = read_text(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let written = modified(&path)?;
-        ensure!(
-            now.since(written) < STALE_AFTER,
-            "it is stale: its MOVED was last written on {}",
-            written.date()
-        );
-        Ok(PortsTree {
-            root: root.to_owned(),
-            moves: text.lines().filter_map(parse_move).collect(),
-        })
+impl Scan {
+    /// Says in words that follow "it" that the tree is not kept up to date, if it is not.
+    pub fn staleness(&self, now: Time) -> Option<String> {
+        let written = self.moved_written;
+        let is_stale = now.since(written) >= STALE_AFTER;
+        is_stale.then(|| format!("is stale: its MOVED was last written on {}", written.date()))
     }
+}
 
-    pub fn status(&self, port: &str) -> PortStatus {
-        let mut current = port;
-        let mut moved = None;
-        for _ in 0..RENAME_LIMIT {
-            // A port that was removed may have been added again, so its folder goes before MOVED.
-            match (self.makefile(current), moved) {
-                (Some(_), Some(date)) => return PortStatus::Renamed(current.to_owned(), date),
-                (Some(makefile), None) => {
-                    return maintainer_in(&makefile).unwrap_or(PortStatus::Unclear);
-                }
-                (None, _) => {}
-            }
-            match self.moves.get(current) {
-                Some(Move { to: Some(to), date }) => {
-                    current = to;
-                    moved = moved.or(Some(*date));
-                }
-                Some(Move { to: None, date }) => return PortStatus::Removed(*date),
-                None => break,
-            }
-        }
-        PortStatus::Unclear
-    }
+/// When MOVED or git's index was last written. Every `git pull` changes it.
+pub fn last_change(root: &Path) -> Option<Time> {
+    let files = ["MOVED", ".git/index"].map(|file| root.join(file).metadata());
+    files.iter().flatten().map(modified).max()
+}
 
-    /// Returns the origin of every port in the tree.
-    pub fn ports(&self) -> impl Iterator<Item = String> {
-        let names = |folder: PathBuf| {
-            let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-
-            entries
-                .filter_map(|entry| entry.file_name().into_string().ok())
-                .filter(|name| !name.starts_with('.'))
+/// Reads the tree at `root`. This blocks. The error's words follow "it".
+pub fn scan(root: &Path) -> Result<Scan> {
+    let path = root.join("MOVED");
+    let moved = read_file(&path).with_context(|| format!("has no readable {}", path.display()))?;
+    let deadline = Instant::now() + SCAN_DEADLINE;
+    let (mut ports, mut masters) = (HashMap::new(), HashSet::new());
+    for origin in origins(root)? {
+        ensure!(Instant::now() < deadline, "{}", too_slow());
+        let mut written = Time::BEGINNING;
+        let mut read = |path: &str| {
+            let (text, time) = read_file(&root.join(path)).ok()?;
+            written = written.max(time);
+            Some(Rc::from(text))
         };
-        let categories = names(self.root.clone()).filter(|name| {
-            name.starts_with(char::is_lowercase) && !["distfiles", "packages"].contains(&&**name)
-        });
-        let origins = categories.flat_map(move |category| {
-            names(self.root.join(&category)).map(move |port| format!("{category}/{port}"))
-        });
-        origins.filter(|port| self.makefile(port).is_some())
+        if let Some(makefile) = Makefile::of_port(&origin, &mut read) {
+            let included = makefile.files.iter().skip(1);
+            masters.extend(
+                included
+                    .filter_map(|file| file.strip_suffix("/Makefile"))
+                    .map(String::from),
+            );
+            ports.insert(origin, TreePort::new(&makefile, written));
+        }
     }
-
-    /// Returns the values of some variables in a port's Makefile, or else in its master port's.
-    pub fn settings<const N: usize>(&self, port: &str, names: [&str; N]) -> [Option<String>; N] {
-        let read = |port: &str| read_text(&self.makefile(port)?).ok();
-        let own = read(port).unwrap_or_default();
-        let master = own
-            .contains("MASTERDIR")
-            .then(|| read(&master_port(port, &own)?))
-            .flatten()
-            .unwrap_or_default();
-        names.map(|name| {
-            [&own, &master]
-                .into_iter()
-                .find(|text| text.contains(name))
-                .and_then(|text| setting(text, name))
-        })
+    for (origin, port) in &mut ports {
+        port.has_slaves = masters.contains(origin);
     }
-
-    /// Returns the commits that changed more in a port than its PORTREVISION, oldest first. `limits`
-    /// are a range or dates, as `git log` takes them. Returns `None` if git cannot tell.
-    pub fn commits(&self, port: &str, limits: &[String]) -> Option<Vec<String>> {
-        self.makefile(port)
-            .filter(|_| self.root.join(".git").exists())?;
-        let mut git = std::process::Command::new("git");
-        git.arg("-C").arg(&self.root).args([
-            "--literal-pathspecs",
-            "log",
-            "--reverse",
-            "--no-merges",
-            "--no-ext-diff",
-            "--no-textconv",
-        ]);
-        git.args([
-            "--format=%x00%H",
-            "--unified=0",
-            "--ignore-matching-lines=^PORTREVISION",
-        ])
-        .args(limits)
-        .args(["--", port]);
-        let output = git.output().ok().filter(|output| output.status.success())?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        let can_fix = |diff: &str| {
-            let file = diff.lines().next().unwrap_or_default();
-            diff.contains("\n@@") && !file.contains("/pkg-descr") && !file.contains("/pkg-message")
-        };
-        let with_changes = text
-            .split('\0')
-            .filter(|commit| commit.split("\ndiff --git ").any(can_fix));
-        Some(
-            with_changes
-                .filter_map(|commit| commit.lines().next())
-                .filter(|hash| is_commit(hash))
-                .map(String::from)
-                .collect(),
-        )
-    }
-
-    /// The port's Makefile, if it has one. A port's name comes from a mail, so it may not lead
-    /// anywhere but two folders down.
-    fn makefile(&self, port: &str) -> Option<PathBuf> {
-        let steps: Vec<_> = Path::new(port).components().collect();
-        let [Component::Normal(_), Component::Normal(_)] = steps[..] else {
-            return None;
-        };
-        Some(self.root.join(port).join("Makefile")).filter(|path| path.is_file())
-    }
+    Ok(Scan {
+        ports,
+        moved: moved.0,
+        moved_written: moved.1,
+    })
 }
 
-/// The maintainer, if the Makefile sets one to a plain address.
-fn maintainer_in(makefile: &Path) -> Option<PortStatus> {
-    let address: Address = setting(&read_text(makefile).ok()?, "MAINTAINER")?
-        .parse()
-        .ok()?;
-    Some(PortStatus::Maintained(
-        address.to_string(),
-        modified(makefile).ok()?,
-    ))
+/// Says in words that follow "it" that a scan has missed its deadline.
+pub fn too_slow() -> String {
+    format!(
+        "could not be read within {} seconds",
+        SCAN_DEADLINE.as_secs()
+    )
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Returns a file's text, and when it was last written.
+fn read_file(path: &Path) -> Result<(String, Time)> {
+    let metadata = path.metadata()?;
+    // Opening a named pipe would wait for ever.
+    ensure!(metadata.is_file(), "it is not a plain file");
+    Ok((read_text(path)?, modified(&metadata)))
+}
 
-    #[test]
-    fn only_what_is_plain_in_the_tree_counts() {
-        let root = tempfile::tempdir().unwrap();
-        let moved = "# old|new|2026-01-01|a comment\r\na/first|a/second|2026-02-01|Renamed\n\
-            a/second|a/plain@py312|2026-03-01|Again\na/gone||2026-04-01|Expired\n\
-            a/plain||2020-01-01|Added again since\na/loop|a/loop|2026-05-01|Damaged\n";
-        std::fs::write(root.path().join("MOVED"), moved).unwrap();
-        for (port, makefile) in [
-            (
-                "a/plain",
-                "PORTNAME=\tplain\nMAINTAINER?=\tnew@example.org # since May\n",
-            ),
-            ("a/variable", "MAINTAINER=\t${TEAM}@example.org\n"),
-            (
-                "a/condition",
-                ".if defined(X)\nMAINTAINER=\tx@example.org\n.endif\n",
-            ),
-            (
-                "a/slave",
-                "MASTERDIR=\t../plain\n.include \"${MASTERDIR}/Makefile\"\n",
-            ),
-        ] {
-            std::fs::create_dir_all(root.path().join(port)).unwrap();
-            std::fs::write(root.path().join(port).join("Makefile"), makefile).unwrap();
-        }
-
-        let tree = PortsTree::open(root.path(), Time::now()).unwrap();
-        let day = |date| Time::parse_date(date).unwrap();
-        assert!(
-            matches!(tree.status("a/plain"), PortStatus::Maintained(to, _) if to == "new@example.org")
-        );
-        assert_eq!(
-            tree.status("a/first"),
-            PortStatus::Renamed("a/plain".into(), day("2026-02-01"))
-        );
-        assert_eq!(
-            tree.status("a/gone"),
-            PortStatus::Removed(day("2026-04-01"))
-        );
-        for port in [
-            "a/variable",
-            "a/condition",
-            "a/slave",
-            "a/loop",
-            "a/overlay",
-            "a/../a/plain",
-        ] {
-            assert_eq!(tree.status(port), PortStatus::Unclear, "{port}");
-        }
-        let later = PortsTree::open(root.path(), Time::now() + STALE_AFTER + days(1));
-        assert!(later.is_err_and(|error| error.to_string().contains("stale")));
+/// Returns `category/name` for each folder that may hold a port.
+fn origins(root: &Path) -> Result<Vec<String>> {
+    let names = |folder: &Path| -> std::io::Result<Vec<String>> {
+        let entries = std::fs::read_dir(folder)?.flatten();
+        Ok(entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect())
+    };
+    let is_category = |name: &String| {
+        name.starts_with(char::is_lowercase) && !["distfiles", "packages"].contains(&&**name)
+    };
+    let mut origins = Vec::new();
+    for category in names(root)
+        .context("cannot be listed")?
+        .into_iter()
+        .filter(is_category)
+    {
+        let ports = names(&root.join(&category)).unwrap_or_default();
+        origins.extend(ports.iter().map(|port| format!("{category}/{port}")));
     }
+    Ok(origins)
 }

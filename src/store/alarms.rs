@@ -25,6 +25,12 @@ pub enum AlarmKind {
     NoBuildData,
     /// The list of jails in a log host's API cannot be read.
     JailList,
+    /// The ports tree is missing, or cannot be read in time.
+    TreeUnreadable,
+    /// The ports tree is not kept up to date.
+    TreeStale,
+    /// git cannot read the ports tree's history.
+    Git,
 }
 
 #[derive(Clone, Debug)]

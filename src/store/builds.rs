@@ -56,7 +56,7 @@ impl Store {
         &self,
         condition: &str,
         params: impl Params,
-        mut trim: impl FnMut(&Listed, &mut BuildData),
+        mut trim: impl FnMut(&Listed, &mut BuildData) -> Result<()>,
     ) -> Result<Vec<Run>> {
         let sql = format!(
             "SELECT * FROM build WHERE {condition} ORDER BY started, name, kind = 'current', id"
@@ -74,7 +74,7 @@ impl Store {
                 ended: row.get("ended")?,
                 ..Listed::default()
             };
-            trim(&listed, &mut data);
+            trim(&listed, &mut data)?;
             if let Some(mut before) =
                 runs.pop_if(|before| is_after_current && before.listed.name == listed.name)
             {
@@ -97,10 +97,10 @@ impl Store {
         &self,
         jail: JailId,
         mut failing: HashSet<String>,
-        mut inspect: impl FnMut(&Listed, &BuildData),
+        mut inspect: impl FnMut(&Listed, &BuildData) -> Result<()>,
     ) -> Result<Vec<Build>> {
         let runs = self.runs("jail = ? AND kind != 'searched'", [jail], |build, data| {
-            inspect(build, data);
+            inspect(build, data)?;
             failing.extend(
                 data.ports
                     .failed
@@ -112,6 +112,7 @@ impl Store {
                 entries.retain(|entry| failing.contains(entry.port()));
                 entries.shrink_to_fit();
             }
+            Ok(())
         })?;
         let build = |Run { listed, read, data }| {
             let last_change = listed.ended.or(data.last_modified);
@@ -176,7 +177,9 @@ impl Transaction<'_> {
     ) -> Result<()> {
         let own = (jail, &build.name);
         if let Some(old) = self
-            .runs("jail = ? AND name = ? AND kind = 'current'", own, |_, _| {})?
+            .runs("jail = ? AND name = ? AND kind = 'current'", own, |_, _| {
+                Ok(())
+            })?
             .pop()
         {
             let data: BuildData = packed.unpack_json()?;

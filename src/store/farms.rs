@@ -83,6 +83,7 @@ impl Transaction<'_> {
         )? == 0
         {
             self.run("DELETE FROM build WHERE jail = ?", [jail])?;
+            self.run("DELETE FROM jail_lead WHERE jail = ?", [jail])?;
             self.run("DELETE FROM jail_survey WHERE jail = ?", [jail])?;
             self.run("DELETE FROM jail WHERE id = ?", [jail])?;
         }

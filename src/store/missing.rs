@@ -132,12 +132,4 @@ impl Transaction<'_> {
             [report],
         )
     }
-
-    pub fn set_fix_commits(&self, report: ReportId, commits: Vec<String>) -> Result<()> {
-        self.run(
-            "UPDATE report SET fix_commits = ? WHERE id = ?",
-            (Lines(commits), report),
-        )?;
-        self.mark_stale(report)
-    }
 }

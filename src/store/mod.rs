@@ -24,6 +24,7 @@ mod reports;
 mod retention;
 mod sources;
 mod tellings;
+mod tree;
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
@@ -35,25 +36,29 @@ use rusqlite::functions::FunctionFlags;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
+use crate::base::secrets::mask;
 use crate::system::{fault, files};
+use columns::Json;
 
 pub use alarms::{Alarm, AlarmKind};
 
 pub use arrivals::{ArrivalKey, ArrivalRow, Fate, refusal_notice};
 pub use columns::{JailId, PortId};
-pub use jails::{BuilderRow, JailRow};
+pub use jails::{BuilderRow, JailLead, JailRow};
 pub use logs::DueLog;
 pub use meta::{Revision, Routing};
 pub use outbox::{OutboxRow, OutboxState};
 pub use recipients::{Recipient, Waiting};
 pub use reports::{BuildTime, Tracking};
 pub use sources::SourceId;
+pub use tree::{FixQuestion, TreeReading};
 
 /// Each takes the state from the version of its index to the next. Released ones never change.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     include_str!("schema-1.sql"),
     include_str!("schema-2.sql"),
     include_str!("schema-3.sql"),
+    include_str!("schema-4.sql"),
 ];
 /// "FODG"
 const APPLICATION_ID: i32 = 0x464f_4447;
@@ -287,8 +292,22 @@ impl Store {
             .create_scalar_function("masked", 1, FunctionFlags::SQLITE_UTF8, |call| {
                 Ok(call
                     .get::<Option<String>>(0)?
-                    .map(|text| crate::base::secrets::mask(&text).into_owned()))
+                    .map(|text| mask(&text).into_owned()))
             })?;
+        self.db.create_scalar_function(
+            "masked_excerpt",
+            1,
+            FunctionFlags::SQLITE_UTF8,
+            |call| {
+                let Json::<Vec<(u64, String)>>(rows) = call.get(0)?;
+                let text = Vec::from_iter(rows.iter().map(|(_, row)| row.as_str())).join("\n");
+                let masked = mask(&text);
+                let masked = rows.iter().zip(masked.split('\n'));
+                Ok(Json(Vec::from_iter(
+                    masked.map(|((number, _), row)| (*number, row.to_owned())),
+                )))
+            },
+        )?;
         self.write(|transaction| {
             for script in MIGRATIONS.iter().skip(from) {
                 transaction.db.execute_batch(script)?;

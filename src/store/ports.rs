@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 use rusqlite::named_params;
 
+use super::columns::{Json, Lines};
 use super::jails::read_retirement;
 use super::{PortId, Store, Transaction};
 use crate::base::time::Time;
@@ -47,12 +48,19 @@ impl Store {
         })
     }
 
+    /// The port's flavors, as a build has last queued them. It is empty if none has.
+    pub fn queued_flavors(&self, port: PortId) -> Result<Vec<String>> {
+        let flavors = self.value::<Lines>("SELECT flavors FROM port WHERE id = ?", [port])?;
+        Ok(flavors.map(|lines| lines.0).unwrap_or_default())
+    }
+
     pub fn tree_facts(&self, port: PortId) -> Result<TreeFacts> {
         let mut found = self.rows("SELECT * FROM port WHERE id = ?", [port], |row| {
             let maintainer: Option<String> = row.get("maintainer")?;
             let since: Option<Time> = row.get("maintainer_since")?;
             Ok(TreeFacts {
                 removed: row.get("removed")?,
+                removed_flavors: row.get::<_, Json<_>>("removed_flavors")?.0,
                 former_name: row.get("former_name")?,
                 handover: maintainer
                     .zip(since)
@@ -68,16 +76,22 @@ impl Transaction<'_> {
     pub fn set_tree_facts(&self, port: PortId, facts: &TreeFacts) -> Result<()> {
         self.run(
             "UPDATE port SET removed = :removed, former_name = :former_name, maintainer = :maintainer,
-                 maintainer_since = :since, stale = 1
+                 maintainer_since = :since, removed_flavors = :removed_flavors, stale = 1
              WHERE id = :id",
             named_params! {
                 ":removed": facts.removed,
+                ":removed_flavors": Json(&facts.removed_flavors),
                 ":former_name": facts.former_name,
                 ":maintainer": facts.handover.as_ref().map(|handover| &handover.to),
                 ":since": facts.handover.as_ref().map(|handover| handover.since),
                 ":id": port,
             },
         )
+    }
+
+    pub fn set_queued_flavors(&self, farm: &str, port: &str, flavors: Vec<String>) -> Result<()> {
+        let sql = "UPDATE port SET flavors = ?1 WHERE name = ?2 AND farm = ?3 AND flavors != ?1";
+        self.run(sql, (Lines(flavors), port, farm))
     }
 
     /// Moves a port's reports and failures to the port of this farm and name, and gives that one.

@@ -62,6 +62,7 @@ pub fn read(row: &Row) -> rusqlite::Result<StoredReport> {
         blocked,
         failure: row.get(column(row, "failure")?)?,
         skipped: row.get(column(row, "skipped")?)?,
+        is_listed: row.get(column(row, "is_listed")?)?,
         fix_commits: row.get::<_, Lines>(column(row, "fix_commits")?)?.0,
         diagnosed: DiagnosedReport {
             report: read_report(row)?,

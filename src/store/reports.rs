@@ -240,6 +240,14 @@ impl Store {
         })
     }
 
+    /// The names of all targets that a report or a list of jails has named, sorted.
+    pub fn target_names(&self) -> Result<Vec<String>> {
+        self.values(
+            "SELECT target FROM port_target UNION SELECT target FROM jail",
+            [],
+        )
+    }
+
     /// The names of all ports that have been reported, each once.
     pub fn port_names(&self) -> Result<Vec<String>> {
         self.values("SELECT DISTINCT name FROM port ORDER BY name", [])
@@ -375,6 +383,12 @@ impl Transaction<'_> {
             "UPDATE report SET blocked_by = ?, blocked_at = ? WHERE id = ?",
             (&blocked.by, blocked.at, report),
         )?;
+        self.mark_stale(report)
+    }
+
+    /// Records that the builder's data lists this failed build.
+    pub fn set_listed(&self, report: ReportId) -> Result<()> {
+        self.run("UPDATE report SET is_listed = 1 WHERE id = ?", [report])?;
         self.mark_stale(report)
     }
 

@@ -1,8 +1,9 @@
-//! Runs a program that the config names, within a time limit and in bounded memory.
+//! Runs git, or a program that the config names, within a time limit.
 
 use std::io::{Seek, Write};
-use std::process::{ExitStatus, Stdio};
-use std::time::Duration;
+use std::os::unix::process::CommandExt;
+use std::process::{ExitStatus, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -59,6 +60,23 @@ pub async fn read(command: &mut Command, timeout: Duration) -> Result<Exit> {
         .spawn()?;
     let stdout = child.stdout.take().context("it has no stdout")?;
     wait(child, stdout, timeout).await
+}
+
+/// Runs a program and keeps all that it prints. This blocks. The program and its children are killed
+/// at the `deadline`.
+pub fn output_by(command: &mut std::process::Command, deadline: Instant) -> Result<Output> {
+    let command = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let child = command.process_group(0).spawn()?;
+    let mut group = Group(Pid::from_raw(child.id().cast_signed()));
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait_with_output()));
+    let output = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+    let output = output.ok().context("it ran out of time")?;
+    group.0 = None;
+    Ok(output?)
 }
 
 async fn wait(

@@ -5,15 +5,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Failure, GoodBuild, PortRecord, TargetState};
+use crate::base::sanitize::is_plain_word;
 use crate::base::time::DAY;
 use crate::diagnose::{Category, Remedy};
+use crate::poudriere::marks::{
+    broken_everywhere_line, broken_line, only_flavor_condition, only_port_condition,
+};
 use crate::poudriere::target::{Branch, Target};
-use crate::poudriere::tree::{broken_everywhere_line, broken_line};
 
 /// What can be marked on one branch of the ports tree.
 #[derive(Debug, Default)]
 pub struct Offer {
-    pub lines: BTreeSet<String>,
+    /// The lines to paste, with the `.if` around those that must spare slaves or other flavors.
+    pub lines: Vec<String>,
+    /// Some line is for one flavor, and so has to stand where the framework has set `FLAVOR`.
+    pub tests_flavor: bool,
     /// The targets whose failed builds the lines rest on.
     pub basis: BTreeSet<String>,
     /// The failing targets that get no line, since none could cover them alone.
@@ -22,36 +28,57 @@ pub struct Offer {
     pub not_to_merge: BTreeSet<String>,
 }
 
+/// What else a line in the port's Makefile would hit.
+#[derive(Default)]
+pub struct Relatives {
+    /// Other ports include the Makefile.
+    pub has_slaves: bool,
+    /// The flavors that builds queue. It is empty if that is not known.
+    pub flavors: Vec<String>,
+}
+
 /// The offers for a failure of a FreeBSD port. There are none if it may not be the port's own, or
 /// not last.
-pub fn offers(failure: &Failure, record: &PortRecord, reason: &str) -> BTreeMap<Branch, Offer> {
+pub fn offers(
+    failure: &Failure,
+    record: &PortRecord,
+    relatives: &Relatives,
+    reason: &str,
+) -> BTreeMap<Branch, Offer> {
     let mut offers: BTreeMap<_, Offer> = BTreeMap::new();
-    if !failure.poudriere || failure.is_flaky() || failure.blames_builder() || failure.was_killed()
-    {
+    let is_own = !failure.is_flaky() && !failure.blames_builder() && !failure.was_killed();
+    if !failure.poudriere || !is_own || !is_plain_word(&failure.port) {
         return offers;
     }
     let building = building(failure, record);
+    let is_distfile =
+        failure.remedy == Some(Remedy::Mirrors) || failure.category == Some(Category::Checksum);
+    let mut by_guard: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for on_target in failure.failing().filter(|on_target| !on_target.is_flaky()) {
         let branch = Branch::of(&on_target.target);
         let offer = offers.entry(branch).or_default();
-        let harmed: Vec<_> = building
-            .iter()
-            .filter(|good| would_cover(on_target, &good.target))
-            .map(|good| Branch::of(&good.target))
-            .collect();
-        let is_distfile =
-            failure.remedy == Some(Remedy::Mirrors) || failure.category == Some(Category::Checksum);
         // A port may have a distfile of its own for each architecture, and then some still build.
         let builds_since =
             |good: &&GoodBuild| Branch::of(&good.target) == branch && good.time >= on_target.since;
         if is_distfile && !building.iter().any(builds_since) {
-            offer.lines.insert(broken_everywhere_line(reason));
+            by_guard
+                .entry((branch, None))
+                .or_default()
+                .insert(broken_everywhere_line(reason));
             offer.basis.insert(on_target.target.clone());
             continue;
         }
+        let flavor = flavor_to_guard(failure, on_target, relatives, &building);
+        let harmed: Vec<_> = building
+            .iter()
+            .filter(|good| would_cover(on_target, &good.target))
+            .filter(|good| flavor.is_none() || good.flavor == on_target.flavor)
+            .map(|good| Branch::of(&good.target))
+            .collect();
         let target = Target::parse(&on_target.target);
         let platform = on_target.os_major.or(target.major).zip(target.ports_arch());
-        let Some((major, arch)) = platform.filter(|_| !harmed.contains(&branch)) else {
+        let is_safe = !harmed.contains(&branch) && flavor.is_none_or(is_plain_word);
+        let Some((major, arch)) = platform.filter(|_| is_safe) else {
             offer.left_out.insert(on_target.target.clone());
             continue;
         };
@@ -59,10 +86,53 @@ pub fn offers(failure: &Failure, record: &PortRecord, reason: &str) -> BTreeMap<
         if !harmed.is_empty() {
             offer.not_to_merge.insert(line.clone());
         }
-        offer.lines.insert(line);
+        by_guard.entry((branch, flavor)).or_default().insert(line);
         offer.basis.insert(on_target.target.clone());
     }
+    for ((branch, flavor), lines) in by_guard {
+        let offer = offers.entry(branch).or_default();
+        let only_port = relatives
+            .has_slaves
+            .then(|| only_port_condition(&failure.port));
+        let conditions = Vec::from_iter(
+            only_port
+                .into_iter()
+                .chain(flavor.map(only_flavor_condition)),
+        );
+        offer.tests_flavor |= flavor.is_some();
+        offer
+            .lines
+            .extend((!conditions.is_empty()).then(|| format!(".if {}", conditions.join(" && "))));
+        offer.lines.extend(lines);
+        offer
+            .lines
+            .extend((!conditions.is_empty()).then(|| ".endif".to_owned()));
+    }
     offers
+}
+
+/// Returns the failing flavor if the port may have another that does not fail on that target. Where
+/// no build has shown the flavors, a Python port is taken to be built for the default Python only.
+fn flavor_to_guard<'a>(
+    failure: &Failure,
+    on_target: &'a TargetState,
+    relatives: &Relatives,
+    building: &[&GoodBuild],
+) -> Option<&'a str> {
+    let own = on_target.flavor.as_deref()?;
+    let fails_too = |flavor: &String| {
+        failure
+            .failing()
+            .any(|other| other.key() == (&*on_target.target, Some(&**flavor)))
+    };
+    let built = building
+        .iter()
+        .filter(|good| good.target == on_target.target);
+    let mut known = built
+        .filter_map(|good| good.flavor.as_ref())
+        .chain(&relatives.flavors);
+    let is_unknown = relatives.flavors.is_empty() && !own.starts_with("py3");
+    (is_unknown || !known.all(fails_too)).then_some(own)
 }
 
 /// The good builds that still stand, among them those of other flavors on the failing targets.
@@ -109,6 +179,7 @@ mod tests {
             ..TargetState::default()
         };
         Failure {
+            port: "a/b".into(),
             poudriere: true,
             by_target: targets.iter().map(on_target).collect(),
             ..Failure::default()
@@ -128,7 +199,7 @@ mod tests {
             building.iter().map(good).collect(),
             std::slice::from_ref(failure),
         );
-        let offers = offers(failure, &record, "x").into_iter();
+        let offers = offers(failure, &record, &Relatives::default(), "x").into_iter();
         offers
             .flat_map(|(branch, offer)| {
                 offer
@@ -203,6 +274,61 @@ mod tests {
             ),
             [""; 0]
         );
+    }
+
+    #[test]
+    fn a_line_spares_slaves_and_other_flavors() {
+        let lines = |flavor: Option<&str>, has_slaves, flavors: &[&str]| {
+            let mut failure = failure(&["144i386-default"]);
+            failure.by_target[0].flavor = flavor.map(String::from);
+            let flavors = flavors.iter().map(ToString::to_string).collect();
+            let relatives = Relatives {
+                has_slaves,
+                flavors,
+            };
+            offers(&failure, &PortRecord::default(), &relatives, "x...")[&Branch::Main]
+                .lines
+                .join("\n")
+        };
+        let line = "BROKEN_FreeBSD_14_i386=\tx";
+        let guarded = |condition| format!(".if {condition}\n{line}\n.endif");
+        assert_eq!(
+            lines(None, true, &[]),
+            guarded(r#""${.CURDIR:H:T}/${.CURDIR:T}" == "a/b""#)
+        );
+        assert_eq!(
+            lines(Some("gui"), false, &[]),
+            guarded(r#"${FLAVOR:U} == "gui""#)
+        );
+        assert_eq!(
+            lines(Some("py311"), false, &["py311", "py312"]),
+            guarded(r#"${FLAVOR:U} == "py311""#)
+        );
+        assert_eq!(lines(Some("py311"), false, &[]), line);
+        assert_eq!(lines(Some("gui"), false, &["gui"]), line);
+    }
+
+    #[test]
+    fn only_a_real_signal_is_a_kill() {
+        for (headline, is_kill) in [
+            ("Could NOT find Boost (missing: signals)", false),
+            ("Could NOT find Boost (missing: signal)", false),
+            ("sh: Syntax error: Unterminated quoted string", false),
+            ("No module named 'interruptingcow'", false),
+            (
+                "process didn't exit successfully (signal: 11, SIGSEGV)",
+                true,
+            ),
+            ("*** Signal 9", true),
+            ("gmake: *** [all] Terminated", true),
+            ("Segmentation fault (core dumped)", true),
+        ] {
+            let failure = Failure {
+                headline: Some(headline.into()),
+                ..Failure::default()
+            };
+            assert_eq!(failure.was_killed(), is_kill, "{headline}");
+        }
     }
 
     #[test]

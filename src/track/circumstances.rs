@@ -1,7 +1,7 @@
 //! What a port's reports do not say of its failures: that a jail has retired, when a jail's build
 //! began, and that a commit has removed the port or given it away.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::retirement::Retirement;
 use super::{End, Ending, Failure, StoredReport, TargetKey, TargetState};
@@ -22,6 +22,7 @@ pub struct Circumstances {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TreeFacts {
     pub removed: Option<Time>,
+    pub removed_flavors: BTreeMap<String, Time>,
     pub former_name: Option<String>,
     pub handover: Option<Handover>,
 }
@@ -49,9 +50,12 @@ impl Circumstances {
             .filter(|on_target| on_target.end.is_none())
         {
             on_target.run_started = self.run_start(on_target);
+            let flavor = on_target.flavor.as_ref();
+            let of_flavor = flavor.and_then(|flavor| self.tree.removed_flavors.get(flavor));
             if let Some(removed) = self
                 .tree
                 .removed
+                .max(of_flavor.copied())
                 .filter(|removed| on_target.seen < *removed)
             {
                 on_target.end = Some(End {

@@ -1,8 +1,10 @@
 //! A failure as it stands.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::id::Id;
@@ -520,22 +522,21 @@ impl Failure {
 
     /// Returns whether a signal ended the build, as after a time limit or when memory ran out.
     pub fn was_killed(&self) -> bool {
-        let headline = self.headline.as_deref().unwrap_or_default().to_lowercase();
-        let has_signal = [
-            "signal",
-            "segmentation fault",
-            "abort trap",
-            "bus error",
-            "illegal instruction",
-            "terminated",
-            "interrupt",
-        ]
-        .iter()
-        .any(|words| headline.contains(words));
+        static SIGNAL: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = concat!(
+                r"(?i:\bsignal:? *\(?(\d|sig|killed|abort)|\b(by|with|on|received|caught|fatal) (a )?signal\b",
+                r"|segmentation fault|abort trap|bus error|illegal instruction)",
+                r"|\bSIG(SEGV|ABRT|BUS|ILL|KILL|TERM)\b[^'`]|\b(Terminated|Interrupt(ed)?)( *$|:| \()",
+            );
+            Regex::new(pattern).expect("the pattern is valid")
+        });
         match self.category {
             Some(Category::Timeout | Category::Memory) => true,
             Some(Category::Compile | Category::Link) => false,
-            _ => has_signal,
+            _ => self
+                .headline
+                .as_ref()
+                .is_some_and(|headline| SIGNAL.is_match(headline)),
         }
     }
 

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::{Failure, TargetState};
 use crate::base::time::Time;
 use crate::intake::Report;
+use crate::poudriere::names::is_later_flavor;
 use crate::poudriere::target::Target;
 
 /// A build in which a port built.
@@ -71,13 +72,17 @@ impl PortRecord {
             .any(|build| build.has_inputs)
     }
 
-    /// The good build before one that failed at this time. A build of another flavor serves where
-    /// there is none of the same, as after a change of the default Python.
+    /// The good build before one that failed at this time. Where there is none of the same flavor,
+    /// one serves that this flavor has taken the place of, as `py311` for `py312`.
     fn last_before(&self, target: &str, flavor: &Option<String>, time: Time) -> Option<&GoodBuild> {
         let earlier = self
             .before_failing
             .iter()
-            .filter(|build| build.target == target && build.time <= time);
+            .filter(|build| build.target == target && build.time <= time)
+            .filter(|build| {
+                let flavors = flavor.as_ref().zip(build.flavor.as_ref());
+                flavors.is_none_or(|(own, built)| own == built || is_later_flavor(own, built))
+            });
         earlier.max_by_key(|build| (build.flavor == *flavor, build.time))
     }
 

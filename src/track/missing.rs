@@ -14,8 +14,8 @@ use crate::mail::name;
 use crate::poudriere::build_data::BuildData;
 use crate::poudriere::build_data::Entry;
 use crate::poudriere::index::Listed;
+use crate::poudriere::marks::is_marked_broken;
 use crate::poudriere::names::{is_later_flavor, split_package};
-use crate::poudriere::tree::is_marked_broken;
 
 /// What one jail's builds say of the watched ports. It is stored as JSON, so fields are never renamed.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -158,8 +158,8 @@ impl Surveyor {
         &mut self,
         build: &Listed,
         data: &BuildData,
-        watched: &mut dyn FnMut(&str) -> Option<Vec<String>>,
-    ) {
+        watched: &mut dyn FnMut(&str) -> anyhow::Result<Option<Vec<String>>>,
+    ) -> anyhow::Result<()> {
         self.first_build.get_or_insert(build.started);
         self.last_build = build.started;
         let ports = &data.ports;
@@ -174,12 +174,12 @@ impl Surveyor {
         }
         let is_marked = |entry: &Entry| entry.reason.as_deref().is_some_and(is_marked_broken);
         for entry in &ports.skipped {
-            self.note_missing(build, entry, Why::Skipped(0), watched);
+            self.note_missing(build, entry, Why::Skipped(0), watched)?;
         }
         for entry in ports.ignored.iter().filter(|entry| is_marked(entry)) {
             let reason = one_line(&mask(entry.reason.as_deref().unwrap_or_default()), 300);
             let blocks = data.skipped_by(&entry.pkgname).unwrap_or(0);
-            self.note_missing(build, entry, Why::Marked { reason, blocks }, watched);
+            self.note_missing(build, entry, Why::Marked { reason, blocks }, watched)?;
         }
         // A port that is skipped may still be marked, so a skip does not end a mark.
         for (entries, has_built) in [
@@ -195,6 +195,7 @@ impl Surveyor {
                 }
             }
         }
+        Ok(())
     }
 
     /// What an older jail lacked has been missing here since then only if this jail never had it.
@@ -207,11 +208,11 @@ impl Surveyor {
         build: &Listed,
         entry: &Entry,
         why: Why,
-        watched: &mut dyn FnMut(&str) -> Option<Vec<String>>,
-    ) {
+        watched: &mut dyn FnMut(&str) -> anyhow::Result<Option<Vec<String>>>,
+    ) -> anyhow::Result<()> {
         let port = name(entry.port());
-        let Some(maintainers) = watched(&port) else {
-            return;
+        let Some(maintainers) = watched(&port)? else {
+            return Ok(());
         };
         let key = (port.clone(), matches!(why, Why::Skipped(_)));
         let before = self
@@ -248,6 +249,7 @@ impl Surveyor {
                 name(entry.depends.as_deref().unwrap_or("a dependency")),
             ),
         );
+        Ok(())
     }
 
     /// Notes that a build lists a flavor as neither skipped nor marked. The port is no longer missing

@@ -8,8 +8,8 @@ use super::mute::Mute;
 use super::news::News;
 use crate::base::time::{Time, days};
 use crate::intake::WatchKey;
+use crate::poudriere::marks::is_for_other_architectures;
 use crate::poudriere::target::Target;
-use crate::poudriere::tree::is_for_other_architectures;
 
 /// A port's removal is told a second time this long before it.
 const LAST_WARNING: Duration = days(14);

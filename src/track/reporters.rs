@@ -5,8 +5,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::StoredReport;
 use super::same::{Sameness, same_failure};
+use super::{StoredReport, TargetKey};
 use crate::intake::habits::Framework;
 use crate::intake::{Origin, Reporter};
 
@@ -51,12 +51,12 @@ fn authority(stored: &StoredReport, trusted: Option<&[&Reporter]>) -> Authority 
 pub fn histories(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> {
     let cluster = Reporter::Address(CLUSTER_ADDRESS.into());
     // Anyone can link to a real log, so only the first address that did is taken for the builder's.
-    let is_borne_out = |stored: &&StoredReport| {
+    let has_log_and_address = |stored: &&StoredReport| {
         stored.basis.is_log() && matches!(stored.report.reporter, Reporter::Address(_))
     };
     let first_with_log = reports
         .iter()
-        .filter(is_borne_out)
+        .filter(has_log_and_address)
         .min_by_key(|stored| stored.id);
     let of_cluster = reports
         .iter()
@@ -74,6 +74,7 @@ pub fn histories(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> {
         .iter()
         .map(|stored| authority(stored, trusted))
         .collect();
+    protect_borne_out_errors(&reports, &mut authorities);
     if authorities.windows(2).all(|pair| pair[0] == pair[1]) {
         return vec![reports];
     }
@@ -81,17 +82,9 @@ pub fn histories(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> {
         .iter()
         .find(|authority| matches!(authority, Authority::Mail(Some(_))))
         .cloned();
-    let mut last_of_builder = HashMap::new();
-    for (stored, authority) in reports.iter().zip(&mut authorities) {
-        match (&*authority, &first_address) {
-            (Authority::Mail(None), Some(first)) => *authority = first.clone(),
-            (Authority::Builder, _) => drop(last_of_builder.insert(stored.target_key(), stored)),
-            (Authority::Unverified, _)
-                if replaces_nothing(stored, last_of_builder.get(&stored.target_key()).copied()) =>
-            {
-                *authority = Authority::Builder
-            }
-            _ => {}
+    for authority in &mut authorities {
+        if let (Authority::Mail(None), Some(first)) = (&*authority, &first_address) {
+            *authority = first.clone();
         }
     }
     let mut histories: BTreeMap<_, Vec<_>> = authorities
@@ -110,14 +103,72 @@ pub fn histories(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> {
     histories.into_values().collect()
 }
 
-/// Returns whether an unverified poudriere mail can safely join the trusted reports. It can
-/// if it would end no failure: its target was not failing, or fails with the same error. A mailing
-/// list can make genuine mail fail DMARC, and that must not be told twice.
-fn replaces_nothing(stored: &StoredReport, previous: Option<&StoredReport>) -> bool {
-    stored.report.sender.framework == Framework::Ports
-        && previous
-            .filter(|previous| previous.report.outcome.is_failure())
-            .is_none_or(|previous| {
-                matches!(same_failure(previous, stored, true), Sameness::Same(_))
-            })
+/// Returns whether more than a mail's own words speak for a report: a listed host's log or build
+/// data, or somebody who may write to the spool.
+fn is_borne_out(stored: &StoredReport) -> bool {
+    stored.origin != Origin::Mail || stored.basis.is_log() || stored.is_listed
+}
+
+/// Decides, on each target, which poudriere mails go with the builder's own reports.
+///
+/// A mail that nothing bears out may not replace an error that is borne out, whatever its From
+/// says. An unverified mail may replace no error at all. But either goes with the builder's reports
+/// where it replaces nothing, or where the next report that is borne out has its error. Genuine mail
+/// can lose its log or fail DMARC, and must not be told twice for that.
+fn protect_borne_out_errors(reports: &[StoredReport], authorities: &mut [Authority]) {
+    let is_same = |one: &StoredReport, other: &StoredReport| {
+        matches!(same_failure(one, other, true), Sameness::Same(_))
+    };
+    let (mut upcoming, mut is_confirmed) = (HashMap::new(), vec![false; reports.len()]);
+    for (index, stored) in reports.iter().enumerate().rev() {
+        if authorities[index] == Authority::Builder && is_borne_out(stored) {
+            upcoming.insert(stored.target_key(), stored);
+        } else if let Some(next) = upcoming.get(&stored.target_key()) {
+            is_confirmed[index] = next.diagnosis.evidence.is_known() && is_same(stored, next);
+        }
+    }
+    // For each failing target, the report that shows its error, and whether that is borne out.
+    let mut failing: HashMap<TargetKey, (&StoredReport, bool)> = HashMap::new();
+    for ((stored, authority), is_confirmed) in reports.iter().zip(authorities).zip(is_confirmed) {
+        if stored.report.sender.framework != Framework::Ports {
+            continue;
+        } else if !stored.report.outcome.is_failure() {
+            failing.remove(&stored.target_key());
+            continue;
+        }
+        let is_trusted = *authority == Authority::Builder;
+        let is_proven = is_confirmed || (is_trusted && is_borne_out(stored));
+        let known = failing.get(&stored.target_key()).copied();
+        let repeats = known.is_some_and(|(known, _)| is_same(known, stored));
+        let joins = is_proven
+            || known.is_none_or(|(known, is_protected)| {
+                // Another maintainer's name would take the failure from those who watch it.
+                let keeps_maintainers = known.report.maintainers.iter().all(|maintainer| {
+                    stored
+                        .report
+                        .maintainers
+                        .iter()
+                        .any(|own| own.eq_ignore_ascii_case(maintainer))
+                });
+                (is_trusted && !is_protected) || (repeats && keeps_maintainers)
+            });
+        *authority = if joins {
+            Authority::Builder
+        } else {
+            Authority::Unverified
+        };
+        let shows_less = known.is_some_and(|(known, is_protected)| {
+            repeats
+                && known.diagnosis.evidence.is_known()
+                && (!stored.diagnosis.evidence.is_known() || (is_protected && !is_proven))
+        });
+        if let Some((_, is_protected)) =
+            failing.get_mut(&stored.target_key()).filter(|_| shows_less)
+        {
+            *is_protected |= is_proven;
+        } else if joins {
+            let stays_protected = repeats && known.is_some_and(|(_, is_protected)| is_protected);
+            failing.insert(stored.target_key(), (stored, is_proven || stays_protected));
+        }
+    }
 }

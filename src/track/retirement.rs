@@ -22,16 +22,24 @@ pub struct Retirement {
 pub struct Activity<'a> {
     pub target: &'a str,
     pub last_active: Time,
-    /// When its builder last answered. Time in which the builder cannot be seen proves nothing.
+    /// When it last built by the builders' own data, which no mail can forge.
+    pub last_listed: Time,
+    /// When its builder, or a list of all jails, last answered. Time in which neither can be seen
+    /// proves nothing by itself.
     pub answered: Time,
 }
 
 /// Returns `None` while the jail is live. `farm` has all the jails of its farm.
 pub fn retirement(jail: &Activity, farm: &[Activity]) -> Option<Retirement> {
-    let idle = jail.answered.since(jail.last_active);
     let successors = farm.iter().filter(|other| {
         may_succeed(other.target, jail.target) && other.last_active > jail.last_active
     });
+    // A successor that goes on building shows the time passing, also if this jail's builder has left.
+    let seen_until = successors
+        .clone()
+        .map(|other| other.last_listed)
+        .fold(jail.answered, Time::max);
+    let idle = seen_until.since(jail.last_active);
     let successor = successors.map(|other| other.target.to_owned()).max();
     let patience = if successor.is_some() {
         STOPPED_AFTER

@@ -40,6 +40,8 @@ pub struct StoredReport {
     pub blocked: Option<Blocked>,
     /// For a good build that ended a failure, the commits to the port in between, as far as known.
     pub fix_commits: Vec<String>,
+    /// The builder's data lists this failed build.
+    pub is_listed: bool,
     pub diagnosed: DiagnosedReport,
 }
 

@@ -165,6 +165,7 @@ fn stored(report: Report, diagnosis: Diagnosis, basis: Basis) -> StoredReport {
         id: ReportId::default(),
         failure: None,
         skipped: 0,
+        is_listed: true,
         blocked: None,
         fix_commits: Vec::new(),
         diagnosed,

@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use crate::rig::fakes::{Fake, respond};
 use crate::rig::*;
 
 const JAIL: &str = "151amd64-default";
@@ -26,10 +27,15 @@ fn cluster() -> Rig {
     for port in ["geo/maps", "geo/old", "geo/wide"] {
         write_port(&rig, port, "MAINTAINER=\tme@example.org\n");
     }
-    write_port(&rig, "geo/maps-lite", "MASTERDIR=\t${.CURDIR:H}/maps\n");
+    write_port(
+        &rig,
+        "geo/maps-lite",
+        "MASTERDIR=\t${.CURDIR:H}/maps\n.include \"${MASTERDIR}/Makefile\"\n",
+    );
     let started = Timestamp::now().as_second() - 3600;
     let jail = |name: &str, kind: &str, started| json!({ "server": "beefy1", "type": kind, "mastername": name, "started": started });
     let jails = [
+        json!({ "server": "beefy2", "mastername": null }),
         jail(JAIL, "package", started),
         jail("exp-run", "exp", started),
         jail("retired-default", "package", 1),
@@ -145,9 +151,9 @@ fn an_expiry_is_told_when_it_is_set_and_when_it_is_near() {
     }
 }
 
-#[test]
-fn the_trees_history_gives_the_commit_to_merge_and_leaves_out_a_sweep_and_a_description() {
-    let rig = Rig::new();
+/// www/a is fixed on latest by a commit, which a sweep follows, and goes on failing on quarterly.
+/// `prepare` is given a way to run git in the tree before the program first does. Returns the commit.
+fn fix_in_git(rig: &Rig, prepare: impl FnOnce(&dyn Fn(&str) -> String)) -> String {
     rig.configure(&[
         "ports_tree = 'ports'",
         HOST,
@@ -173,15 +179,20 @@ fn the_trees_history_gives_the_commit_to_merge_and_leaves_out_a_sweep_and_a_desc
         .out
     };
     let commit = |makefile: &str| {
-        write_port(&rig, "www/a", makefile);
+        write_port(rig, "www/a", makefile);
         git("add -A");
-        git("commit -m change");
+        git(if makefile.contains("=2") {
+            "commit -m Bump"
+        } else {
+            "commit -m Change"
+        });
         git("rev-parse HEAD").trim().to_owned()
     };
     git("init");
     let [bad, fix] = ["PORTREVISION=1\n", "PORTREVISION=1\nUSES=gmake\n"].map(commit);
     rig.write("ports/www/a/pkg-descr", "Better words.\n");
     let good = commit("PORTREVISION=2\nUSES=gmake\n");
+    prepare(&git);
     let with_tree = |text: String, tree: &str| {
         text.replace(
             "\nport directory:",
@@ -214,10 +225,60 @@ fn the_trees_history_gives_the_commit_to_merge_and_leaves_out_a_sweep_and_a_desc
     assert!(rig.send_now().is_empty());
     fail("151amd64-quarterly");
     assert_says(&rig.one_digest(), "NEEDS MERGE www/a is fixed on latest");
+    fail("151amd64-quarterly");
+    assert!(rig.send_now().is_empty());
+    fix
+}
+
+#[test]
+fn the_trees_history_gives_the_commit_to_merge_and_leaves_out_a_sweep_and_a_description() {
+    let rig = Rig::new();
+    let fix = fix_in_git(&rig, |_| {});
     assert_eq!(
         rig.json("show www/a")[0]["cherry_pick"],
         format!("git cherry-pick -x {fix}")
     );
-    fail("151amd64-quarterly");
-    assert!(rig.send_now().is_empty());
+    assert_eq!(rig.listed("--target quarterly"), ["www/a"]);
+    assert_says(
+        &rig.fails("list --target quartely", 1),
+        "no known target matches",
+    );
+}
+
+#[test]
+fn git_reads_another_users_tree_asks_no_remote_and_runs_nothing_from_its_config() {
+    let rig = Rig::new();
+    let remote = Fake::http(|_, stream| respond(stream, "404 Not Found", ""));
+    let fix = fix_in_git(&rig, |git| {
+        git("config uploadpack.allowFilter true");
+        std::fs::rename(rig.path("ports"), rig.path("origin")).unwrap();
+        std::fs::create_dir(rig.path("ports")).unwrap();
+        git(&format!(
+            "clone --filter=blob:none file://{} .",
+            rig.path("origin").display()
+        ));
+        git(&format!("remote set-url origin {}", remote.url()));
+        rig.script("spy", &format!("touch {}", rig.path("spied").display()));
+        for key in [
+            "core.fsmonitor",
+            "core.pager",
+            "diff.external",
+            "gpg.program",
+        ] {
+            git(&format!("config {key} {}", rig.path("spy").display()));
+        }
+        git("config protocol.http.allow always");
+        git("config log.showSignature true");
+        // Only root can give the tree away.
+        finish(rig.program("chown").args(["-R", "54321", "ports"]), b"");
+    });
+    assert_eq!(
+        rig.json("show www/a")[0]["cherry_pick"],
+        format!("git cherry-pick -x {fix}")
+    );
+    assert_says(&rig.ok("check"), "git can read the tree's history");
+    assert!(remote.heard("GET").is_empty() && !rig.path("spied").exists());
+
+    rig.write("ports/.git/shallow", format!("{fix}\n"));
+    assert_says(&rig.ok("check"), "the clone is shallow");
 }

@@ -67,7 +67,12 @@ fn every_state_opens_whole_and_reading_its_mail_again_announces_nothing() {
         file: "3.sqlite.zst",
         ..FORMAT_2
     };
-    let formats = [FORMAT_1, FORMAT_2, released, format_3];
+    // And the last commit that wrote format 3 made this one.
+    let released_3 = Format {
+        file: "3-released.sqlite.zst",
+        ..FORMAT_2
+    };
+    let formats = [FORMAT_1, FORMAT_2, released, format_3, released_3];
     assert_eq!(files_in(&project("fixtures/states")).len(), formats.len());
     for format in formats {
         let rig = upgraded(&format);
@@ -131,6 +136,22 @@ fn after_format_1_the_next_report_of_a_shown_error_is_no_news_even_without_the_o
             repeats
         );
     }
+}
+
+#[test]
+fn a_credential_that_format_3_kept_is_masked_and_nothing_is_announced_for_it() {
+    let rig = upgraded(&Format {
+        file: "3-released.sqlite.zst",
+        ..FORMAT_2
+    });
+    let state = rusqlite::Connection::open(rig.path("state/state.sqlite")).unwrap();
+    let leak = "DELETE FROM log;
+        UPDATE report SET excerpt = json_insert(excerpt, '$[#]', json_array(9999, 'API_TOKEN=walnut9'));
+        UPDATE shown SET rows = rows || char(10) || 'API_TOKEN=walnut9'";
+    state.execute_batch(leak).unwrap();
+    assert_says(&rig.ok("show meshkit"), "API_TOKEN=REDACTED");
+    assert!(rig.send_now().is_empty());
+    assert!(!rig.ok("show meshkit").contains("walnut9"));
 }
 
 #[test]

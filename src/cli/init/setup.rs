@@ -6,6 +6,12 @@ use crate::base::address::Address;
 use crate::config::CLUSTER_URL;
 
 pub const PASSWORD_FILE: &str = "password";
+/// FreeBSD's man(1) reads no page from its input, and Linux seldom has mandoc.
+pub const READ_CONFIG_MANUAL: &str = if cfg!(target_os = "freebsd") {
+    "fallout-digest generate config-man | mandoc -a"
+} else {
+    "fallout-digest generate config-man | man -l -"
+};
 const SENDER: &str = "pkg-fallout@FreeBSD.org";
 const SENDMAIL: &str = "/usr/sbin/sendmail";
 
@@ -96,7 +102,7 @@ impl Setup {
         };
         let from = key("from", format!("Fallout digest <{}>", self.address));
         format!(
-            "# To read what each key means: fallout-digest generate config-man | man -l -\n\n[[source]]\n{source}\n[delivery]\n{delivery}{from}\n{log_host}[[watch]]\n{}{}",
+            "# To read what each key means: {READ_CONFIG_MANUAL}\n\n[[source]]\n{source}\n[delivery]\n{delivery}{from}\n{log_host}[[watch]]\n{}{}",
             self.watch(),
             key("schedule", schedule),
         )

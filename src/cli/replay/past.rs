@@ -63,12 +63,23 @@ impl<'a> Past<'a> {
     fn finish(&mut self, job: Job) -> Result<Option<Event>> {
         Ok(Some(match job {
             Job::ReadSource { .. } | Job::ReadSpool | Job::RemoveSpooled(_) => return Ok(None),
+            Job::ScanTree(_) | Job::AskGit(_) => return Ok(None),
             Job::Fetch(queue, request) => Event::Fetched(
                 queue,
                 match request {
                     Request::Builds(request) => {
                         let builds = self.builds(&request.1);
                         Response::Builds(Box::new((request.0, Ok(builds))))
+                    }
+                    Request::Lead(lead) => {
+                        let mut index = self
+                            .fetcher
+                            .builds_of_jail(&lead.url, &Validators::default())
+                            .map(|(_, index)| index);
+                        index
+                            .iter_mut()
+                            .for_each(|builds| builds.retain(|build| build.started <= self.now));
+                        Response::Lead(lead, index)
                     }
                     // A builder's list shows only the present.
                     Request::Jails(builder) => Response::Jails(*builder, Ok(JailList::default())),

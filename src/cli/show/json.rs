@@ -78,7 +78,7 @@ struct FixJson<'a> {
 #[derive(Serialize)]
 pub struct OfferJson {
     pub branch: &'static str,
-    pub lines: BTreeSet<String>,
+    pub lines: Vec<String>,
     /// Sentences on what the lines rest on, and on what they leave out.
     basis: String,
     /// The latter alone.
@@ -91,7 +91,13 @@ impl<'a> Shown<'a> {
         let (failure, lead) = (&detail.failure, &detail.lead);
         let View { store, now, .. } = view;
 
-        let offers = broken::offers(failure, &detail.record, &broken_reason(failure));
+        let relatives = broken::Relatives {
+            has_slaves: store
+                .tree_port(&failure.port)?
+                .is_some_and(|port| port.has_slaves),
+            flavors: store.queued_flavors(store.port_of(failure.id)?)?,
+        };
+        let offers = broken::offers(failure, &detail.record, &relatives, &broken_reason(failure));
         let fixes = detail.fixes.iter().map(|fix| FixJson {
             port: &fix.port,
             version: fix.version.as_deref(),
@@ -177,6 +183,10 @@ impl OfferJson {
             )
         });
         let mut sentences = Vec::new();
+        if offer.tests_flavor {
+            sentences
+                .push("Put them below `.include <bsd.port.pre.mk>`, which sets FLAVOR.".into());
+        }
 
         if !offer.not_to_merge.is_empty() {
             sentences.push(

@@ -11,6 +11,8 @@ use crate::pipeline::announce::deliveries::Deliveries;
 use crate::pipeline::builds::jails::Jails;
 use crate::pipeline::record::arrivals::Arrivals;
 use crate::pipeline::record::dates::Dates;
+use crate::pipeline::tree::fixes::store_git_answers;
+use crate::pipeline::tree::reading::{ScanResponse, store_scan};
 use crate::store::{Fate, OutboxRow};
 
 impl Driver<'_> {
@@ -47,6 +49,17 @@ impl Driver<'_> {
                 if self.fetching.store(update, queue, response)? {
                     self.note_change(now);
                 }
+            }
+            Event::TreeScanned(response) => {
+                self.tree
+                    .end_scan(!matches!(response, ScanResponse::Unchanged));
+                store_scan(update, response)?;
+                self.note_change(now);
+            }
+            Event::GitAnswered(response) => {
+                self.tree.end_git();
+                store_git_answers(update, response)?;
+                self.note_change(now);
             }
             Event::Delivered(row, result) => self.end_delivery(update, row, result)?,
             Event::Stop => {

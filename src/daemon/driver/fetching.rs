@@ -152,6 +152,9 @@ impl Fetching {
         for request in JailBuilds(update).requests(which)? {
             self.add(update.view(), Request::Builds(Box::new(request)));
         }
+        for lead in Succession(update).leads_to_ask(which)? {
+            self.add(update.view(), Request::Lead(lead));
+        }
         let mut lists = Succession(update).builders_to_ask(which)?;
         // A replay cannot know which jails there were.
         if self.mode != Mode::Replay {
@@ -212,6 +215,7 @@ impl Fetching {
                 self.has_new_logs = true;
             }
             Response::Jails(builder, list) => Succession(update).jails_arrived(builder, list)?,
+            Response::Lead(lead, index) => Succession(update).lead_arrived(&lead, index)?,
             Response::GoodBuilds(response) => {
                 GoodLogs(update).search_ended(&response.0, response.1)?
             }

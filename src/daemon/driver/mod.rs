@@ -21,6 +21,7 @@ mod mode;
 mod outside;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 pub use mode::Mode;
 
@@ -37,14 +38,15 @@ use crate::pipeline::alarms::raising::Alarms;
 use crate::pipeline::announce::announcer::Announcer;
 use crate::pipeline::builds::jails::Jails;
 use crate::pipeline::record::dates::Dates;
-use crate::pipeline::upkeep::expiry::Expiries;
+
+use crate::pipeline::tree::changes::TreeChanges;
 use crate::pipeline::upkeep::retention::Retention;
 use crate::pipeline::upkeep::tracker::Tracker;
-use crate::pipeline::upkeep::tree::TreeChanges;
-use crate::source::ports_tree::PortsTree;
+
 use crate::store::OutboxState;
 use crate::track::DigestId;
 use fetching::Fetching;
+use tree::TreeJobs;
 
 pub use outside::{Event, Inlet, Job, Outside, ParsedBatch, Status};
 
@@ -86,6 +88,7 @@ struct Driver<'a> {
     mode: Mode,
     phase: Phase,
     fetching: Fetching,
+    tree: TreeJobs,
     /// The digests that are being delivered, with their recipients.
     deliveries: HashMap<DigestId, Address>,
     /// The jails to ask at the next review.
@@ -131,6 +134,7 @@ impl<'a> Driver<'a> {
             mode,
             phase: Phase::Collecting { since: now },
             fetching: Fetching::new(mode),
+            tree: TreeJobs::new(mode),
             deliveries: HashMap::new(),
             jails_to_ask: if is_impatient {
                 Jails::All
@@ -204,7 +208,7 @@ impl<'a> Driver<'a> {
         let of_phase = match self.phase {
             Phase::Stopping { until } => return Some(until),
             Phase::Collecting { since } if self.may_cut_hold() => {
-                let grace = self.fetching.digests_wait_until(self.outside.now());
+                let grace = self.digests_wait_until(self.outside.now());
                 grace.into_iter().chain([since + LONGEST_HOLD]).min()
             }
             _ if self.mode.is_single_pass() => {
@@ -218,6 +222,13 @@ impl<'a> Driver<'a> {
             .chain(self.next_retry)
             .chain(self.fetching.next_retry)
             .min()
+    }
+
+    /// Returns until when digests wait for what would only add to them, if that lies ahead.
+    fn digests_wait_until(&self, now: Time) -> Option<Time> {
+        self.fetching
+            .digests_wait_until(now)
+            .max(self.tree.digests_wait_until(now))
     }
 
     /// A single pass reads all of its mail however long that takes, so that a backlog is one
@@ -282,15 +293,19 @@ impl<'a> Driver<'a> {
         })
     }
 
-    /// Returns whether no mail, log or build data is on its way that digests have to wait for.
+    /// Returns whether nothing is on its way that digests have to wait for.
     fn is_quiet(&self) -> bool {
-        self.status.reading.is_empty() && !self.fetching.is_awaited()
+        self.status.reading.is_empty() && !self.fetching.is_awaited() && !self.tree.is_awaited()
     }
 
     /// Works out the failures, and asks for the build data that they call for. Unless that has to
     /// be waited for, it then queues the digests that are due, and the loop rests.
     fn review(&mut self, is_overdue: bool, now: Time) -> Result<()> {
-        let tree = self.ports_tree(now);
+        self.pipeline
+            .view(now, |view| self.tree.start(view, self.outside))?;
+        if self.tree.is_scanning() && !is_overdue {
+            return Ok(());
+        }
         self.pipeline.update(now, |update| {
             Dates(update).restore_dates()?;
             // A replay has no reader but its digests, so it need not track until one is due.
@@ -298,10 +313,7 @@ impl<'a> Driver<'a> {
                 Tracker(update).track()?;
                 Retention(update).tidy()?;
             }
-            if let Some(tree) = &tree {
-                TreeChanges(update).follow_tree(tree)?;
-                Expiries(update).scan(tree, self.jails_to_ask == Jails::All)?;
-            }
+            TreeChanges(update).follow_tree()?;
             self.fetching
                 .queue_build_data(update, &mut self.jails_to_ask)
         })?;
@@ -310,7 +322,7 @@ impl<'a> Driver<'a> {
         }
         self.pipeline
             .update(now, |update| self.fetching.queue_good_logs(update))?;
-        if self.fetching.digests_wait_until(now).is_some() && !is_overdue {
+        if self.digests_wait_until(now).is_some() && !is_overdue {
             return Ok(());
         }
         let round = match self.mode.urgency() {
@@ -329,19 +341,6 @@ impl<'a> Driver<'a> {
         };
         self.status.reviews += 1;
         Ok(())
-    }
-
-    /// The config's ports tree, if it can be used. It shows the present, so a replay has none.
-    fn ports_tree(&self, now: Time) -> Option<PortsTree> {
-        let root = self
-            .pipeline
-            .config()
-            .ports_tree
-            .as_ref()
-            .filter(|_| self.mode != Mode::Replay)?;
-        PortsTree::open(root, now)
-            .inspect_err(|error| tracing::debug!("the ports tree is not used: {error:#}"))
-            .ok()
     }
 
     fn start_deliveries(&mut self, now: Time) -> Result<()> {

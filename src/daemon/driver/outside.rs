@@ -13,6 +13,8 @@ use crate::digest::Digest;
 use crate::fetch::scheduler::QueueId;
 use crate::pipeline::Arrival;
 use crate::pipeline::requests::{Request, Response};
+use crate::pipeline::tree::fixes::{GitRequest, GitResponse};
+use crate::pipeline::tree::reading::{ScanRequest, ScanResponse};
 use crate::source::{FileKey, Position, Progress};
 use crate::store::{OutboxRow, SourceId};
 
@@ -63,6 +65,10 @@ pub enum Job {
     RemoveSpooled(Vec<PathBuf>),
     /// This gives [`Event::Fetched`], with the same queue.
     Fetch(QueueId, Request),
+    /// This gives [`Event::TreeScanned`].
+    ScanTree(ScanRequest),
+    /// This gives [`Event::GitAnswered`].
+    AskGit(GitRequest),
     Deliver {
         row: OutboxRow,
         digest: Box<Digest>,
@@ -88,6 +94,8 @@ pub enum Event {
     /// A read is over. If it failed, this says why.
     ReadEnded(Inlet, Option<String>),
     Fetched(QueueId, Response),
+    TreeScanned(ScanResponse),
+    GitAnswered(GitResponse),
     Delivered(OutboxRow, Result<(), Undelivered>),
     /// The loop is to end.
     Stop,

@@ -27,7 +27,8 @@ impl Alarm {
     fn has_lasted(&self, config: &Config) -> bool {
         let is_long = self.latest.since(self.since) >= config.alert_after;
         match self.kind {
-            AlarmKind::Refusals | AlarmKind::Silence => true,
+            AlarmKind::Refusals | AlarmKind::Silence | AlarmKind::TreeStale => true,
+            AlarmKind::TreeUnreadable | AlarmKind::Git => is_long,
             AlarmKind::SourceDown | AlarmKind::BuildData | AlarmKind::NoBuildData => is_long,
             AlarmKind::Logs => is_long && self.weight > HOST_FAULT,
             // The jails that are known are read without the list, and new ones are rare.
@@ -46,6 +47,9 @@ impl Alarm {
                 .sources
                 .iter()
                 .any(|source| source.name == self.subject),
+            AlarmKind::TreeUnreadable | AlarmKind::TreeStale | AlarmKind::Git => {
+                config.ports_tree.as_deref() == Some(self.subject.as_ref())
+            }
             AlarmKind::Logs => host.is_some(),
             AlarmKind::BuildData | AlarmKind::NoBuildData | AlarmKind::JailList => {
                 host.is_some_and(|host| host.build_data)
@@ -81,6 +85,19 @@ impl Alarm {
                 "The list of jails at {subject} could not be read since {since}: it {detail}. A jail that no mail \
                  names goes unnoticed. Check that host and its `mirror`, or set `build_data = false`."
             ),
+            AlarmKind::TreeUnreadable => format!(
+                "The ports tree {subject} could not be read since {since}: it {detail}. New ports, \
+                 new maintainers and expiry dates go unnoticed. Check `ports_tree`."
+            ),
+            AlarmKind::TreeStale => format!(
+                "The ports tree {subject} {detail}. It still says whose ports are whose, but new \
+                 ports, new maintainers and expiry dates go unnoticed. Update it, as with `git pull` \
+                 from cron."
+            ),
+            AlarmKind::Git => format!(
+                "The history of the ports tree {subject} could not be read since {since}, so the \
+                 commits that fix ports are not known: {detail}"
+            ),
             AlarmKind::NoBuildData => format!(
                 "{subject} has no build data, so ports that build again there go unnoticed. For a [[log_host]], check its \
                  `mirror`, or set `build_data = false`."
@@ -95,6 +112,9 @@ impl Alarm {
             AlarmKind::SourceDown => {
                 format!("{subject} can be read again. The mail that waited there has been read.")
             }
+            AlarmKind::TreeUnreadable => format!("The ports tree {subject} can be read again."),
+            AlarmKind::TreeStale => format!("The ports tree {subject} is up to date again."),
+            AlarmKind::Git => format!("git can read the ports tree {subject} again."),
             AlarmKind::Refusals => format!("Reports in {subject} are accepted again."),
             AlarmKind::Silence => format!("{subject} is no longer silent about open failures."),
             AlarmKind::JailList => format!("The list of jails at {subject} can be read again."),
@@ -150,6 +170,14 @@ impl Alarms<'_> {
         warn!("{name}: {trouble}");
         self.note_trouble_with(AlarmKind::SourceDown, name, trouble, 0)?;
         Ok(alarm()?.is_some_and(|alarm| !alarm.told && alarm.has_lasted(self.config)))
+    }
+
+    /// Records whether `subject` has a `trouble` of this kind now.
+    pub fn note(&self, kind: AlarmKind, subject: &str, trouble: Option<&str>) -> Result<()> {
+        match trouble {
+            Some(detail) => self.note_trouble_with(kind, subject, detail, 0),
+            None => self.note_no_trouble(kind, subject),
+        }
     }
 
     /// Records one more sign that `subject` cannot be read. `weight` counts only for a log host.

@@ -1,27 +1,31 @@
 //! Decides which jails to ask for their build data, and takes in what they answer.
 
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use anyhow::Result;
 use tracing::info;
 
-use super::fixes::FixCommits;
 use super::survey::{Maintainers, Surveys};
 use crate::base::hash::stable_hash;
+use crate::base::retry::Retry;
 use crate::base::time::{DAY, HOUR, Time};
 use crate::config::Watch;
 use crate::digest::Topic;
 use crate::fetch::Unavailable;
-use crate::fetch::build_data::{BuildDataRequest, BuildDataResponse, Validators};
+use crate::fetch::build_data::{BuildDataRequest, BuildDataResponse, Undecided, Validators};
 use crate::intake::build_entry::Jail;
-use crate::intake::{Outcome, Report};
+use crate::intake::{Outcome, Report, ReportId};
+use crate::mail::name;
 use crate::pipeline::alarms::raising::Alarms;
 use crate::pipeline::reader::Kept;
 use crate::pipeline::record::reports::Reports;
 use crate::pipeline::state::step;
+use crate::pipeline::tree::fixes::FixCommits;
 use crate::pipeline::upkeep::tracker::Tracker;
 use crate::poudriere::build_data::Build;
 use crate::poudriere::index::Listed;
+use crate::poudriere::names::flavor_in_prefix;
 use crate::store::{AlarmKind, JailRow};
 use crate::track::builds::{Finding, findings, is_unfixed};
 use crate::track::{Failure, GoodBuild, TargetState};
@@ -67,14 +71,17 @@ impl JailBuilds<'_> {
         let failures = self.view().watched_failures()?;
         let mut requests = Vec::new();
         for jail in jails {
-            let by_target: Vec<_> = failures
-                .iter()
-                .filter(|failure| failure.farm == jail.farm)
-                .flat_map(Failure::failing)
-                .filter(|on_target| {
+            let of_farm = failures.iter().filter(|failure| failure.farm == jail.farm);
+            let (ports, by_target): (Vec<_>, Vec<_>) = of_farm
+                .flat_map(|failure| {
+                    failure
+                        .failing()
+                        .map(|on_target| (&failure.port, on_target))
+                })
+                .filter(|(_, on_target)| {
                     on_target.target == jail.target || on_target.live_target() == jail.target
                 })
-                .collect();
+                .unzip();
             // Any build of a successor may show what became of the failures that it has taken over.
             let since = |on_target: &&TargetState| {
                 if on_target.target == jail.target {
@@ -104,7 +111,20 @@ impl JailBuilds<'_> {
             // The index is needed again, changed or not, if a failure is older than those that it
             // was read for.
             let is_covered = jail.read_since.is_some_and(|since| since <= failing_since);
+            let (settled_until, settled_for) = jail.settled;
+            let undecided = |(port, on_target): (&&String, &&TargetState)| Undecided {
+                port: port.to_string(),
+                flavor: on_target.flavor.clone(),
+                since: if is_covered && on_target.last <= settled_for {
+                    settled_until
+                } else {
+                    since(on_target)
+                },
+            };
+            let undecided: Vec<_> = ports.iter().zip(&by_target).map(undecided).collect();
+            let is_covered = is_covered && undecided.iter().all(|open| open.since >= settled_until);
             let request = BuildDataRequest {
+                undecided,
                 url: jail.url.clone(),
                 validators: if is_covered {
                     jail.validators.clone()
@@ -123,6 +143,7 @@ impl JailBuilds<'_> {
             requests.push((
                 JailRow {
                     read_since: Some(failing_since),
+                    settled: (settled_until, self.store.newest_report_id()?),
                     ..jail
                 },
                 request,
@@ -154,19 +175,26 @@ impl JailBuilds<'_> {
                 for (build, why) in &answer.unreadable {
                     self.pass_over(&row, build, why, answer.trouble.is_some())?;
                 }
-                let needed_since = row.read_since.filter(|_| self.config.is_on_disk(&row.url));
-                self.store
-                    .forget_builds(row.id, needed_since.unwrap_or(self.now))?;
                 row.names = answer.jail_names.or(row.names);
                 row.answered = self.now;
-                row.last_active = row
-                    .last_active
+                row.last_listed = row
+                    .last_listed
                     .max(answer.last_active.unwrap_or_default().min(self.now));
                 row.validators = answer.validators;
                 if !answer.builds.is_empty() || row.applied != Some(self.demand_on(&row)?) {
                     self.apply_builds(&row)?;
                     row.applied = Some(self.demand_on(&row)?);
                 }
+                match answer.settled_until {
+                    Some(time) => row.settled.0 = time,
+                    // An unchanged index names no build.
+                    None if answer.last_active.is_none() => {}
+                    None => row.settled.1 = ReportId::default(),
+                }
+                let is_needed = self.config.is_on_disk(&row.url) || answer.trouble.is_some();
+                let needed_since = row.read_since.filter(|_| is_needed);
+                self.store
+                    .forget_builds(row.id, needed_since.unwrap_or(self.now))?;
             }
             Err(why) => {
                 info!("the build data of {} {why}", row.target);
@@ -182,7 +210,8 @@ impl JailBuilds<'_> {
         self.store.save_check(&row)
     }
 
-    /// Counts a failed try at reading a build's data, with a remark to the operator on the first.
+    /// Counts a failed try at reading a build's data, with a remark to the operator on the first, and a
+    /// mail on the last.
     /// It does nothing while `is_jail_troubled`: no later build can be read either, and that raises
     /// an alarm.
     fn pass_over(
@@ -195,17 +224,28 @@ impl JailBuilds<'_> {
         if is_jail_troubled {
             return Ok(());
         }
-        if self
-            .store
-            .builds_read(jail.id)?
+        let readings = self.store.builds_read(jail.id)?;
+        let tries = readings
             .get(&build.name)
-            .is_none_or(|reading| reading.failed_tries == 0)
-        {
-            let remark = format!(
-                "Build {} of {} is passed over, so a fix in it may go unnoticed: its data {why}.",
-                build.name, jail.target
+            .map_or(0, |reading| reading.failed_tries)
+            + 1;
+        let is_last =
+            !Retry::BuildData.is_due_after(tries) && Retry::BuildData.is_due_after(tries - 1);
+        if tries == 1 || is_last {
+            let notice = format!(
+                "Build {} of {} is passed over{}, so a fix in it may go unnoticed: its data {why}.",
+                build.name,
+                jail.target,
+                if is_last { " for good" } else { "" }
             );
-            self.store.add_notice(Topic::Remark, &remark)?;
+            self.store.add_notice(
+                if is_last {
+                    Topic::CannotSee
+                } else {
+                    Topic::Remark
+                },
+                &notice,
+            )?;
         }
         self.store.count_failed_reading(jail.id, build, self.now)
     }
@@ -222,12 +262,8 @@ impl JailBuilds<'_> {
     /// same and no build changes, applying the jail's builds again would find nothing new.
     fn demand_on(&self, jail: &JailRow) -> Result<u64> {
         let mut parts: Vec<_> = self.config.watches.iter().map(Watch::routing_key).collect();
-        parts.extend(
-            self.config
-                .ports_tree
-                .iter()
-                .map(|tree| tree.display().to_string()),
-        );
+        let tree = self.store.tree_reading()?;
+        parts.push(format!("{} {}", tree.root, tree.last_change.is_some()));
         for failure in self.unfixed_on(jail)? {
             let by_target = failure.by_target.iter().filter(|on_target| {
                 is_unfixed(on_target) && on_target.live_target() == jail.target
@@ -244,14 +280,14 @@ impl JailBuilds<'_> {
         let names = failures
             .iter()
             .flat_map(|failure| failure.former_name.iter().chain([&failure.port]));
-        let maintainers = Maintainers::new(self.view(), &row.farm)?;
+        let maintainers = Maintainers::new(self.store, &row.farm)?;
         let mut surveyor = Surveys(self).begin(row)?;
         let builds = self
             .store
             .builds(row.id, names.cloned().collect(), |build, data| {
                 surveyor.add(build, data, &mut |port| {
                     Surveys(self).watched(row, port, &maintainers)
-                });
+                })
             })?;
         let jail = Jail {
             farm: &row.farm,
@@ -267,6 +303,7 @@ impl JailBuilds<'_> {
         FixCommits(self).want_logs(&self.unfixed_on(row)?)?;
         for build in &builds {
             self.count_skipped(&jail, build)?;
+            self.note_flavors(&jail, build)?;
             // These are the ports that fail somewhere, so it is worth knowing that they build here.
             for entry in &build.data.ports.built {
                 let report = jail.report(build, entry, Outcome::Built);
@@ -338,11 +375,36 @@ impl JailBuilds<'_> {
     /// Returns whether somebody watches a report that was made from build data. Build data names no
     /// maintainer, so this first gives the report those that are known for its port.
     fn is_anyones(&self, report: &mut Report, maintainers: &Maintainers) -> Result<bool> {
-        report.maintainers = self
-            .store
-            .known_maintainers(report)?
-            .unwrap_or_else(|| maintainers.of(&report.port));
+        report.maintainers = match self.store.known_maintainers(report)? {
+            Some(known) => known,
+            None => maintainers.of(&report.port)?,
+        };
         Ok(!self.config.recipients(&report.watch_key()).is_empty())
+    }
+
+    /// Stores the flavors that a build has queued of each port that has failed.
+    fn note_flavors(&self, jail: &Jail, build: &Build) -> Result<()> {
+        let mut flavors: HashMap<_, BTreeSet<_>> = HashMap::new();
+        for entry in build
+            .data
+            .ports
+            .queued
+            .iter()
+            .filter(|entry| !entry.is_subpackage())
+        {
+            let flavor = entry
+                .flavor()
+                .or(flavor_in_prefix(&entry.pkgname))
+                .unwrap_or("default");
+            flavors
+                .entry(entry.port())
+                .or_default()
+                .insert(name(flavor));
+        }
+        flavors.into_iter().try_for_each(|(port, flavors)| {
+            self.store
+                .set_queued_flavors(jail.farm, port, Vec::from_iter(flavors))
+        })
     }
 
     /// Gives each stored failure of this build the number of ports that it kept from building.

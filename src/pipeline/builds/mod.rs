@@ -1,6 +1,5 @@
 //! Follows poudriere's build data.
 
-pub mod fixes;
 pub mod good_logs;
 pub mod jails;
 pub mod succession;

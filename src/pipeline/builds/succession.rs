@@ -8,18 +8,18 @@ use tracing::info;
 
 use super::jails::Jails;
 use crate::base::time::{DAY, HOUR, Time, days};
-use crate::fetch::Unavailable;
 use crate::fetch::build_data::JailList;
-use crate::intake::Report;
+use crate::fetch::{Unavailable, host_of};
 use crate::intake::habits::Fixes;
+use crate::intake::{Origin, Report};
 use crate::pipeline::alarms::raising::Alarms;
 use crate::pipeline::state::step;
 use crate::pipeline::upkeep::farms::FarmNames;
 use crate::pipeline::upkeep::tracker::Tracker;
-use crate::poudriere::index::{CLUSTER_INDEX, ListedJail};
+use crate::poudriere::index::{CLUSTER_INDEX, Listed, ListedJail};
 use crate::poudriere::links::{is_pkg_status, split_log_url};
 use crate::poudriere::target::may_succeed;
-use crate::store::{AlarmKind, BuilderRow, JailRow};
+use crate::store::{AlarmKind, BuilderRow, JailLead, JailRow};
 use crate::track::retirement::{Activity, retirement};
 
 /// A jail that has not built for this long may have moved, or have been renamed.
@@ -27,6 +27,10 @@ const MISSED_AFTER: Duration = days(3);
 
 /// The clock is believed up to this long after the newest build of any jail.
 const BELIEVED_FOR: Duration = days(30);
+
+/// A lead whose builder does not answer is asked this often, and for this long.
+const LEAD_REST: Duration = HOUR.saturating_mul(4);
+const LEAD_KEPT_FOR: Duration = days(7);
 
 /// The folder that holds a jail's own.
 fn builder_of(jail: &JailRow) -> Option<&str> {
@@ -40,13 +44,66 @@ step! {
 
 impl Succession<'_> {
     /// Notes where the data of the report's builder lies, if its fix can be learned only there.
-    pub fn locate_jail(&self, report: &Report) -> Result<()> {
-        if report.sender.fixes == Fixes::InBuildData
-            && let Some(link) = &report.log_url
-            && let Some((url, _)) = split_log_url(link, &report.target)
+    /// Anyone can mail a link, so a link to another builder than the known one is only a lead.
+    pub fn locate_jail(&self, report: &Report, origin: Origin) -> Result<()> {
+        let link = report
+            .log_url
+            .as_ref()
+            .filter(|_| report.sender.fixes == Fixes::InBuildData);
+        let Some((url, _)) = link.and_then(|link| split_log_url(link, &report.target)) else {
+            return Ok(());
+        };
+        match self.store.place_of_jail(&report.farm, &report.target)? {
+            Some((jail, known)) if known != url && origin == Origin::Mail => {
+                self.store.add_jail_lead(jail, url, self.now)
+            }
+            Some((_, known)) if known != url => {
+                self.store
+                    .locate_jail(&report.farm, &report.target, url, report.time())
+            }
+            _ => self
+                .store
+                .note_jail(&report.farm, &report.target, url, report.time()),
+        }
+    }
+
+    /// Returns the leads that are to be asked for their builds now.
+    pub fn leads_to_ask(&self, which: Jails) -> Result<Vec<JailLead>> {
+        let mut leads = self.store.jail_leads()?;
+        leads.retain(|lead| {
+            let has_rested = !(lead.checked..lead.checked + LEAD_REST).contains(&self.now);
+            (has_rested || which == Jails::All) && self.reader.may_read_build_data(&lead.url)
+        });
+        Ok(leads)
+    }
+
+    /// Moves a jail to a lead's folder if that has a newer build than any that is known.
+    pub fn lead_arrived(
+        &self,
+        lead: &JailLead,
+        index: Result<Vec<Listed>, Unavailable>,
+    ) -> Result<()> {
+        let may_pass = index.as_ref().is_err_and(Unavailable::is_hosts_fault);
+        if may_pass && self.now.since(lead.named) < LEAD_KEPT_FOR {
+            return self.store.set_lead_checked(lead, self.now);
+        }
+        self.store.remove_jail_lead(lead)?;
+        let newest = index.iter().flatten().map(Listed::last_activity).max();
+        let jail = self
+            .store
+            .jails()?
+            .into_iter()
+            .find(|jail| jail.id == lead.jail);
+        if let Some((jail, newest)) = jail.zip(newest.map(|newest| newest.min(self.now)))
+            && newest > jail.last_listed
+            && jail.url != lead.url
         {
+            info!("the jail {} now builds under {}", jail.target, lead.url);
             self.store
-                .locate_jail(&report.farm, &report.target, url, report.time())?;
+                .locate_jail(&jail.farm, &jail.target, &lead.url, newest)?;
+            // What the former builder has built since it was last asked may be newer still.
+            self.store
+                .add_jail_lead(jail.id, &jail.url, self.now - LEAD_KEPT_FOR)?;
         }
         Ok(())
     }
@@ -130,7 +187,10 @@ impl Succession<'_> {
     ) -> Result<()> {
         let mut known = self.store.jails()?;
         known.retain(|jail| jail.farm == builder.farm);
-        self.judge_list(&builder.url, answer.as_ref().err(), known.is_empty())?;
+        self.judge_list(&builder, answer.as_ref().err(), known.is_empty())?;
+        if answer.is_ok() {
+            builder.answered = self.now;
+        }
         let answer = answer.unwrap_or_else(|why| {
             info!("the list of jails under {} {why}", builder.url);
             JailList::default()
@@ -154,7 +214,7 @@ impl Succession<'_> {
                 .iter()
                 .any(|watch| watch.covers_jail(&builder.farm, &target));
             let is_wanted = match known.iter().find(|jail| jail.target == target) {
-                Some(same) => started > same.last_active,
+                Some(same) => started > same.last_listed,
                 None if is_watched && new_since.is_some_and(|since| started >= since) => true,
                 None => known.iter().any(|jail| may_succeed(&target, &jail.target)),
             };
@@ -168,19 +228,22 @@ impl Succession<'_> {
         self.store.save_builder(&builder)
     }
 
-    /// Raises or ends the alarm that pkg-status's API cannot be read. A mirror may lack the API, which
-    /// is a trouble only if there is no source that could name a jail.
+    /// Raises or ends the alarm that pkg-status's API cannot be read. A mirror may lack the API. So
+    /// one that was never read is a trouble only if there is no source that could name a jail.
     fn judge_list(
         &self,
-        url: &str,
+        list: &BuilderRow,
         trouble: Option<&Unavailable>,
         knows_no_jail: bool,
     ) -> Result<()> {
+        let url = &list.url;
         let is_alarming = |why: &&Unavailable| {
-            why.is_hosts_fault() || (self.config.sources.is_empty() && knows_no_jail)
+            let is_needed =
+                why.is_hosts_fault() || (self.config.sources.is_empty() && knows_no_jail);
+            list.answered > Time::BEGINNING || (is_pkg_status(url) && is_needed)
         };
         match trouble
-            .filter(|_| is_pkg_status(url) && url.ends_with(CLUSTER_INDEX))
+            .filter(|_| url.ends_with(CLUSTER_INDEX))
             .filter(is_alarming)
         {
             Some(why) => Alarms(self).note_trouble_with(
@@ -206,8 +269,14 @@ impl Succession<'_> {
         for jail in &jails {
             let of_farm = jails.iter().filter(|other| other.farm == jail.farm);
             let farm: Vec<_> = of_farm.map(activity).collect();
+            let host = host_of(&self.config.log_hosts, &jail.url).map(|host| host.url.as_str());
+            // pkg-status would list a newer build, even if the jail's own builder has left.
+            let list = format!("{}{CLUSTER_INDEX}", host.unwrap_or_default());
+            let answered = jail
+                .answered
+                .max(self.store.builder(&jail.farm, &list)?.answered);
             let own = Activity {
-                answered: jail.answered.min(newest + BELIEVED_FOR),
+                answered: answered.min(newest + BELIEVED_FOR),
                 ..activity(jail)
             };
             let mut decided = retirement(&own, &farm);
@@ -228,6 +297,10 @@ impl Succession<'_> {
                 };
                 info!("the jail {} {state}", jail.target);
                 self.store.set_retirement(jail, decided.as_ref())?;
+                // The logs that could not be had may all have been those of a builder that left.
+                if let Some(host) = host.filter(|_| decided.is_some()) {
+                    Alarms(self).note_no_trouble(AlarmKind::Logs, host)?;
+                }
                 Tracker(self).track()?;
             }
         }
@@ -239,6 +312,7 @@ fn activity(jail: &JailRow) -> Activity<'_> {
     Activity {
         target: &jail.target,
         last_active: jail.last_active,
+        last_listed: jail.last_listed,
         answered: jail.answered,
     }
 }

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::base::address::Address;
 use crate::base::sanitize::one_line;
 use crate::base::secrets::mask;
 use crate::config::Watch;
@@ -13,50 +12,44 @@ use crate::intake::build_entry::Jail;
 use crate::intake::{Outcome, WatchKey};
 use crate::pipeline::reader::Kept;
 use crate::pipeline::record::reports::Reports;
-use crate::pipeline::state::{View, step};
+use crate::pipeline::state::step;
 use crate::poudriere::build_data::{Build, BuildData};
 use crate::poudriere::target::may_succeed;
-use crate::source::ports_tree::PortsTree;
-use crate::store::JailRow;
+
+use crate::store::{JailRow, Store};
 use crate::track::missing::{Blocker, Listing, Surveyor};
 
 /// Finds who maintains the ports of one farm, which build data does not say.
-pub struct Maintainers {
-    tree: Option<PortsTree>,
-    /// The maintainers of each port that has been reported or looked up.
+pub struct Maintainers<'a> {
+    store: &'a Store,
+    /// The maintainers of each port that has been looked up.
     known: RefCell<HashMap<String, Vec<String>>>,
     reported: HashMap<String, Vec<String>>,
 }
 
-impl Maintainers {
-    pub fn new(view: View, farm: &str) -> Result<Maintainers> {
+impl<'a> Maintainers<'a> {
+    pub fn new(store: &'a Store, farm: &str) -> Result<Maintainers<'a>> {
         Ok(Maintainers {
-            tree: view.ports_tree(),
+            store,
             known: RefCell::default(),
-            reported: view.store.reported_maintainers(farm)?,
+            reported: store.reported_maintainers(farm)?,
         })
     }
 
     /// Returns the maintainer in the ports tree, or else those in the port's earlier reports.
-    pub fn of(&self, port: &str) -> Vec<String> {
-        let look_up = || {
-            let [in_tree] = self
-                .tree
-                .as_ref()
-                .map(|tree| tree.settings(port, ["MAINTAINER"]))
-                .unwrap_or_default();
-            let in_tree = in_tree
-                .filter(|text| text.parse::<Address>().is_ok())
-                .map(|address| vec![address]);
-            in_tree
-                .or_else(|| self.reported.get(port).cloned())
-                .unwrap_or_default()
-        };
-        self.known
-            .borrow_mut()
+    pub fn of(&self, port: &str) -> Result<Vec<String>> {
+        if let Some(known) = self.known.borrow().get(port) {
+            return Ok(known.clone());
+        }
+        let in_tree = self.store.tree_port(port)?.and_then(|port| port.maintainer);
+        let found = in_tree
+            .map(|address| vec![address])
+            .or_else(|| self.reported.get(port).cloned());
+        let mut known = self.known.borrow_mut();
+        Ok(known
             .entry(port.to_owned())
-            .or_insert_with(look_up)
-            .clone()
+            .or_insert(found.unwrap_or_default())
+            .clone())
     }
 }
 
@@ -72,10 +65,10 @@ impl Surveys<'_> {
         jail: &JailRow,
         port: &str,
         maintainers: &Maintainers,
-    ) -> Option<Vec<String>> {
+    ) -> Result<Option<Vec<String>>> {
         let needs_maintainers = self.config.watches.iter().any(Watch::names_maintainers);
         let maintainers = if needs_maintainers {
-            maintainers.of(port)
+            maintainers.of(port)?
         } else {
             Vec::new()
         };
@@ -85,7 +78,7 @@ impl Surveys<'_> {
             target: &jail.target,
             maintainers: &maintainers,
         };
-        self.config.watches(&key).then_some(maintainers)
+        Ok(self.config.watches(&key).then_some(maintainers))
     }
 
     /// Returns a surveyor that knows what is missing in the jails that this one may succeed.
@@ -157,7 +150,7 @@ impl Surveys<'_> {
         }
         .report(&build, entry, Outcome::Failed);
         blocker.port.clone_from(&report.port);
-        blocker.maintainers = maintainers.of(&report.port);
+        blocker.maintainers = maintainers.of(&report.port)?;
         blocker.ignored_for = entry
             .reason
             .as_deref()

@@ -11,11 +11,11 @@ use crate::base::time::{Time, days};
 use crate::diagnose::Evidence;
 use crate::digest::Topic;
 use crate::fetch::{Unavailable, host_of};
-use crate::intake::{Origin, Outcome};
+use crate::intake::{Origin, Outcome, Report};
 use crate::pipeline::alarms::raising::{Alarms, HOST_FAULT};
-use crate::pipeline::builds::fixes::FixCommits;
 use crate::pipeline::reader::FetchedLog;
 use crate::pipeline::state::step;
+use crate::pipeline::tree::fixes::FixCommits;
 use crate::store::{AlarmKind, DueLog};
 use crate::track::{Basis, StoredReport};
 
@@ -102,7 +102,11 @@ impl Logs<'_> {
         let Some(why) = trouble else {
             return Alarms(self).note_no_trouble(AlarmKind::Logs, host.url.as_str());
         };
-        let weight = if why.is_hosts_fault() {
+        let Report { farm, target, .. } = &stored.report;
+        let weight = if self.store.is_retired(farm, target)? {
+            // Its builder may have left, which says nothing of the host.
+            return Ok(());
+        } else if why.is_hosts_fault() {
             HOST_FAULT
         } else if self.now.since(stored.report.dated) < LOGS_EXPECTED_FOR {
             1

@@ -49,6 +49,9 @@ impl Reports<'_> {
             return self.add_copy(stored, diagnosed, kept);
         }
         if let Some(stored) = self.original_of(&diagnosed)? {
+            if !stored.is_listed && [stored.origin, diagnosed.origin].contains(&Origin::BuildData) {
+                self.store.set_listed(stored.id)?;
+            }
             return match (stored.origin, diagnosed.origin) {
                 (_, Origin::BuildData) => Ok(Added::CopyOf(stored.id)),
                 (Origin::BuildData, _) => self.add_late_mail(stored, diagnosed, kept),
@@ -79,7 +82,7 @@ impl Reports<'_> {
             self.keep(id, &kept)?;
         }
         self.route(id, &recipients)?;
-        Succession(self).locate_jail(report)?;
+        Succession(self).locate_jail(report, diagnosed.origin)?;
         let outcome = if report.outcome.is_failure() {
             "failed"
         } else {

@@ -61,7 +61,7 @@ impl Submitted<'_> {
                     self.store.merge_port(port, &report.farm, &report.port)?;
                 }
                 self.store.name_build(stored.id, report)?;
-                Succession(self).locate_jail(report)?;
+                Succession(self).locate_jail(report, new.origin)?;
                 return self.store.report(stored.id).map(Some);
             }
         }

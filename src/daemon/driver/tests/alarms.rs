@@ -166,3 +166,13 @@ fn a_source_that_had_reports_daily_falls_silent() {
         }
     }
 }
+
+#[test]
+fn a_list_of_jails_that_was_read_before_can_no_longer_be() {
+    let mut timeline = watching_a_source();
+    timeline.world.data_trouble = Some(Unavailable::Lasting(
+        "is not the JSON that was expected".into(),
+    ));
+    assert_eq!(timeline.notices_after(days(1)), "");
+    timeline.assert_alarm(days(7), "The list of jails at https://pkg.example/api/");
+}

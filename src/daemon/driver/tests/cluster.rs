@@ -196,6 +196,152 @@ fn a_jail_is_followed_to_another_builder() {
 }
 
 #[test]
+fn a_mails_link_moves_a_jail_only_to_a_builder_with_a_newer_build() {
+    let other = format!("https://pkg.example/second/data/{AMD64}/");
+    let built = || lists("built", &[entry("a/x", "x-1.0")]);
+    for is_newer in [false, true] {
+        let mut timeline = Timeline::failing_on(&[AMD64]);
+        timeline.listed("a/other", AMD64, "built");
+        timeline.now = timeline.now + HOUR;
+        let started = if is_newer {
+            timeline.now
+        } else {
+            timeline.now - days(40)
+        };
+        timeline
+            .world
+            .publish_at(&other, "b", (started, None), built());
+        timeline
+            .receive(&mail("a/y", AMD64, SYMBOL, timeline.now).replace("/data/", "/second/data/"));
+        assert_eq!(timeline.read(Store::jails)[0].url == other, is_newer);
+        timeline.listed("a/x", AMD64, "built");
+        assert_says(&timeline.tomorrow(), "FIXED a/x");
+    }
+}
+
+#[test]
+fn a_jail_whose_builder_has_left_retires_by_its_successor_or_by_the_list_of_jails() {
+    for (other, has_api, days_until_fixed) in [(NEW, false, 14), (I386, true, 63)] {
+        let mut timeline = Timeline::new(&format!("alert_after = '1h'\n{DAILY}heartbeat = false"));
+        timeline.world.has_api = has_api;
+        timeline.receive(&mail("a/x", OLD, HEADER, timeline.now).replace("/data/", "/left/data/"));
+        timeline.fail("a/x", other, HEADER);
+        timeline.fetched(1, HEADER);
+        timeline.world.dead_builder = Some("https://pkg.example/left/");
+        let mut told = String::new();
+        for _ in 0..days_until_fixed / 7 {
+            assert!(!told.contains("FIXED"), "{told}");
+            timeline.now = timeline.now + days(6);
+            timeline.listed("a/x", other, "built");
+            told.extend(timeline.after(days(1)).iter().map(Digest::printed));
+        }
+        told.extend(timeline.after(days(1)).iter().map(Digest::printed));
+        assert_says(&told, "FIXED a/x");
+        let alarms = timeline
+            .pipeline
+            .view(timeline.now, |view| view.alarms())
+            .unwrap();
+        assert!(alarms.is_empty(), "{alarms:?}");
+    }
+}
+
+#[test]
+fn builds_are_read_as_far_back_as_a_failure_is_undecided_and_only_once() {
+    let mut timeline = Timeline::failing_on(&[AMD64]);
+    timeline.fail("a/y", AMD64, SYMBOL);
+    for number in 1..=50 {
+        timeline.now = timeline.now + HOUR;
+        let port = if number == 1 { "a/x" } else { "a/other" };
+        let data = lists("built", &[entry(port, "x-1.0")]);
+        timeline
+            .world
+            .publish(AMD64, &format!("c{number}"), timeline.now, data);
+    }
+    assert_says(&timeline.tomorrow(), "FIXED a/x");
+    timeline.listed("a/other", AMD64, "built");
+    timeline.tomorrow_is_silent();
+    assert_eq!(timeline.world.builds_asked.borrow().len(), 51);
+}
+
+#[test]
+fn an_entry_without_an_origin_is_no_failure_and_spoils_no_other() {
+    let mut timeline = Timeline::failing_on(&[AMD64]);
+    let failed = [json!({}), json!({ "origin": null, "pkgname": "y-1.0" })];
+    timeline.build_data(
+        AMD64,
+        json!({ "ports": { "failed": failed, "built": [entry("a/x", "x-1.0")] } }),
+    );
+    assert!(timeline.open().is_empty());
+}
+
+#[test]
+fn a_merged_port_and_a_removed_flavor_are_no_longer_built() {
+    let root = tempfile::tempdir().unwrap();
+    let mut timeline = Timeline::new(&format!("ports_tree = {:?}\n{DAILY}", root.path()));
+    timeline.fail("a/lite", AMD64, SYMBOL);
+    timeline.receive(&mail("a/x", AMD64, HEADER, timeline.now).replace("x-1.0", "py27-x-1.0"));
+    timeline.tomorrow();
+    let moved = "a/lite|a/x|2026-10-06|Merged into a/x\na/x@py27||2026-10-06|Python 2 is over\n";
+    let files = [
+        ("MOVED", moved),
+        ("a/x/Makefile", "MAINTAINER=\tme@example.org\n"),
+    ];
+    write_tree(root.path(), &files, timeline.now);
+    assert_says(
+        &timeline.carried_along(),
+        "NO LONGER BUILT a/lite, a/x (removed from the ports tree)",
+    );
+}
+
+#[test]
+fn a_stale_or_missing_tree_alarms_and_still_says_whose_ports_are_whose() {
+    let root = tempfile::tempdir().unwrap();
+    let watch = DAILY.replace("ports = \"*\"", "maintainers = 'me@example.org'");
+    let mut timeline = Timeline::new(&format!(
+        "alert_after = '1h'\nports_tree = {:?}\n{watch}",
+        root.path()
+    ));
+    timeline.world.has_api = true;
+    let makefile = "MAINTAINER=\tme@example.org\n";
+    let files = [
+        ("MOVED", ""),
+        ("a/x/Makefile", makefile),
+        ("a/y/Makefile", makefile),
+    ];
+    write_tree(root.path(), &files, timeline.now - days(45));
+    timeline.listed("a/x", AMD64, "failed");
+    let told = |timeline: &mut Timeline| {
+        String::from_iter(timeline.after(days(1)).iter().map(Digest::printed))
+    };
+    let text = told(&mut timeline);
+    assert_says(&text, "NEW a/x");
+    assert_says(&text, "is stale: its MOVED was last written on 2026-08-21");
+
+    std::fs::remove_file(root.path().join("MOVED")).unwrap();
+    timeline.listed("a/y", AMD64, "failed");
+    let text = told(&mut timeline);
+    assert_says(&text, "NEW a/y");
+    assert_says(&text, "has no readable");
+}
+
+#[test]
+fn a_slow_git_holds_no_digest() {
+    let root = tempfile::tempdir().unwrap();
+    let config = format!(
+        "ports_tree = {:?}\n{DAILY}schedule = 'immediate'\nwait = '0s'",
+        root.path()
+    );
+    let mut timeline = Timeline::new(&config);
+    write_tree(root.path(), &[("MOVED", "")], timeline.now);
+    timeline.world.git_delay = MINUTE;
+    timeline
+        .world
+        .mail(timeline.now, &mail("a/x", AMD64, HEADER, timeline.now));
+    let sent = timeline.serve(2 * MINUTE);
+    assert_eq!(sent[0].0, Duration::from_secs(5));
+}
+
+#[test]
 fn a_skipped_port_is_blocked_however_long_that_lasts() {
     let mut timeline = Timeline::failing_on(&[AMD64, I386]);
     timeline.listed("a/x", AMD64, "built");
@@ -269,7 +415,12 @@ fn the_tree_removes_renames_and_gives_away() {
         ("a/given/Makefile", "MAINTAINER=\their@example.org\n"),
     ];
     write_tree(root.path(), &files, timeline.now - days(31));
-    timeline.tomorrow_is_silent();
+    assert!(
+        timeline
+            .after(days(1))
+            .iter()
+            .all(|digest| !digest.text.contains("a/"))
+    );
     assert_eq!(timeline.open().len(), 4);
 
     write_tree(root.path(), &files, timeline.now);

@@ -45,9 +45,12 @@ pub struct World {
     pub builds_searched: RefCell<Vec<String>>,
     /// Why no build data can be read, if none can.
     pub data_trouble: Option<Unavailable>,
+    /// The start of the links for which the proxy answers 502.
+    pub dead_builder: Option<&'static str>,
     /// The relay's next answers. After these, it accepts everything.
     pub refusals: VecDeque<Undelivered>,
     pub relay_delay: Duration,
+    pub git_delay: Duration,
     /// The host lists all its jails, as pkg-status does.
     pub has_api: bool,
 }
@@ -230,6 +233,13 @@ impl Fake<'_> {
 
 impl Hosts for Fake<'_> {
     fn changed_builds(&self, request: &BuildDataRequest) -> Result<BuildDataResponse, Unavailable> {
+        if self
+            .world
+            .dead_builder
+            .is_some_and(|dead| request.url.starts_with(dead))
+        {
+            return Err(Unavailable::Passing("host answered 502".into()));
+        }
         self.world
             .data_trouble
             .clone()
@@ -295,6 +305,14 @@ impl Outside for Fake<'_> {
                 self.after(Duration::ZERO, Coming::Mail);
             }
             Job::RemoveSpooled(_) => {}
+            Job::ScanTree(request) => self.after(
+                Duration::ZERO,
+                Coming::Event(Event::TreeScanned(request.run())),
+            ),
+            Job::AskGit(request) => self.after(
+                self.world.git_delay,
+                Coming::Event(Event::GitAnswered(request.run())),
+            ),
             Job::Fetch(queue, request) => {
                 let mut done = self.now + self.delay(request.link_and_purpose().0);
                 // A host serves one log after another.

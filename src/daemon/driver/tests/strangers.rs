@@ -116,3 +116,39 @@ fn a_mailed_success_counts_only_from_the_reporter_with_dmarc_unfailed_and_a_past
     ));
     assert!(timeline.open().is_empty());
 }
+
+#[test]
+fn an_error_that_is_borne_out_gives_way_only_to_one_that_is_too() {
+    for is_listed in [false, true] {
+        let mut timeline = Timeline::new(DAILY);
+        timeline.fail("a/x", AMD64, HEADER);
+        if is_listed {
+            let failed = serde_json::json!({ "ports": { "failed": [{ "origin": "a/x", "pkgname": "x-1.0" }] } });
+            timeline.world.publish(
+                AMD64,
+                &format!("b{}", timeline.now.0 / 1000),
+                timeline.now,
+                failed,
+            );
+        } else {
+            timeline.fetched(0, HEADER);
+        }
+        // These have the builder's From and a dead link. The first two only prepare the ground.
+        for error in [HEADER, "no error here", SYMBOL] {
+            timeline.fail("a/x", AMD64, error);
+        }
+        let text = timeline.tomorrow();
+        assert_says(&text, "png.h");
+        assert_says(&text, "mesh_init");
+
+        // The last mail was genuine after all.
+        timeline.fetched(3, SYMBOL);
+        timeline.tomorrow_is_silent();
+        let open = timeline.open();
+        assert!(
+            open.iter()
+                .all(|failure| failure.headline.as_deref() != Some(HEADER)),
+            "{open:?}"
+        );
+    }
+}

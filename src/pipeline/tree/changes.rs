@@ -1,16 +1,22 @@
 //! Applies what the ports tree says to the ports that have open failures.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use tracing::info;
 
-use super::tracker::Tracker;
-use crate::base::time::{DAY, Time};
+use crate::base::time::{DAY, Time, days};
 use crate::intake::WatchKey;
 use crate::pipeline::state::step;
-use crate::source::ports_tree::{PortStatus, PortsTree};
+use crate::pipeline::upkeep::tracker::Tracker;
+use crate::poudriere::tree::{TreeEntry, TreePort};
+
 use crate::store::PortId;
 use crate::track::circumstances::{Handover, TreeFacts};
 use crate::track::{Failure, State};
+
+/// A quarterly branch builds what was removed from latest for at most this long.
+const QUARTER: Duration = days(100);
 
 step! {
     /// Applies the ports tree's removals, renames and new maintainers.
@@ -18,7 +24,11 @@ step! {
 }
 
 impl TreeChanges<'_> {
-    pub fn follow_tree(&self, tree: &PortsTree) -> Result<()> {
+    /// Does nothing unless the tree was up to date when it was last read.
+    pub fn follow_tree(&self) -> Result<()> {
+        if !self.store.tree_reading()?.is_current {
+            return Ok(());
+        }
         for failure in self
             .store
             .unsettled_failures()?
@@ -30,31 +40,54 @@ impl TreeChanges<'_> {
                 continue;
             };
             let known = self.store.tree_facts(port)?;
-            let facts = match tree.status(&failure.port) {
-                PortStatus::Unclear => continue,
-                PortStatus::Renamed(name, day) => {
-                    self.rename(port, failure, &name, day)?;
+            let mut facts = known.clone();
+            match self.store.tree_entry(&failure.port)? {
+                None => continue,
+                Some(TreeEntry::Renamed { to, day }) => {
+                    self.rename(port, failure, &to, day)?;
                     continue;
                 }
-                PortStatus::Removed(day) => TreeFacts {
-                    removed: Some(self.removed_by(failure, day)).max(known.removed),
-                    ..known.clone()
-                },
-                PortStatus::Maintained(maintainer, written) => {
-                    let handover =
-                        self.handover(failure, known.handover.clone(), maintainer, written)?;
-                    TreeFacts {
-                        removed: None,
-                        handover,
-                        ..known.clone()
+                Some(TreeEntry::Removed { day }) => {
+                    facts.removed = Some(self.removed_by(failure, day)).max(known.removed);
+                }
+                Some(TreeEntry::Port(TreePort {
+                    maintainer,
+                    written,
+                    ..
+                })) => {
+                    facts.removed = None;
+                    self.note_removed_flavors(failure, &mut facts)?;
+                    if let Some(maintainer) = maintainer {
+                        facts.handover =
+                            self.handover(failure, facts.handover, maintainer, written)?;
                     }
                 }
-            };
+            }
             if facts != known {
                 self.store.set_tree_facts(port, &facts)?;
             }
         }
         Tracker(self).track()
+    }
+
+    /// Adds to `facts` those of the failure's flavors that MOVED says are gone.
+    fn note_removed_flavors(&self, failure: &Failure, facts: &mut TreeFacts) -> Result<()> {
+        for flavor in failure
+            .failing()
+            .filter_map(|on_target| on_target.flavor.as_ref())
+        {
+            let entry = self
+                .store
+                .tree_entry(&format!("{}@{flavor}", failure.port))?;
+            // A flavor that fails long after its removal has been added again.
+            if let Some(TreeEntry::Removed { day }) = entry
+                && failure.first_bad() < day + QUARTER
+            {
+                let known = facts.removed_flavors.entry(flavor.clone()).or_default();
+                *known = self.removed_by(failure, day).max(*known);
+            }
+        }
+        Ok(())
     }
 
     /// Returns the time before which a removal on `day` ends the port's failed builds. A quarterly

@@ -1,0 +1,89 @@
+//! Starts the jobs that read the ports tree and ask git, and says how long digests wait for them.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::mode::Mode;
+use super::outside::{Job, Outside};
+use crate::base::time::{MINUTE, Time};
+use crate::pipeline::View;
+use crate::pipeline::tree::fixes::GitRequest;
+use crate::pipeline::tree::reading::ScanRequest;
+
+/// The daemon looks this often whether the tree has changed.
+const LOOK_EVERY: Duration = MINUTE.saturating_mul(5);
+/// The daemon's digests wait this long for git, which only adds a commit's name to them.
+const GIT_WAIT: Duration = Duration::from_secs(5);
+
+pub struct TreeJobs {
+    mode: Mode,
+    /// When the last scan was started.
+    looked: Option<Time>,
+    is_scanning: bool,
+    /// When the job for git that is under way was started.
+    git_started: Option<Time>,
+    /// The tree has been read since git was last asked, so git may know more now.
+    has_new_reading: bool,
+}
+
+impl TreeJobs {
+    pub fn new(mode: Mode) -> TreeJobs {
+        TreeJobs {
+            mode,
+            looked: None,
+            is_scanning: false,
+            git_started: None,
+            has_new_reading: false,
+        }
+    }
+
+    /// Starts the jobs that are due. The tree shows only the present, so a replay has none.
+    pub fn start(&mut self, view: View, outside: &mut dyn Outside) -> Result<()> {
+        if self.mode == Mode::Replay || self.is_scanning {
+            return Ok(());
+        }
+        let is_due = self.looked.is_none_or(|looked| {
+            !self.mode.is_single_pass() && !(looked..looked + LOOK_EVERY).contains(&view.now)
+        });
+        let is_urgent = self.looked.is_none() && self.mode != Mode::Once;
+        if is_due && let Some(request) = ScanRequest::new(view, is_urgent)? {
+            (self.looked, self.is_scanning) = (Some(view.now), true);
+            outside.start(Job::ScanTree(request));
+        } else if self.git_started.is_none()
+            && let Some(request) = GitRequest::new(view, std::mem::take(&mut self.has_new_reading))?
+        {
+            self.git_started = Some(view.now);
+            outside.start(Job::AskGit(request));
+        }
+        Ok(())
+    }
+
+    /// `has_read` says that the scan has read the tree, and not only found it unchanged.
+    pub fn end_scan(&mut self, has_read: bool) {
+        self.is_scanning = false;
+        self.has_new_reading |= has_read;
+    }
+
+    pub fn end_git(&mut self) {
+        self.git_started = None;
+    }
+
+    /// Build data names no maintainer, so it is not asked for while the tree is being read.
+    pub fn is_scanning(&self) -> bool {
+        self.is_scanning
+    }
+
+    /// Returns whether a job is under way that digests have to wait for, however long it takes.
+    pub fn is_awaited(&self) -> bool {
+        self.is_scanning || (self.git_started.is_some() && self.mode.is_single_pass())
+    }
+
+    /// Returns until when digests wait for git, if that lies ahead.
+    pub fn digests_wait_until(&self, now: Time) -> Option<Time> {
+        let since = self.git_started?;
+        (since..since + GIT_WAIT)
+            .contains(&now)
+            .then_some(since + GIT_WAIT)
+    }
+}

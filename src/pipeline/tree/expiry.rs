@@ -1,0 +1,44 @@
+//! Lists the watched ports that the ports tree has given an `EXPIRATION_DATE`.
+
+use anyhow::Result;
+
+use crate::pipeline::Update;
+use crate::poudriere::tree::TreeEntries;
+use crate::track::missing::Expiring;
+
+/// Replaces the stored list by the one that this reading of the tree gives.
+pub fn list_expiring_ports(update: &Update, tree: &TreeEntries) -> Result<()> {
+    let (store, now) = (update.store, update.now);
+    let before = store.expiring()?.map(|(_, ports)| ports);
+    let mut all = Vec::new();
+    for (origin, port) in tree
+        .iter()
+        .filter_map(|(name, entry)| Some((name, entry.port()?)))
+    {
+        let Some(expiry) = &port.expiry else {
+            continue;
+        };
+        let maintainers = Vec::from_iter(port.maintainer.clone());
+        let watches = update.config.watches.iter();
+        let recipients: Vec<_> = watches
+            .flat_map(|watch| watch.recipients_for_port(origin, &maintainers))
+            .collect();
+        for address in &recipients {
+            store.add_recipient(address, now)?;
+        }
+        let was_old = |old: &Expiring| old.is_old && old.port == *origin && old.date == expiry.date;
+        if !recipients.is_empty() {
+            all.push(Expiring {
+                is_old: before
+                    .as_ref()
+                    .is_none_or(|before| before.iter().any(was_old)),
+                port: origin.clone(),
+                maintainers,
+                date: expiry.date,
+                reason: expiry.reason.clone(),
+            });
+        }
+    }
+    all.sort_by(|a, b| (a.date, &a.port).cmp(&(b.date, &b.port)));
+    store.set_expiring(now, &all)
+}
