@@ -16,6 +16,7 @@ mod pipeline;
 mod poudriere;
 mod present;
 mod publish;
+mod query;
 mod source;
 mod store;
 mod suspect;

@@ -9,7 +9,7 @@ use super::output::Output;
 use crate::base::sanitize::clean_lines;
 use crate::base::time::Time;
 use crate::config::Config;
-use crate::pipeline::View;
+use crate::query::View;
 use crate::store::Store;
 
 /// What every command is given.

@@ -16,12 +16,12 @@ use crate::base::globs::Globs;
 use crate::base::table;
 use crate::base::time::{Time, parse_duration};
 use crate::diagnose::Category;
-use crate::pipeline::View;
 use crate::present::json::FailureJson;
 use crate::present::missing::MissingJson;
 use crate::present::overview::Overview;
 use crate::present::shorten::shortened;
 use crate::present::wording;
+use crate::query::View;
 use crate::track::target_pattern::TargetPattern;
 use crate::track::{Failure, Id, State};
 
@@ -174,7 +174,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         Order::Port
     });
     context.visit()?.view(|view| {
-        let crate::pipeline::View { store, now, .. } = view;
+        let crate::query::View { store, now, .. } = view;
         if !store.has_run()? {
             note(NOTHING_READ);
             return if context.out.json {

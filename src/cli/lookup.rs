@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use crate::base::time::Time;
-use crate::pipeline::View;
 use crate::present::overview::Overview;
 use crate::present::wording::some_of;
+use crate::query::View;
 use crate::store::Store;
 use crate::track::mute::Scope;
 use crate::track::{Failure, Id};

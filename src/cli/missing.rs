@@ -10,11 +10,11 @@ use crate::base::counts::count;
 use crate::base::table;
 use crate::base::time::Time;
 use crate::intake::ReportId;
-use crate::pipeline::View;
 use crate::pipeline::announce::audience::{Audience, DueAudience};
 use crate::present::missing::{self, BlockerGroup, MissingJson, blocker_groups, branches};
 use crate::present::story::Calendar;
 use crate::present::wording::{fill, some_of};
+use crate::query::View;
 use crate::track::missing::{Expiring, JailSurvey, Missing};
 use crate::track::news::News;
 use crate::track::port_news::{

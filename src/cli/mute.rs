@@ -14,7 +14,7 @@ use crate::base::sanitize::one_line;
 use crate::base::time::{Time, parse_duration};
 use crate::config::Config;
 use crate::intake::ReportId;
-use crate::pipeline::View;
+use crate::query::View;
 use crate::store::{Store, Transaction};
 use crate::track::Id;
 use crate::track::mute::{Mute, Scope, Versions};

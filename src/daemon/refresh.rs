@@ -10,8 +10,9 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use crate::base::time::{HOUR, MINUTE, SECOND, Time};
 use crate::config::Config;
 use crate::daemon::driver::Status;
-use crate::pipeline::{Reader, View};
+use crate::pipeline::Reader;
 use crate::publish::{metrics, site};
+use crate::query::View;
 use crate::store::Store;
 
 /// Files that show the state, and where the config wants them.

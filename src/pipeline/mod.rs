@@ -1,22 +1,21 @@
 //! The steps from a read mail to a queued digest, on the state and a given time.
 //!
-//! Nothing here reads the clock or asks a host. A [`View`] only reads the state. An [`Update`] is one
-//! transaction, and each step that writes is a small type around it. The [`Reader`] needs no state.
+//! Nothing here reads the clock or asks a host. Each step is a function, and its parameters show what
+//! it may touch: a `Store` only reads, and a `Transaction` writes. The [`Reader`] needs no state.
 
 pub mod alarms;
 pub mod announce;
 pub mod builds;
-pub mod details;
+
 mod log_folder;
 mod reader;
 pub mod record;
 pub mod requests;
-mod state;
+
 pub mod tree;
 pub mod upkeep;
 
 pub use reader::{Arrival, Reader};
-pub use state::{Update, View};
 
 use std::sync::Arc;
 
@@ -24,11 +23,27 @@ use anyhow::Result;
 
 use crate::base::time::Time;
 use crate::config::{Config, Watch};
-use crate::store::{Revision, Store};
-use record::dates::Dates;
-use upkeep::farms::FarmNames;
-use upkeep::rediagnose::Rediagnosis;
-use upkeep::routing::Rerouting;
+use crate::pipeline::record::dates::restore_dates;
+use crate::pipeline::upkeep::farms::rename_farms;
+use crate::pipeline::upkeep::rediagnose::diagnose_port;
+use crate::pipeline::upkeep::routing::reroute;
+use crate::query::View;
+use crate::store::{Revision, Store, Transaction};
+
+/// What the loop has at hand during one transaction. It gives each step what that needs.
+pub struct Update<'a> {
+    pub store: &'a Transaction<'a>,
+    pub reader: &'a Reader,
+    pub config: &'a Config,
+    pub now: Time,
+}
+
+impl Update<'_> {
+    /// The state with the changes made so far.
+    pub fn view(&self) -> View<'_> {
+        View::new(self.store, self.config, self.now)
+    }
+}
 
 /// The state, with the config and the rules by which it is changed.
 pub struct Pipeline {
@@ -107,9 +122,9 @@ impl Pipeline {
             if config.ports_tree.is_none() && update.store.tree_reading()?.time > Time::BEGINNING {
                 update.store.forget_tree()?;
             }
-            FarmNames(update).rename_farms()?;
-            Dates(update).restore_dates()?;
-            Rerouting(update).reroute()
+            rename_farms(update.store, update.config)?;
+            restore_dates(update.store, update.now)?;
+            reroute(update.store, update.reader, update.now)
         })
     }
 }
@@ -128,7 +143,7 @@ impl Pipeline {
                 let ports = update.store.ports_after(done_until, PORTS_PER_COMMIT)?;
                 ports
                     .iter()
-                    .try_for_each(|port| Rediagnosis(update).diagnose_port(*port))?;
+                    .try_for_each(|port| diagnose_port(update.store, update.reader, *port))?;
                 let done_until = ports
                     .last()
                     .copied()

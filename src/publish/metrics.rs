@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::base::time::Time;
-use crate::pipeline::View;
 use crate::pipeline::alarms::health::health;
 use crate::present::group::blocks;
 use crate::present::missing::MissingJson;
+use crate::query::View;
 use crate::store::OutboxState;
 use crate::system::files;
 use crate::track::State;

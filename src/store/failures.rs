@@ -11,7 +11,11 @@ use crate::diagnose::Fingerprint;
 use crate::track::{CauseId, Ending, Failure, FailureId, Followed, Id, RecipientId};
 
 impl Store {
+    /// Inside a transaction they are as all reports so far make them, and else as last refreshed.
     fn failures(&self, condition: &str, params: impl Params) -> Result<Vec<Failure>> {
+        if self.is_writing.get() {
+            Transaction { store: self }.refresh_failures()?;
+        }
         let sql =
             format!("SELECT standing, cause, family FROM failure WHERE {condition} ORDER BY id");
         self.rows(&sql, params, |row| {
@@ -86,7 +90,7 @@ impl Store {
 
     /// The ports whose reports have changed. They come by name, so that the ids which their
     /// failures get do not depend on the order in which mail arrived.
-    pub fn stale_ports(&self) -> Result<Vec<PortId>> {
+    pub(super) fn stale_ports(&self) -> Result<Vec<PortId>> {
         self.values(
             "SELECT id FROM port WHERE stale ORDER BY name || ' ' || farm",
             [],
@@ -104,7 +108,12 @@ impl Store {
 impl Transaction<'_> {
     /// Replaces the port's failures, writing only those that have changed. What was told of one
     /// that is gone is forgotten. `next_id` is the first id that they do not use.
-    pub fn save_failures(&self, port: PortId, followed: &Followed, next_id: Id) -> Result<()> {
+    pub(super) fn save_failures(
+        &self,
+        port: PortId,
+        followed: &Followed,
+        next_id: Id,
+    ) -> Result<()> {
         self.set_next_id(next_id)?;
         let ids: HashSet<_> = followed.failures.iter().map(|failure| failure.id).collect();
         for old in self.values::<FailureId>("SELECT id FROM failure WHERE port = ?", [port])? {

@@ -19,6 +19,7 @@ mod notes;
 mod outbox;
 mod ports;
 mod recipients;
+mod refresh;
 mod report_row;
 mod reports;
 mod retention;
@@ -26,6 +27,7 @@ mod sources;
 mod tellings;
 mod tree;
 
+use std::cell::Cell;
 use std::fs::{File, OpenOptions, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -80,6 +82,8 @@ pub struct InUse(PathBuf);
 pub struct Store {
     db: Connection,
     path: PathBuf,
+    /// A [`Transaction`] is under way.
+    is_writing: Cell<bool>,
     /// Declared after `db`, so that it is released after the file is closed.
     _lock: Option<File>,
 }
@@ -198,6 +202,7 @@ impl Store {
             db: Connection::open_in_memory()?,
             path: ":memory:".into(),
             _lock: None,
+            is_writing: Cell::default(),
         };
         keep_statements(&store.db)?;
         store.migrate(0)?;
@@ -234,6 +239,7 @@ impl Store {
         let store = Store {
             db,
             path: path.to_owned(),
+            is_writing: Cell::default(),
             _lock: None,
         };
         // FULL makes each commit survive a power cut, which the promises rest on. The journal is
@@ -374,7 +380,10 @@ impl Store {
             transaction.commit()?;
             Ok(result)
         };
-        attempt().map_err(|error| self.explain(error))
+        self.is_writing.set(true);
+        let result = attempt();
+        self.is_writing.set(false);
+        result.map_err(|error| self.explain(error))
     }
 
     /// Lets `work` see the state as of one moment.

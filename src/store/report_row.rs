@@ -9,8 +9,7 @@ use crate::base::time::Time;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use crate::diagnose::Family;
-use crate::diagnose::{Diagnosis, Evidence, Line};
+use crate::diagnose::{Diagnosis, Evidence, Family, Line};
 use crate::intake::{Report, Times, sender};
 use crate::track::{Basis, Blocked, DiagnosedReport, StoredReport};
 

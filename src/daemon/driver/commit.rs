@@ -6,11 +6,11 @@ use tracing::warn;
 use super::{Driver, Event, Inlet, Job, ParsedBatch, Phase, STOP_GRACE};
 use crate::deliver::Undelivered;
 use crate::pipeline::Update;
-use crate::pipeline::alarms::raising::Alarms;
-use crate::pipeline::announce::deliveries::Deliveries;
+use crate::pipeline::alarms::raising::record_read;
+use crate::pipeline::announce::deliveries::record_delivery;
 use crate::pipeline::builds::jails::Jails;
-use crate::pipeline::record::arrivals::Arrivals;
-use crate::pipeline::record::dates::Dates;
+use crate::pipeline::record::arrivals::record_arrival;
+use crate::pipeline::record::dates::restore_dates;
 use crate::pipeline::tree::fixes::store_git_answers;
 use crate::pipeline::tree::reading::{ScanResponse, store_scan};
 use crate::store::{Fate, OutboxRow};
@@ -29,7 +29,7 @@ impl Driver<'_> {
         }
         let pipeline = self.pipeline;
         pipeline.update(self.outside.now(), |update| {
-            Dates(update).restore_dates()?;
+            restore_dates(update.store, update.now)?;
             events
                 .into_iter()
                 .try_for_each(|event| self.apply(update, event))
@@ -41,7 +41,7 @@ impl Driver<'_> {
     }
 
     fn apply(&mut self, update: &Update, event: Event) -> Result<()> {
-        let now = update.view().now;
+        let now = update.now;
         match event {
             Event::Read(inlet, batch) => self.record_batch(update, inlet, batch)?,
             Event::ReadEnded(inlet, trouble) => self.end_read(update, inlet, trouble)?,
@@ -53,12 +53,12 @@ impl Driver<'_> {
             Event::TreeScanned(response) => {
                 self.tree
                     .end_scan(!matches!(response, ScanResponse::Unchanged));
-                store_scan(update, response)?;
+                store_scan(update.store, update.config, now, response)?;
                 self.note_change(now);
             }
             Event::GitAnswered(response) => {
                 self.tree.end_git();
-                store_git_answers(update, response)?;
+                store_git_answers(update.store, update.config, now, response)?;
                 self.note_change(now);
             }
             Event::Delivered(row, result) => self.end_delivery(update, row, result)?,
@@ -74,17 +74,23 @@ impl Driver<'_> {
     /// The source's position moves in the same transaction as its mail is stored.
     fn record_batch(&mut self, update: &Update, inlet: Inlet, batch: ParsedBatch) -> Result<()> {
         if let Inlet::Source { id, .. } = inlet {
-            update.transaction().advance(id, &batch.progress)?;
+            update.store.advance(id, &batch.progress)?;
         }
         if batch.has_build_data {
             self.jails_to_ask = self.jails_to_ask.max(Jails::DueOrOnDisk);
-            self.note_change(update.view().now);
+            self.note_change(update.now);
         }
         for arrival in batch.arrivals {
-            let fate = Arrivals(update).record(inlet.name(), arrival)?;
+            let fate = record_arrival(
+                update.store,
+                update.reader,
+                update.now,
+                inlet.name(),
+                arrival,
+            )?;
             if fate != Fate::Ignored {
                 self.fetching.has_new_logs = true;
-                self.note_change(update.view().now);
+                self.note_change(update.now);
             }
         }
         self.status.reading.insert(inlet);
@@ -93,8 +99,14 @@ impl Driver<'_> {
 
     fn end_read(&mut self, update: &Update, inlet: Inlet, trouble: Option<String>) -> Result<()> {
         if let Inlet::Source { name, .. } = &inlet {
-            if Alarms(update).source_read(name, trouble.as_deref())? {
-                self.note_change(update.view().now);
+            if record_read(
+                update.store,
+                update.config,
+                update.now,
+                name,
+                trouble.as_deref(),
+            )? {
+                self.note_change(update.now);
             }
         } else if let Some(trouble) = &trouble {
             warn!("{trouble}");
@@ -127,11 +139,9 @@ impl Driver<'_> {
             self.phase = if row.to.mail().is_some() {
                 Phase::Sending
             } else {
-                Phase::Collecting {
-                    since: update.view().now,
-                }
+                Phase::Collecting { since: update.now }
             };
         }
-        Deliveries(update).delivered(row, result)
+        record_delivery(update.store, update.config, update.now, row, result)
     }
 }

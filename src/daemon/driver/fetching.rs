@@ -11,12 +11,15 @@ use crate::base::time::{MINUTE, Time};
 use crate::fetch::scheduler::{Purpose, QueueId, Scheduler};
 use crate::fetch::{Link, Unavailable, host_index};
 use crate::intake::ReportId;
-use crate::pipeline::builds::good_logs::GoodLogs;
-use crate::pipeline::builds::jails::{JailBuilds, Jails};
-use crate::pipeline::builds::succession::Succession;
-use crate::pipeline::record::logs::Logs;
+use crate::pipeline::Update;
+use crate::pipeline::builds::good_logs::{good_log_arrived, plan_good_logs, search_ended};
+use crate::pipeline::builds::jails::{Jails, build_data_requests, builds_arrived};
+use crate::pipeline::builds::succession::{
+    builders_to_ask, jails_arrived, lead_arrived, leads_to_ask, lists_of_all_jails, retire_jails,
+};
+use crate::pipeline::record::logs::log_arrived;
 use crate::pipeline::requests::{Request, Response};
-use crate::pipeline::{Update, View};
+use crate::query::View;
 use crate::store::DueLog;
 
 /// While mail is being read, the state is asked for due logs at most this often.
@@ -148,17 +151,22 @@ impl Fetching {
             return Ok(());
         }
         let which = std::mem::replace(which, Jails::Due);
-        Succession(update).retire_jails()?;
-        for request in JailBuilds(update).requests(which)? {
+        retire_jails(update.store, update.config)?;
+        for request in build_data_requests(update.store, update.reader, update.now, which)? {
             self.add(update.view(), Request::Builds(Box::new(request)));
         }
-        for lead in Succession(update).leads_to_ask(which)? {
+        for lead in leads_to_ask(update.store, update.reader, update.now, which)? {
             self.add(update.view(), Request::Lead(lead));
         }
-        let mut lists = Succession(update).builders_to_ask(which)?;
+        let mut lists = builders_to_ask(update.store, update.reader, update.now, which)?;
         // A replay cannot know which jails there were.
         if self.mode != Mode::Replay {
-            lists.extend(Succession(update).lists_of_all_jails(which)?);
+            lists.extend(lists_of_all_jails(
+                update.store,
+                update.reader,
+                update.now,
+                which,
+            )?);
         }
         for builder in lists {
             self.add(update.view(), Request::Jails(Box::new(builder)));
@@ -172,7 +180,10 @@ impl Fetching {
         if self.scheduler.has(Purpose::GoodLog) || self.mode == Mode::Replay || self.has_given_up {
             return Ok(());
         }
-        let (view, plan) = (update.view(), GoodLogs(update).plan()?);
+        let (view, plan) = (
+            update.view(),
+            plan_good_logs(update.store, update.reader, update.now)?,
+        );
         for search in plan.searches.into_values() {
             self.add(view, Request::GoodBuilds(Box::new(search)));
         }
@@ -190,8 +201,13 @@ impl Fetching {
     pub fn give_up(&mut self, update: &Update) -> Result<()> {
         self.has_given_up = true;
         for due in self.logs.drain().filter_map(|(_, started)| started) {
-            Logs(update)
-                .log_arrived(due, Err(Unavailable::HostDown("host was too slow".into())))?;
+            log_arrived(
+                update.store,
+                update.reader,
+                update.now,
+                due,
+                Err(Unavailable::HostDown("host was too slow".into())),
+            )?;
         }
         Ok(())
     }
@@ -203,7 +219,13 @@ impl Fetching {
         match response {
             Response::Log(due, _) if self.logs.remove(&due.report).is_none() => return Ok(false),
             Response::Log(due, log) => {
-                let retry = Logs(update).log_arrived(due, log.map(|log| *log))?;
+                let retry = log_arrived(
+                    update.store,
+                    update.reader,
+                    update.now,
+                    due,
+                    log.map(|log| *log),
+                )?;
                 self.next_retry = self
                     .next_retry
                     .into_iter()
@@ -211,16 +233,24 @@ impl Fetching {
                     .min();
             }
             Response::Builds(response) => {
-                JailBuilds(update).builds_arrived(response.0, response.1)?;
+                builds_arrived(
+                    update.store,
+                    update.reader,
+                    update.now,
+                    response.0,
+                    response.1,
+                )?;
                 self.has_new_logs = true;
             }
-            Response::Jails(builder, list) => Succession(update).jails_arrived(builder, list)?,
-            Response::Lead(lead, index) => Succession(update).lead_arrived(&lead, index)?,
+            Response::Jails(builder, list) => {
+                jails_arrived(update.store, update.config, update.now, builder, list)?
+            }
+            Response::Lead(lead, index) => lead_arrived(update.store, update.now, &lead, index)?,
             Response::GoodBuilds(response) => {
-                GoodLogs(update).search_ended(&response.0, response.1)?
+                search_ended(update.store, update.now, &response.0, response.1)?
             }
             Response::GoodLog(port, url, inputs) => {
-                GoodLogs(update).good_log_arrived(port, &url, inputs)?
+                good_log_arrived(update.store, update.now, port, &url, inputs)?
             }
         }
         Ok(queue.purpose != Purpose::GoodLog || !self.scheduler.has(Purpose::GoodLog))

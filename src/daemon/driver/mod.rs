@@ -34,14 +34,12 @@ use crate::base::address::Address;
 use crate::base::time::{MINUTE, Time};
 use crate::config::Transport;
 use crate::pipeline::Pipeline;
-use crate::pipeline::alarms::raising::Alarms;
-use crate::pipeline::announce::announcer::Announcer;
+use crate::pipeline::alarms::raising::raise_alarms;
+use crate::pipeline::announce::announcer::announce;
 use crate::pipeline::builds::jails::Jails;
-use crate::pipeline::record::dates::Dates;
-
-use crate::pipeline::tree::changes::TreeChanges;
-use crate::pipeline::upkeep::retention::Retention;
-use crate::pipeline::upkeep::tracker::Tracker;
+use crate::pipeline::record::dates::restore_dates;
+use crate::pipeline::tree::changes::follow_tree;
+use crate::pipeline::upkeep::retention::apply_retention;
 
 use crate::store::OutboxState;
 use crate::track::DigestId;
@@ -125,7 +123,7 @@ impl<'a> Driver<'a> {
         let now = outside.now();
         pipeline.start(now)?;
         if mode == Mode::SendNow {
-            pipeline.update(now, |update| update.transaction().make_logs_due())?;
+            pipeline.update(now, |update| update.store.make_logs_due())?;
         }
         let is_impatient = matches!(mode, Mode::SendNow | Mode::Preview);
         let mut driver = Driver {
@@ -155,7 +153,7 @@ impl<'a> Driver<'a> {
         let config = self.pipeline.config();
         for source in &config.sources {
             let (row, files_read) = self.pipeline.update(now, |update| {
-                let store = update.transaction();
+                let store = update.store;
                 let row = store.open_source(
                     &source.name,
                     source.since.floor(now),
@@ -307,13 +305,13 @@ impl<'a> Driver<'a> {
             return Ok(());
         }
         self.pipeline.update(now, |update| {
-            Dates(update).restore_dates()?;
+            restore_dates(update.store, update.now)?;
             // A replay has no reader but its digests, so it need not track until one is due.
             if self.mode != Mode::Replay {
-                Tracker(update).track()?;
-                Retention(update).tidy()?;
+                update.store.refresh_failures()?;
+                apply_retention(update.store, update.config, update.now)?;
             }
-            TreeChanges(update).follow_tree()?;
+            follow_tree(update.store, update.config, update.now)?;
             self.fetching
                 .queue_build_data(update, &mut self.jails_to_ask)
         })?;
@@ -327,8 +325,8 @@ impl<'a> Driver<'a> {
         }
         let round = match self.mode.urgency() {
             Some(urgency) => self.pipeline.update(now, |update| {
-                Alarms(update).raise_alarms()?;
-                Announcer(update).announce(urgency)
+                raise_alarms(update.store, update.config, update.now)?;
+                announce(update.store, update.config, update.now, urgency)
             })?,
             None => Default::default(),
         };

@@ -124,7 +124,7 @@ impl Timeline {
 
     fn write(&self, work: impl FnOnce(&Transaction) -> Result<()>) {
         self.pipeline
-            .update(self.now, |update| work(update.transaction()))
+            .update(self.now, |update| work(update.store))
             .unwrap();
     }
 

@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::mode::Mode;
 use super::outside::{Job, Outside};
 use crate::base::time::{MINUTE, Time};
-use crate::pipeline::View;
 use crate::pipeline::tree::fixes::GitRequest;
 use crate::pipeline::tree::reading::ScanRequest;
+use crate::query::View;
 
 /// The daemon looks this often whether the tree has changed.
 const LOOK_EVERY: Duration = MINUTE.saturating_mul(5);

@@ -1,7 +1,7 @@
 //! Whether silence can be trusted. `status --json` prints these types' fields.
 
 use crate::base::time::{Time, days};
-use crate::pipeline::View;
+use crate::query::View;
 use crate::source::spool;
 use crate::store::{Alarm, Fate, OutboxState, Store};
 use anyhow::Result;

@@ -10,8 +10,8 @@ use crate::base::time::{DAY, Time, days};
 use crate::config::Config;
 use crate::digest::Topic;
 use crate::fetch::host_of;
-use crate::pipeline::state::{View, step};
-use crate::store::{Alarm, AlarmKind};
+use crate::query::View;
+use crate::store::{Alarm, AlarmKind, Store, Transaction};
 
 /// A source is silent after this long without a report.
 const SILENT_AFTER: Duration = days(7);
@@ -151,114 +151,118 @@ impl View<'_> {
     }
 }
 
-step! {
-    /// Raises and ends alarms.
-    Alarms
+/// Records the end of a source's read, with its `trouble` if it failed. Returns whether the
+/// operator is due a notice for it.
+pub fn record_read(
+    store: &Transaction,
+    config: &Config,
+    now: Time,
+    name: &str,
+    trouble: Option<&str>,
+) -> Result<bool> {
+    store.save_read(name, trouble, now)?;
+    let alarm = || store.alarm(AlarmKind::SourceDown, name);
+    let Some(trouble) = trouble else {
+        let was_told = alarm()?.is_some_and(|alarm| alarm.told);
+        note_no_trouble(store, AlarmKind::SourceDown, name)?;
+        return Ok(was_told);
+    };
+    warn!("{name}: {trouble}");
+    note_trouble_with(store, now, AlarmKind::SourceDown, name, trouble, 0)?;
+    Ok(alarm()?.is_some_and(|alarm| !alarm.told && alarm.has_lasted(config)))
 }
 
-impl Alarms<'_> {
-    /// Records the end of a source's read, with its `trouble` if it failed. Returns whether the
-    /// operator is due a notice for it.
-    pub fn source_read(&self, name: &str, trouble: Option<&str>) -> Result<bool> {
-        self.store.save_read(name, trouble, self.now)?;
-        let alarm = || self.store.alarm(AlarmKind::SourceDown, name);
-        let Some(trouble) = trouble else {
-            let was_told = alarm()?.is_some_and(|alarm| alarm.told);
-            self.note_no_trouble(AlarmKind::SourceDown, name)?;
-            return Ok(was_told);
-        };
-        warn!("{name}: {trouble}");
-        self.note_trouble_with(AlarmKind::SourceDown, name, trouble, 0)?;
-        Ok(alarm()?.is_some_and(|alarm| !alarm.told && alarm.has_lasted(self.config)))
+/// Records whether `subject` has a `trouble` of this kind now.
+pub fn note_trouble(
+    store: &Transaction,
+    now: Time,
+    kind: AlarmKind,
+    subject: &str,
+    trouble: Option<&str>,
+) -> Result<()> {
+    match trouble {
+        Some(detail) => note_trouble_with(store, now, kind, subject, detail, 0),
+        None => note_no_trouble(store, kind, subject),
     }
+}
 
-    /// Records whether `subject` has a `trouble` of this kind now.
-    pub fn note(&self, kind: AlarmKind, subject: &str, trouble: Option<&str>) -> Result<()> {
-        match trouble {
-            Some(detail) => self.note_trouble_with(kind, subject, detail, 0),
-            None => self.note_no_trouble(kind, subject),
-        }
+/// Records one more sign that `subject` cannot be read. `weight` counts only for a log host.
+pub fn note_trouble_with(
+    store: &Transaction,
+    now: Time,
+    kind: AlarmKind,
+    subject: &str,
+    detail: &str,
+    weight: u32,
+) -> Result<()> {
+    let old = store.alarm(kind, subject)?;
+    store.save_alarm(&Alarm {
+        kind,
+        subject: subject.to_owned(),
+        since: old.as_ref().map_or(now, |old| old.since.min(now)),
+        latest: now,
+        weight: old
+            .as_ref()
+            .map_or(0, |old| old.weight)
+            .saturating_add(weight),
+        detail: detail.to_owned(),
+        told: old.is_some_and(|old| old.told),
+    })
+}
+
+/// Records that `subject` can be seen, and tells the operator if they heard that it could not.
+pub fn note_no_trouble(store: &Transaction, kind: AlarmKind, subject: &str) -> Result<()> {
+    let Some(alarm) = store.alarm(kind, subject)? else {
+        return Ok(());
+    };
+    if let Some(topic) = alarm.topics().1.filter(|_| alarm.told) {
+        info!("{}", alarm.relief());
+        store.add_notice(topic, &alarm.relief())?;
     }
+    store.remove_alarm(&alarm)
+}
 
-    /// Records one more sign that `subject` cannot be read. `weight` counts only for a log host.
-    pub fn note_trouble_with(
-        &self,
-        kind: AlarmKind,
-        subject: &str,
-        detail: &str,
-        weight: u32,
-    ) -> Result<()> {
-        let old = self.store.alarm(kind, subject)?;
-        self.store.save_alarm(&Alarm {
-            kind,
-            subject: subject.to_owned(),
-            since: old.as_ref().map_or(self.now, |old| old.since.min(self.now)),
-            latest: self.now,
-            weight: old
-                .as_ref()
-                .map_or(0, |old| old.weight)
-                .saturating_add(weight),
-            detail: detail.to_owned(),
-            told: old.is_some_and(|old| old.told),
-        })
-    }
-
-    /// Records that `subject` can be seen, and tells the operator if they heard that it could not.
-    pub fn note_no_trouble(&self, kind: AlarmKind, subject: &str) -> Result<()> {
-        let Some(alarm) = self.store.alarm(kind, subject)? else {
-            return Ok(());
-        };
-        if let Some(topic) = alarm.topics().1.filter(|_| alarm.told) {
-            info!("{}", alarm.relief());
-            self.store.add_notice(topic, &alarm.relief())?;
-        }
-        self.store.remove_alarm(&alarm)
-    }
-
-    /// Queues a notice to the operator of each alarm that has lasted and that they do not know of.
-    pub fn raise_alarms(&self) -> Result<()> {
-        for source in &self.config.sources {
-            match self.silent_since(&source.name)? {
-                Some(day) => {
-                    self.note_trouble_with(AlarmKind::Silence, &source.name, &day.date(), 0)?
-                }
-                None => self.note_no_trouble(AlarmKind::Silence, &source.name)?,
+/// Queues a notice to the operator of each alarm that has lasted and that they do not know of.
+pub fn raise_alarms(store: &Transaction, config: &Config, now: Time) -> Result<()> {
+    for source in &config.sources {
+        match silent_since(store, config, now, &source.name)? {
+            Some(day) => {
+                note_trouble_with(store, now, AlarmKind::Silence, &source.name, &day.date(), 0)?
             }
+            None => note_no_trouble(store, AlarmKind::Silence, &source.name)?,
         }
-        for alarm in self.store.alarms()? {
-            if !alarm.is_configured(self.config) {
-                self.store.remove_alarm(&alarm)?;
-            } else if !alarm.told && alarm.has_lasted(self.config) {
-                warn!("{}", alarm.problem());
-                self.store.add_notice(alarm.topics().0, &alarm.problem())?;
-                self.store.save_alarm(&Alarm {
-                    told: true,
-                    ..alarm
-                })?;
-            }
-        }
-        Ok(())
     }
+    for alarm in store.alarms()? {
+        if !alarm.is_configured(config) {
+            store.remove_alarm(&alarm)?;
+        } else if !alarm.told && alarm.has_lasted(config) {
+            warn!("{}", alarm.problem());
+            store.add_notice(alarm.topics().0, &alarm.problem())?;
+            store.save_alarm(&Alarm {
+                told: true,
+                ..alarm
+            })?;
+        }
+    }
+    Ok(())
+}
 
-    /// The day of the source's last report, if its silence since then cannot be explained: it had
-    /// reports daily until then, and failures of its farms are still open.
-    fn silent_since(&self, source: &str) -> Result<Option<Time>> {
-        let report_days = self.store.report_days(source, DAILY_DAYS)?;
-        let [last, .., first] = report_days[..] else {
-            return Ok(None);
-        };
-        let was_daily =
-            report_days.len() == DAILY_DAYS as usize && last.since(first) < DAILY_WITHIN;
-        // The last report may have come at the very end of its day.
-        if !was_daily || self.now < last + DAY + SILENT_AFTER {
-            return Ok(None);
-        }
-        let farms = self.store.farms_of(source)?;
-        let is_open = self
-            .view()
-            .watched_failures()?
-            .iter()
-            .any(|failure| farms.contains(&failure.farm));
-        Ok(is_open.then_some(last))
+/// The day of the source's last report, if its silence since then cannot be explained: it had
+/// reports daily until then, and failures of its farms are still open.
+fn silent_since(store: &Store, config: &Config, now: Time, source: &str) -> Result<Option<Time>> {
+    let report_days = store.report_days(source, DAILY_DAYS)?;
+    let [last, .., first] = report_days[..] else {
+        return Ok(None);
+    };
+    let was_daily = report_days.len() == DAILY_DAYS as usize && last.since(first) < DAILY_WITHIN;
+    // The last report may have come at the very end of its day.
+    if !was_daily || now < last + DAY + SILENT_AFTER {
+        return Ok(None);
     }
+    let farms = store.farms_of(source)?;
+    let is_open = View::new(store, config, now)
+        .watched_failures()?
+        .iter()
+        .any(|failure| farms.contains(&failure.farm));
+    Ok(is_open.then_some(last))
 }

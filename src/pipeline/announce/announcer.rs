@@ -13,13 +13,13 @@ use super::audience::{Audience, DueAudience};
 use super::due::{Due, Urgency};
 use super::gather::{self, Gathered, Unsettled};
 use crate::base::time::Time;
+use crate::config::Config;
 use crate::digest::{self, Contents, Digest, EntryId, Envelope, Form, Notice, Occasion};
 use crate::intake::ReportId;
-use crate::pipeline::details::DetailLoader;
-use crate::pipeline::state::{View, step};
-use crate::pipeline::upkeep::tracker::Tracker;
 use crate::present::links;
-use crate::store::Recipient;
+use crate::query::View;
+use crate::query::details::DetailLoader;
+use crate::store::{Recipient, Transaction};
 use crate::track::mute::Ticket;
 use crate::track::port_news::{Outdated, PortKey, PortNews};
 use crate::track::telling::Telling;
@@ -58,74 +58,70 @@ impl Round {
     }
 }
 
-step! {
-    /// Queues the digests that are due.
-    Announcer
+/// Queues the digests that are due.
+pub fn announce(
+    store: &Transaction,
+    config: &Config,
+    now: Time,
+    urgency: Urgency,
+) -> Result<Round> {
+    if store.is_send_requested()? {
+        store.set_send_requested(false)?;
+        return announce(store, config, now, Urgency::Now);
+    }
+    // While a digest cannot be delivered its news gathers, so an outage ends in one more mail.
+    let queued = store.queued()?;
+    let mut recipients = store.recipients()?;
+    recipients.retain(|recipient| !queued.iter().any(|row| row.to == recipient.address));
+
+    let mut round = View::new(store, config, now).plan(urgency, &recipients)?;
+    round.passed_over |= !queued.is_empty();
+    for (recipient, Outdated { key, facts }) in &round.outdated {
+        store.save_port_telling(*recipient, key, &[])?;
+        store.save_port_telling(*recipient, key, facts)?;
+    }
+    for (recipient, schedule) in &round.served {
+        store.set_last_due(*recipient, schedule, now)?;
+    }
+    round
+        .drafts
+        .iter()
+        .try_for_each(|draft| queue_draft(store, now, draft))?;
+    Ok(round)
 }
 
-impl Announcer<'_> {
-    /// Queues the digests that are due.
-    pub fn announce(&self, urgency: Urgency) -> Result<Round> {
-        if self.store.is_send_requested()? {
-            self.store.set_send_requested(false)?;
-            return self.announce(Urgency::Now);
-        }
-        // While a digest cannot be delivered its news gathers, so an outage ends in one more mail.
-        let queued = self.store.queued()?;
-        let mut recipients = self.store.recipients()?;
-        recipients.retain(|recipient| !queued.iter().any(|row| row.to == recipient.address));
-        if self.view().is_anyone_due(urgency, &recipients)? {
-            Tracker(self).track()?;
-        }
-        let mut round = self.view().plan(urgency, &recipients)?;
-        round.passed_over |= !queued.is_empty();
-        for (recipient, Outdated { key, facts }) in &round.outdated {
-            self.store.save_port_telling(*recipient, key, &[])?;
-            self.store.save_port_telling(*recipient, key, facts)?;
-        }
-        for (recipient, schedule) in &round.served {
-            self.store.set_last_due(*recipient, schedule, self.now)?;
-        }
-        round
-            .drafts
-            .iter()
-            .try_for_each(|draft| self.queue(draft))?;
-        Ok(round)
+fn queue_draft(store: &Transaction, now: Time, draft: &Draft) -> Result<()> {
+    let Draft {
+        digest, recipient, ..
+    } = draft;
+    let id = store.enqueue(recipient.id, digest, now)?;
+    for (failure, telling) in &draft.tellings {
+        store.save_telling(*failure, recipient.id, telling)?;
     }
-
-    fn queue(&self, draft: &Draft) -> Result<()> {
-        let Draft {
-            digest, recipient, ..
-        } = draft;
-        let id = self.store.enqueue(recipient.id, digest, self.now)?;
-        for (failure, telling) in &draft.tellings {
-            self.store.save_telling(*failure, recipient.id, telling)?;
-        }
-        for (key, facts) in &draft.port_tellings {
-            self.store.save_port_telling(recipient.id, key, facts)?;
-        }
-        for report in &draft.counted {
-            debug!(
-                report = report.0,
-                digest = id.0,
-                "covered for {}",
-                recipient.address
-            );
-            self.store.count_in(*report, recipient.id, id)?;
-        }
-        if draft.has_news {
-            self.store.set_last_digest(recipient.id, self.now)?;
-            self.store.clear_confirmations(&recipient.address)?;
-        }
-        if draft.has_notices {
-            self.store.clear_notices()?;
-        }
-        info!(
+    for (key, facts) in &draft.port_tellings {
+        store.save_port_telling(recipient.id, key, facts)?;
+    }
+    for report in &draft.counted {
+        debug!(
+            report = report.0,
             digest = id.0,
-            "queued for {}: {}", recipient.address, digest.subject
+            "covered for {}",
+            recipient.address
         );
-        Ok(())
+        store.count_in(*report, recipient.id, id)?;
     }
+    if draft.has_news {
+        store.set_last_digest(recipient.id, now)?;
+        store.clear_confirmations(&recipient.address)?;
+    }
+    if draft.has_notices {
+        store.clear_notices()?;
+    }
+    info!(
+        digest = id.0,
+        "queued for {}: {}", recipient.address, digest.subject
+    );
+    Ok(())
 }
 
 impl View<'_> {

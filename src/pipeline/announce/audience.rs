@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use crate::config::Watch;
 use crate::intake::WatchKey;
-use crate::pipeline::state::View;
 use crate::poudriere::links::CLUSTER;
 use crate::poudriere::target::Target;
+use crate::query::View;
 use crate::store::Recipient;
 use crate::track::missing::{Expiring, JailSurvey, Missing};
 use crate::track::mute::Mute;

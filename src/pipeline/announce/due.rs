@@ -12,7 +12,7 @@ use super::gather::Gathered;
 use crate::base::time::{DAY, Time, days};
 use crate::config::{Schedule, Watch};
 use crate::digest::{Notice, Occasion, Topic};
-use crate::pipeline::state::View;
+use crate::query::View;
 
 /// The daemon sends a first digest once mail has paused this long, so that a burst is one digest.
 const FIRST_WAIT: Duration = Duration::from_secs(3);

@@ -10,7 +10,7 @@ use crate::base::time::Time;
 use crate::config::Watch;
 use crate::digest::Entry;
 use crate::intake::{Origin, ReportId};
-use crate::pipeline::details::DetailLoader;
+use crate::query::details::DetailLoader;
 use crate::store::Waiting;
 use crate::track::news::News;
 use crate::track::{Failure, FailureId};
@@ -103,9 +103,9 @@ pub fn gather(
     }
     let store = audience.view.store;
     let recipient = audience.recipient;
+    let candidates = unsettled.candidates(audience, due)?;
     let waiting = store.waiting(recipient.id)?;
     let mut queue = Queue::new(&waiting);
-    let candidates = unsettled.candidates(audience, due)?;
     let settled = store.settled_unbeknown_to(recipient.id)?;
     for failure in candidates.into_iter().chain(&settled) {
         let watches = audience.covering(due, failure);

@@ -6,27 +6,28 @@ use std::time::Duration;
 use anyhow::Result;
 use tracing::info;
 
-use super::survey::{Maintainers, Surveys};
+use super::survey::Maintainers;
 use crate::base::hash::stable_hash;
 use crate::base::retry::Retry;
 use crate::base::time::{DAY, HOUR, Time};
-use crate::config::Watch;
+use crate::config::{Config, Watch};
 use crate::digest::Topic;
 use crate::fetch::Unavailable;
 use crate::fetch::build_data::{BuildDataRequest, BuildDataResponse, Undecided, Validators};
 use crate::intake::build_entry::Jail;
 use crate::intake::{Outcome, Report, ReportId};
 use crate::mail::name;
-use crate::pipeline::alarms::raising::Alarms;
+use crate::pipeline::Reader;
+use crate::pipeline::alarms::raising::{note_no_trouble, note_trouble_with};
+use crate::pipeline::builds::survey::{begin_survey, save_survey, watched_maintainers};
 use crate::pipeline::reader::Kept;
-use crate::pipeline::record::reports::Reports;
-use crate::pipeline::state::step;
-use crate::pipeline::tree::fixes::FixCommits;
-use crate::pipeline::upkeep::tracker::Tracker;
+use crate::pipeline::record::reports::{add_report, original_of, undiagnosed};
+use crate::pipeline::tree::fixes::want_fix_logs;
 use crate::poudriere::build_data::Build;
 use crate::poudriere::index::Listed;
 use crate::poudriere::names::flavor_in_prefix;
-use crate::store::{AlarmKind, JailRow};
+use crate::query::View;
+use crate::store::{AlarmKind, JailRow, Store, Transaction};
 use crate::track::builds::{Finding, findings, is_unfixed};
 use crate::track::{Failure, GoodBuild, TargetState};
 
@@ -46,379 +47,396 @@ pub enum Jails {
     All,
 }
 
-step! {
-    /// Asks for the jails' build data, and applies it.
-    JailBuilds
+/// What to ask of each jail. Its row is to be handed back with the answer.
+pub fn build_data_requests(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    which: Jails,
+) -> Result<Vec<(JailRow, BuildDataRequest)>> {
+    let mut jails = store.jails()?;
+    jails.retain(|jail| {
+        let is_due = now >= jail.checked + CHECK_EVERY || now < jail.checked;
+        let is_wanted = match which {
+            Jails::Due => is_due,
+            Jails::DueOrOnDisk => is_due || reader.config.is_on_disk(&jail.url),
+            Jails::All => true,
+        };
+        is_wanted && reader.may_read_build_data(&jail.url)
+    });
+    if jails.is_empty() {
+        return Ok(Vec::new());
+    }
+    let failures = View::new(store, &reader.config, now).watched_failures()?;
+    let mut requests = Vec::new();
+    for jail in jails {
+        let of_farm = failures.iter().filter(|failure| failure.farm == jail.farm);
+        let (ports, by_target): (Vec<_>, Vec<_>) = of_farm
+            .flat_map(|failure| {
+                failure
+                    .failing()
+                    .map(|on_target| (&failure.port, on_target))
+            })
+            .filter(|(_, on_target)| {
+                on_target.target == jail.target || on_target.live_target() == jail.target
+            })
+            .unzip();
+        // Any build of a successor may show what became of the failures that it has taken over.
+        let since = |on_target: &&TargetState| {
+            if on_target.target == jail.target {
+                on_target.time
+            } else {
+                Time::BEGINNING
+            }
+        };
+        let is_on_disk = reader.config.is_on_disk(&jail.url);
+        if by_target.is_empty() {
+            let has_rested =
+                is_on_disk || !(jail.checked..jail.checked + IDLE_CHECK_EVERY).contains(&now);
+            let is_watched = reader
+                .config
+                .watches
+                .iter()
+                .any(|watch| watch.covers_jail(&jail.farm, &jail.target));
+            if !is_watched || jail.retirement.is_some() {
+                judge_jail(store, &reader.config, now, &jail, None)?;
+                continue;
+            } else if !has_rested {
+                continue;
+            }
+        }
+        let unread_since = jail.read_since.unwrap_or(jail.last_active);
+        let failing_since = by_target.iter().map(since).min().unwrap_or(unread_since);
+        // The index is needed again, changed or not, if a failure is older than those that it
+        // was read for.
+        let is_covered = jail.read_since.is_some_and(|since| since <= failing_since);
+        let (settled_until, settled_for) = jail.settled;
+        let undecided = |(port, on_target): (&&String, &&TargetState)| Undecided {
+            port: port.to_string(),
+            flavor: on_target.flavor.clone(),
+            since: if is_covered && on_target.last <= settled_for {
+                settled_until
+            } else {
+                since(on_target)
+            },
+        };
+        let undecided: Vec<_> = ports.iter().zip(&by_target).map(undecided).collect();
+        let is_covered = is_covered && undecided.iter().all(|open| open.since >= settled_until);
+        let request = BuildDataRequest {
+            undecided,
+            url: jail.url.clone(),
+            validators: if is_covered {
+                jail.validators.clone()
+            } else {
+                Validators::default()
+            },
+            already_read: store.builds_read(jail.id)?,
+            is_on_disk,
+            failing_builds: by_target
+                .iter()
+                .filter_map(|on_target| on_target.build.clone())
+                .collect(),
+            failing_since,
+            now,
+        };
+        requests.push((
+            JailRow {
+                read_since: Some(failing_since),
+                settled: (settled_until, store.newest_report_id()?),
+                ..jail
+            },
+            request,
+        ));
+    }
+    Ok(requests)
 }
 
-impl JailBuilds<'_> {
-    /// What to ask of each jail. Its row is to be handed back with the answer.
-    pub fn requests(&self, which: Jails) -> Result<Vec<(JailRow, BuildDataRequest)>> {
-        let mut jails = self.store.jails()?;
-        jails.retain(|jail| {
-            let is_due = self.now >= jail.checked + CHECK_EVERY || self.now < jail.checked;
-            let is_wanted = match which {
-                Jails::Due => is_due,
-                Jails::DueOrOnDisk => is_due || self.config.is_on_disk(&jail.url),
-                Jails::All => true,
-            };
-            is_wanted && self.reader.may_read_build_data(&jail.url)
-        });
-        if jails.is_empty() {
-            return Ok(Vec::new());
-        }
-        Tracker(self).track()?;
-        let failures = self.view().watched_failures()?;
-        let mut requests = Vec::new();
-        for jail in jails {
-            let of_farm = failures.iter().filter(|failure| failure.farm == jail.farm);
-            let (ports, by_target): (Vec<_>, Vec<_>) = of_farm
-                .flat_map(|failure| {
-                    failure
-                        .failing()
-                        .map(|on_target| (&failure.port, on_target))
-                })
-                .filter(|(_, on_target)| {
-                    on_target.target == jail.target || on_target.live_target() == jail.target
-                })
-                .unzip();
-            // Any build of a successor may show what became of the failures that it has taken over.
-            let since = |on_target: &&TargetState| {
-                if on_target.target == jail.target {
-                    on_target.time
-                } else {
-                    Time::BEGINNING
-                }
-            };
-            let is_on_disk = self.config.is_on_disk(&jail.url);
-            if by_target.is_empty() {
-                let has_rested = is_on_disk
-                    || !(jail.checked..jail.checked + IDLE_CHECK_EVERY).contains(&self.now);
-                let is_watched = self
-                    .config
-                    .watches
-                    .iter()
-                    .any(|watch| watch.covers_jail(&jail.farm, &jail.target));
-                if !is_watched || jail.retirement.is_some() {
-                    self.judge_jail(&jail, None)?;
-                    continue;
-                } else if !has_rested {
-                    continue;
-                }
+/// Records a jail's answer, and applies its builds if they or the failures have changed. The
+/// stored builds count as well as the new ones, since a failure's mail may come after the build
+/// that fixed it was read.
+pub fn builds_arrived(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    mut row: JailRow,
+    answer: Result<BuildDataResponse, Unavailable>,
+) -> Result<()> {
+    judge_jail(
+        store,
+        &reader.config,
+        now,
+        &row,
+        answer
+            .as_ref()
+            .map_or_else(Some, |answer| answer.trouble.as_ref()),
+    )?;
+    row.checked = now;
+    match answer {
+        Ok(answer) => {
+            for (build, data) in &answer.builds {
+                store.save_build(row.id, build, data, now)?;
             }
-            let unread_since = jail.read_since.unwrap_or(jail.last_active);
-            let failing_since = by_target.iter().map(since).min().unwrap_or(unread_since);
-            // The index is needed again, changed or not, if a failure is older than those that it
-            // was read for.
-            let is_covered = jail.read_since.is_some_and(|since| since <= failing_since);
-            let (settled_until, settled_for) = jail.settled;
-            let undecided = |(port, on_target): (&&String, &&TargetState)| Undecided {
-                port: port.to_string(),
-                flavor: on_target.flavor.clone(),
-                since: if is_covered && on_target.last <= settled_for {
-                    settled_until
-                } else {
-                    since(on_target)
-                },
-            };
-            let undecided: Vec<_> = ports.iter().zip(&by_target).map(undecided).collect();
-            let is_covered = is_covered && undecided.iter().all(|open| open.since >= settled_until);
-            let request = BuildDataRequest {
-                undecided,
-                url: jail.url.clone(),
-                validators: if is_covered {
-                    jail.validators.clone()
-                } else {
-                    Validators::default()
-                },
-                already_read: self.store.builds_read(jail.id)?,
-                is_on_disk,
-                failing_builds: by_target
-                    .iter()
-                    .filter_map(|on_target| on_target.build.clone())
-                    .collect(),
-                failing_since,
-                now: self.now,
-            };
-            requests.push((
-                JailRow {
-                    read_since: Some(failing_since),
-                    settled: (settled_until, self.store.newest_report_id()?),
-                    ..jail
-                },
-                request,
-            ));
+            for (build, why) in &answer.unreadable {
+                pass_over(store, now, &row, build, why, answer.trouble.is_some())?;
+            }
+            row.names = answer.jail_names.or(row.names);
+            row.answered = now;
+            row.last_listed = row
+                .last_listed
+                .max(answer.last_active.unwrap_or_default().min(now));
+            row.validators = answer.validators;
+            if !answer.builds.is_empty()
+                || row.applied != Some(demand_on(store, &reader.config, &row)?)
+            {
+                apply_builds(store, reader, now, &row)?;
+                row.applied = Some(demand_on(store, &reader.config, &row)?);
+            }
+            match answer.settled_until {
+                Some(time) => row.settled.0 = time,
+                // An unchanged index names no build.
+                None if answer.last_active.is_none() => {}
+                None => row.settled.1 = ReportId::default(),
+            }
+            let is_needed = reader.config.is_on_disk(&row.url) || answer.trouble.is_some();
+            let needed_since = row.read_since.filter(|_| is_needed);
+            store.forget_builds(row.id, needed_since.unwrap_or(now))?;
         }
-        Ok(requests)
+        Err(why) => {
+            info!("the build data of {} {why}", row.target);
+            // A builder that no longer has a jail's data has answered, too.
+            if matches!(why, Unavailable::Gone(_)) && !store.builds_read(row.id)?.is_empty() {
+                row.answered = now;
+            }
+            row.read_since = None;
+        }
     }
+    store.save_check(&row)
+}
 
-    /// Records a jail's answer, and applies its builds if they or the failures have changed. The
-    /// stored builds count as well as the new ones, since a failure's mail may come after the build
-    /// that fixed it was read.
-    pub fn builds_arrived(
-        &self,
-        mut row: JailRow,
-        answer: Result<BuildDataResponse, Unavailable>,
-    ) -> Result<()> {
-        self.judge_jail(
-            &row,
-            answer
-                .as_ref()
-                .map_or_else(Some, |answer| answer.trouble.as_ref()),
+/// Counts a failed try at reading a build's data, with a remark to the operator on the first, and a
+/// mail on the last.
+/// It does nothing while `is_jail_troubled`: no later build can be read either, and that raises
+/// an alarm.
+fn pass_over(
+    store: &Transaction,
+    now: Time,
+    jail: &JailRow,
+    build: &Listed,
+    why: &Unavailable,
+    is_jail_troubled: bool,
+) -> Result<()> {
+    if is_jail_troubled {
+        return Ok(());
+    }
+    let readings = store.builds_read(jail.id)?;
+    let tries = readings
+        .get(&build.name)
+        .map_or(0, |reading| reading.failed_tries)
+        + 1;
+    let is_last = !Retry::BuildData.is_due_after(tries) && Retry::BuildData.is_due_after(tries - 1);
+    if tries == 1 || is_last {
+        let notice = format!(
+            "Build {} of {} is passed over{}, so a fix in it may go unnoticed: its data {why}.",
+            build.name,
+            jail.target,
+            if is_last { " for good" } else { "" }
+        );
+        store.add_notice(
+            if is_last {
+                Topic::CannotSee
+            } else {
+                Topic::Remark
+            },
+            &notice,
         )?;
-        row.checked = self.now;
-        match answer {
-            Ok(answer) => {
-                for (build, data) in &answer.builds {
-                    self.store.save_build(row.id, build, data, self.now)?;
-                }
-                for (build, why) in &answer.unreadable {
-                    self.pass_over(&row, build, why, answer.trouble.is_some())?;
-                }
-                row.names = answer.jail_names.or(row.names);
-                row.answered = self.now;
-                row.last_listed = row
-                    .last_listed
-                    .max(answer.last_active.unwrap_or_default().min(self.now));
-                row.validators = answer.validators;
-                if !answer.builds.is_empty() || row.applied != Some(self.demand_on(&row)?) {
-                    self.apply_builds(&row)?;
-                    row.applied = Some(self.demand_on(&row)?);
-                }
-                match answer.settled_until {
-                    Some(time) => row.settled.0 = time,
-                    // An unchanged index names no build.
-                    None if answer.last_active.is_none() => {}
-                    None => row.settled.1 = ReportId::default(),
-                }
-                let is_needed = self.config.is_on_disk(&row.url) || answer.trouble.is_some();
-                let needed_since = row.read_since.filter(|_| is_needed);
-                self.store
-                    .forget_builds(row.id, needed_since.unwrap_or(self.now))?;
-            }
-            Err(why) => {
-                info!("the build data of {} {why}", row.target);
-                // A builder that no longer has a jail's data has answered, too.
-                if matches!(why, Unavailable::Gone(_))
-                    && !self.store.builds_read(row.id)?.is_empty()
-                {
-                    row.answered = self.now;
-                }
-                row.read_since = None;
-            }
-        }
-        self.store.save_check(&row)
     }
+    store.count_failed_reading(jail.id, build, now)
+}
 
-    /// Counts a failed try at reading a build's data, with a remark to the operator on the first, and a
-    /// mail on the last.
-    /// It does nothing while `is_jail_troubled`: no later build can be read either, and that raises
-    /// an alarm.
-    fn pass_over(
-        &self,
-        jail: &JailRow,
-        build: &Listed,
-        why: &Unavailable,
-        is_jail_troubled: bool,
-    ) -> Result<()> {
-        if is_jail_troubled {
-            return Ok(());
+/// The failures of the jail's farm that its builds could still end.
+fn unfixed_failures(store: &Store, jail: &JailRow) -> Result<Vec<Failure>> {
+    let mut failures = store.unfixed_failures()?;
+    failures.retain(|failure| failure.farm == jail.farm);
+    Ok(failures)
+}
+
+/// Returns a hash of the watches, and of the open failures on this jail. While it stays the
+/// same and no build changes, applying the jail's builds again would find nothing new.
+fn demand_on(store: &Store, config: &Config, jail: &JailRow) -> Result<u64> {
+    let mut parts: Vec<_> = config.watches.iter().map(Watch::routing_key).collect();
+    let tree = store.tree_reading()?;
+    parts.push(format!("{} {}", tree.root, tree.last_change.is_some()));
+    for failure in unfixed_failures(store, jail)? {
+        let by_target = failure
+            .by_target
+            .iter()
+            .filter(|on_target| is_unfixed(on_target) && on_target.live_target() == jail.target);
+        parts.extend(by_target.map(|on_target| {
+            format!("{} {} {}", failure.port, on_target.last.0, on_target.time.0)
+        }));
+    }
+    Ok(stable_hash(&[parts.join("\n").as_bytes()]))
+}
+
+fn apply_builds(store: &Transaction, reader: &Reader, now: Time, row: &JailRow) -> Result<()> {
+    let failures = unfixed_failures(store, row)?;
+    let names = failures
+        .iter()
+        .flat_map(|failure| failure.former_name.iter().chain([&failure.port]));
+    let maintainers = Maintainers::new(store, &row.farm)?;
+    let mut surveyor = begin_survey(store, row)?;
+    let builds = store.builds(row.id, names.cloned().collect(), |build, data| {
+        surveyor.add(build, data, &mut |port| {
+            watched_maintainers(&reader.config, row, port, &maintainers)
+        })
+    })?;
+    let jail = Jail {
+        farm: &row.farm,
+        target: &row.target,
+        url: &row.url,
+    };
+    for finding in findings(&jail, &builds, &failures, |report| {
+        fill_in_maintainers(store, &reader.config, report, &maintainers)
+    })? {
+        apply_finding(store, reader, now, &row.farm, finding)?;
+    }
+    save_survey(store, reader, now, row, surveyor, &maintainers)?;
+    want_fix_logs(store, &unfixed_failures(store, row)?)?;
+    for build in &builds {
+        count_skipped(store, reader, &jail, build)?;
+        note_flavors(store, &jail, build)?;
+        // These are the ports that fail somewhere, so it is worth knowing that they build here.
+        for entry in &build.data.ports.built {
+            let report = jail.report(build, entry, Outcome::Built);
+            store.save_good_build(&row.farm, &report.port, &GoodBuild::of(&report), None)?;
         }
-        let readings = self.store.builds_read(jail.id)?;
-        let tries = readings
-            .get(&build.name)
-            .map_or(0, |reading| reading.failed_tries)
-            + 1;
-        let is_last =
-            !Retry::BuildData.is_due_after(tries) && Retry::BuildData.is_due_after(tries - 1);
-        if tries == 1 || is_last {
-            let notice = format!(
-                "Build {} of {} is passed over{}, so a fix in it may go unnoticed: its data {why}.",
-                build.name,
-                jail.target,
-                if is_last { " for good" } else { "" }
-            );
-            self.store.add_notice(
-                if is_last {
-                    Topic::CannotSee
-                } else {
-                    Topic::Remark
-                },
-                &notice,
+    }
+    Ok(())
+}
+
+fn apply_finding(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    farm: &str,
+    finding: Finding,
+) -> Result<()> {
+    match finding {
+        Finding::Report(report) => {
+            add_report(
+                store,
+                reader,
+                now,
+                undiagnosed(reader, *report),
+                Kept::default(),
             )?;
         }
-        self.store.count_failed_reading(jail.id, build, self.now)
-    }
-
-    /// The failures of the jail's farm that its builds could still end.
-    fn unfixed_on(&self, jail: &JailRow) -> Result<Vec<Failure>> {
-        Tracker(self).track()?;
-        let mut failures = self.store.unfixed_failures()?;
-        failures.retain(|failure| failure.farm == jail.farm);
-        Ok(failures)
-    }
-
-    /// Returns a hash of the watches, and of the open failures on this jail. While it stays the
-    /// same and no build changes, applying the jail's builds again would find nothing new.
-    fn demand_on(&self, jail: &JailRow) -> Result<u64> {
-        let mut parts: Vec<_> = self.config.watches.iter().map(Watch::routing_key).collect();
-        let tree = self.store.tree_reading()?;
-        parts.push(format!("{} {}", tree.root, tree.last_change.is_some()));
-        for failure in self.unfixed_on(jail)? {
-            let by_target = failure.by_target.iter().filter(|on_target| {
-                is_unfixed(on_target) && on_target.live_target() == jail.target
-            });
-            parts.extend(by_target.map(|on_target| {
-                format!("{} {} {}", failure.port, on_target.last.0, on_target.time.0)
-            }));
-        }
-        Ok(stable_hash(&[parts.join("\n").as_bytes()]))
-    }
-
-    fn apply_builds(&self, row: &JailRow) -> Result<()> {
-        let failures = self.unfixed_on(row)?;
-        let names = failures
-            .iter()
-            .flat_map(|failure| failure.former_name.iter().chain([&failure.port]));
-        let maintainers = Maintainers::new(self.store, &row.farm)?;
-        let mut surveyor = Surveys(self).begin(row)?;
-        let builds = self
-            .store
-            .builds(row.id, names.cloned().collect(), |build, data| {
-                surveyor.add(build, data, &mut |port| {
-                    Surveys(self).watched(row, port, &maintainers)
-                })
-            })?;
-        let jail = Jail {
-            farm: &row.farm,
-            target: &row.target,
-            url: &row.url,
-        };
-        for finding in findings(&jail, &builds, &failures, |report| {
-            self.is_anyones(report, &maintainers)
-        })? {
-            self.apply_finding(&row.farm, finding)?;
-        }
-        Surveys(self).save(row, surveyor, &maintainers)?;
-        FixCommits(self).want_logs(&self.unfixed_on(row)?)?;
-        for build in &builds {
-            self.count_skipped(&jail, build)?;
-            self.note_flavors(&jail, build)?;
-            // These are the ports that fail somewhere, so it is worth knowing that they build here.
-            for entry in &build.data.ports.built {
-                let report = jail.report(build, entry, Outcome::Built);
-                self.store.save_good_build(
-                    &row.farm,
-                    &report.port,
-                    &GoodBuild::of(&report),
-                    None,
-                )?;
-            }
-        }
-        Ok(())
-    }
-
-    fn apply_finding(&self, farm: &str, finding: Finding) -> Result<()> {
-        match finding {
-            Finding::Report(report) => {
-                Reports(self).add_report(Reports(self).of_build_data(*report), Kept::default())?;
-            }
-            Finding::Skipped(on_target, blocked) => {
-                let last = self.store.newest_on(
-                    farm,
-                    &on_target.port,
-                    (&on_target.target, on_target.flavor.as_deref()),
-                )?;
-                if let Some(last) = last
-                    && last
-                        .blocked
-                        .as_ref()
-                        .is_none_or(|known| known.at < blocked.at)
-                {
-                    self.store.set_blocked(last.id, &blocked)?;
-                }
-            }
-            Finding::NewDefault(on_target, flavor, since) => {
-                if let Some(port) = self.store.port_id(farm, &on_target.port)? {
-                    let old = on_target.flavor.unwrap_or_default();
-                    self.store.change_flavor(
-                        port,
-                        &on_target.target,
-                        &old,
-                        &flavor.unwrap_or_default(),
-                        since,
-                    )?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Raises or ends the alarm that a jail's build data cannot be read. A missing index is an
-    /// alarm only for a host's jail that has had one before, since people delete jails from their own folders.
-    fn judge_jail(&self, jail: &JailRow, trouble: Option<&Unavailable>) -> Result<()> {
-        // The data of a retired jail is no longer needed.
-        let Some(why) = trouble.filter(|_| jail.retirement.is_none()) else {
-            Alarms(self).note_no_trouble(AlarmKind::NoBuildData, &jail.url)?;
-            return Alarms(self).note_no_trouble(AlarmKind::BuildData, &jail.url);
-        };
-        let may_be_meant = matches!(why, Unavailable::Gone(_))
-            && (self.config.is_on_disk(&jail.url) || self.store.builds_read(jail.id)?.is_empty());
-        let kind = if may_be_meant {
-            AlarmKind::NoBuildData
-        } else {
-            AlarmKind::BuildData
-        };
-        Alarms(self).note_trouble_with(kind, &jail.url, &why.to_string(), 0)
-    }
-
-    /// Returns whether somebody watches a report that was made from build data. Build data names no
-    /// maintainer, so this first gives the report those that are known for its port.
-    fn is_anyones(&self, report: &mut Report, maintainers: &Maintainers) -> Result<bool> {
-        report.maintainers = match self.store.known_maintainers(report)? {
-            Some(known) => known,
-            None => maintainers.of(&report.port)?,
-        };
-        Ok(!self.config.recipients(&report.watch_key()).is_empty())
-    }
-
-    /// Stores the flavors that a build has queued of each port that has failed.
-    fn note_flavors(&self, jail: &Jail, build: &Build) -> Result<()> {
-        let mut flavors: HashMap<_, BTreeSet<_>> = HashMap::new();
-        for entry in build
-            .data
-            .ports
-            .queued
-            .iter()
-            .filter(|entry| !entry.is_subpackage())
-        {
-            let flavor = entry
-                .flavor()
-                .or(flavor_in_prefix(&entry.pkgname))
-                .unwrap_or("default");
-            flavors
-                .entry(entry.port())
-                .or_default()
-                .insert(name(flavor));
-        }
-        flavors.into_iter().try_for_each(|(port, flavors)| {
-            self.store
-                .set_queued_flavors(jail.farm, port, Vec::from_iter(flavors))
-        })
-    }
-
-    /// Gives each stored failure of this build the number of ports that it kept from building.
-    fn count_skipped(&self, jail: &Jail, build: &Build) -> Result<()> {
-        for entry in &build.data.ports.failed {
-            if let Some(skipped) = build.data.skipped_by(&entry.pkgname)
-                && let Some(stored) = Reports(self).original_of(
-                    &Reports(self).of_build_data(jail.report(build, entry, Outcome::Failed)),
-                )?
-                && stored.skipped != skipped
+        Finding::Skipped(on_target, blocked) => {
+            let last = store.newest_on(
+                farm,
+                &on_target.port,
+                (&on_target.target, on_target.flavor.as_deref()),
+            )?;
+            if let Some(last) = last
+                && last
+                    .blocked
+                    .as_ref()
+                    .is_none_or(|known| known.at < blocked.at)
             {
-                self.store.set_skipped(stored.id, skipped)?;
+                store.set_blocked(last.id, &blocked)?;
             }
         }
-        Ok(())
+        Finding::NewDefault(on_target, flavor, since) => {
+            if let Some(port) = store.port_id(farm, &on_target.port)? {
+                let old = on_target.flavor.unwrap_or_default();
+                store.change_flavor(
+                    port,
+                    &on_target.target,
+                    &old,
+                    &flavor.unwrap_or_default(),
+                    since,
+                )?;
+            }
+        }
     }
+    Ok(())
+}
+
+/// Raises or ends the alarm that a jail's build data cannot be read. A missing index is an
+/// alarm only for a host's jail that has had one before, since people delete jails from their own folders.
+fn judge_jail(
+    store: &Transaction,
+    config: &Config,
+    now: Time,
+    jail: &JailRow,
+    trouble: Option<&Unavailable>,
+) -> Result<()> {
+    // The data of a retired jail is no longer needed.
+    let Some(why) = trouble.filter(|_| jail.retirement.is_none()) else {
+        note_no_trouble(store, AlarmKind::NoBuildData, &jail.url)?;
+        return note_no_trouble(store, AlarmKind::BuildData, &jail.url);
+    };
+    let may_be_meant = matches!(why, Unavailable::Gone(_))
+        && (config.is_on_disk(&jail.url) || store.builds_read(jail.id)?.is_empty());
+    let kind = if may_be_meant {
+        AlarmKind::NoBuildData
+    } else {
+        AlarmKind::BuildData
+    };
+    note_trouble_with(store, now, kind, &jail.url, &why.to_string(), 0)
+}
+
+/// Returns whether somebody watches a report that was made from build data. Build data names no
+/// maintainer, so this first gives the report those that are known for its port.
+fn fill_in_maintainers(
+    store: &Store,
+    config: &Config,
+    report: &mut Report,
+    maintainers: &Maintainers,
+) -> Result<bool> {
+    report.maintainers = match store.known_maintainers(report)? {
+        Some(known) => known,
+        None => maintainers.of(&report.port)?,
+    };
+    Ok(!config.recipients(&report.watch_key()).is_empty())
+}
+
+/// Stores the flavors that a build has queued of each port that has failed.
+fn note_flavors(store: &Transaction, jail: &Jail, build: &Build) -> Result<()> {
+    let mut flavors: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for entry in build
+        .data
+        .ports
+        .queued
+        .iter()
+        .filter(|entry| !entry.is_subpackage())
+    {
+        let flavor = entry
+            .flavor()
+            .or(flavor_in_prefix(&entry.pkgname))
+            .unwrap_or("default");
+        flavors
+            .entry(entry.port())
+            .or_default()
+            .insert(name(flavor));
+    }
+    flavors.into_iter().try_for_each(|(port, flavors)| {
+        store.set_queued_flavors(jail.farm, port, Vec::from_iter(flavors))
+    })
+}
+
+/// Gives each stored failure of this build the number of ports that it kept from building.
+fn count_skipped(store: &Transaction, reader: &Reader, jail: &Jail, build: &Build) -> Result<()> {
+    for entry in &build.data.ports.failed {
+        if let Some(skipped) = build.data.skipped_by(&entry.pkgname)
+            && let Some(stored) = original_of(
+                store,
+                &undiagnosed(reader, jail.report(build, entry, Outcome::Failed)),
+            )?
+            && stored.skipped != skipped
+        {
+            store.set_skipped(stored.id, skipped)?;
+        }
+    }
+    Ok(())
 }

@@ -7,16 +7,17 @@ use anyhow::Result;
 
 use crate::base::sanitize::one_line;
 use crate::base::secrets::mask;
-use crate::config::Watch;
+use crate::base::time::Time;
+use crate::config::{Config, Watch};
 use crate::intake::build_entry::Jail;
 use crate::intake::{Outcome, WatchKey};
+use crate::pipeline::Reader;
 use crate::pipeline::reader::Kept;
-use crate::pipeline::record::reports::Reports;
-use crate::pipeline::state::step;
+use crate::pipeline::record::reports::{add_report, undiagnosed};
 use crate::poudriere::build_data::{Build, BuildData};
 use crate::poudriere::target::may_succeed;
+use crate::store::{JailRow, Store, Transaction};
 
-use crate::store::{JailRow, Store};
 use crate::track::missing::{Blocker, Listing, Surveyor};
 
 /// Finds who maintains the ports of one farm, which build data does not say.
@@ -53,119 +54,125 @@ impl<'a> Maintainers<'a> {
     }
 }
 
-step! {
-    /// Stores a jail's survey.
-    Surveys
+/// Returns a port's maintainers if somebody watches the port in this jail.
+pub fn watched_maintainers(
+    config: &Config,
+    jail: &JailRow,
+    port: &str,
+    maintainers: &Maintainers,
+) -> Result<Option<Vec<String>>> {
+    let needs_maintainers = config.watches.iter().any(Watch::names_maintainers);
+    let maintainers = if needs_maintainers {
+        maintainers.of(port)?
+    } else {
+        Vec::new()
+    };
+    let key = WatchKey {
+        farm: &jail.farm,
+        port,
+        target: &jail.target,
+        maintainers: &maintainers,
+    };
+    Ok(config.watches(&key).then_some(maintainers))
 }
 
-impl Surveys<'_> {
-    /// Returns a port's maintainers if somebody watches the port in this jail.
-    pub fn watched(
-        &self,
-        jail: &JailRow,
-        port: &str,
-        maintainers: &Maintainers,
-    ) -> Result<Option<Vec<String>>> {
-        let needs_maintainers = self.config.watches.iter().any(Watch::names_maintainers);
-        let maintainers = if needs_maintainers {
-            maintainers.of(port)?
-        } else {
-            Vec::new()
-        };
-        let key = WatchKey {
-            farm: &jail.farm,
-            port,
-            target: &jail.target,
-            maintainers: &maintainers,
-        };
-        Ok(self.config.watches(&key).then_some(maintainers))
+/// Returns a surveyor that knows what is missing in the jails that this one may succeed.
+pub fn begin_survey(store: &Store, row: &JailRow) -> Result<Surveyor> {
+    let mut surveyor = Surveyor::default();
+    for older in store.jails()? {
+        if older.farm == row.farm
+            && may_succeed(&row.target, &older.target)
+            && let Some(survey) = store.survey(&older)?
+        {
+            surveyor.inherit(&survey);
+        }
     }
+    Ok(surveyor)
+}
 
-    /// Returns a surveyor that knows what is missing in the jails that this one may succeed.
-    pub fn begin(&self, row: &JailRow) -> Result<Surveyor> {
-        let mut surveyor = Surveyor::default();
-        for older in self.store.jails()? {
-            if older.farm == row.farm
-                && may_succeed(&row.target, &older.target)
-                && let Some(survey) = self.store.survey(&older)?
+pub fn save_survey(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    row: &JailRow,
+    surveyor: Surveyor,
+    maintainers: &Maintainers,
+) -> Result<()> {
+    let before = store.survey(row)?;
+    let first_run = store.first_survey_time()?.unwrap_or(now);
+    let mut survey = surveyor.finish(before.as_ref(), first_run, |package, listing| {
+        describe_blocker(store, reader, now, row, package, listing, maintainers)
+    })?;
+    (survey.farm, survey.target) = (row.farm.clone(), row.target.clone());
+    if before.as_ref() == Some(&survey) {
+        return Ok(());
+    }
+    if reader.config.watches.iter().any(Watch::is_per_maintainer) {
+        for missing in &survey.ports {
+            for address in reader
+                .config
+                .recipients(&survey.watch_key(&missing.port, &missing.maintainers))
             {
-                surveyor.inherit(&survey);
+                store.add_recipient(&address, now)?;
             }
         }
-        Ok(surveyor)
     }
+    store.save_survey(row.id, &survey)
+}
 
-    pub fn save(&self, row: &JailRow, surveyor: Surveyor, maintainers: &Maintainers) -> Result<()> {
-        let before = self.store.survey(row)?;
-        let first_run = self.store.first_survey_time()?.unwrap_or(self.now);
-        let mut survey = surveyor.finish(before.as_ref(), first_run, |package, listing| {
-            self.blocker(row, package, listing, maintainers)
-        })?;
-        (survey.farm, survey.target) = (row.farm.clone(), row.target.clone());
-        if before.as_ref() == Some(&survey) {
-            return Ok(());
-        }
-        if self.config.watches.iter().any(Watch::is_per_maintainer) {
-            for missing in &survey.ports {
-                for address in self
-                    .config
-                    .recipients(&survey.watch_key(&missing.port, &missing.maintainers))
-                {
-                    self.store.add_recipient(&address, self.now)?;
-                }
-            }
-        }
-        self.store.save_survey(row.id, &survey)
+/// Describes a blocker. If it failed, its report is stored and its log is fetched, although
+/// nobody may watch it.
+fn describe_blocker(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    row: &JailRow,
+    package: &str,
+    listing: Option<&Listing>,
+    maintainers: &Maintainers,
+) -> Result<Blocker> {
+    let mut blocker = Blocker {
+        port: package.to_owned(),
+        package: package.to_owned(),
+        maintainers: Vec::new(),
+        ignored_for: None,
+        report: None,
+    };
+    let Some(Listing { build, entry }) = listing else {
+        return Ok(blocker);
+    };
+    let build = Build {
+        name: build.name.clone(),
+        started: build.started,
+        as_of: now,
+        data: BuildData::default(),
+    };
+    let mut report = Jail {
+        farm: &row.farm,
+        target: &row.target,
+        url: &row.url,
     }
-
-    /// Describes a blocker. If it failed, its report is stored and its log is fetched, although
-    /// nobody may watch it.
-    fn blocker(
-        &self,
-        row: &JailRow,
-        package: &str,
-        listing: Option<&Listing>,
-        maintainers: &Maintainers,
-    ) -> Result<Blocker> {
-        let mut blocker = Blocker {
-            port: package.to_owned(),
-            package: package.to_owned(),
-            maintainers: Vec::new(),
-            ignored_for: None,
-            report: None,
-        };
-        let Some(Listing { build, entry }) = listing else {
-            return Ok(blocker);
-        };
-        let build = Build {
-            name: build.name.clone(),
-            started: build.started,
-            as_of: self.now,
-            data: BuildData::default(),
-        };
-        let mut report = Jail {
-            farm: &row.farm,
-            target: &row.target,
-            url: &row.url,
-        }
-        .report(&build, entry, Outcome::Failed);
-        blocker.port.clone_from(&report.port);
-        blocker.maintainers = maintainers.of(&report.port)?;
-        blocker.ignored_for = entry
-            .reason
-            .as_deref()
-            .map(|reason| one_line(&mask(reason), 300));
-        if blocker.ignored_for.is_none() {
-            report.maintainers.clone_from(&blocker.maintainers);
-            let reports = Reports(self);
-            blocker.report = reports
-                .add_report(reports.of_build_data(report), Kept::default())?
-                .id();
-            blocker
-                .report
-                .map(|report| self.store.want_log(report))
-                .transpose()?;
-        }
-        Ok(blocker)
+    .report(&build, entry, Outcome::Failed);
+    blocker.port.clone_from(&report.port);
+    blocker.maintainers = maintainers.of(&report.port)?;
+    blocker.ignored_for = entry
+        .reason
+        .as_deref()
+        .map(|reason| one_line(&mask(reason), 300));
+    if blocker.ignored_for.is_none() {
+        report.maintainers.clone_from(&blocker.maintainers);
+        blocker.report = add_report(
+            store,
+            reader,
+            now,
+            undiagnosed(reader, report),
+            Kept::default(),
+        )?
+        .id();
+        blocker
+            .report
+            .map(|report| store.want_log(report))
+            .transpose()?;
     }
+    Ok(blocker)
 }

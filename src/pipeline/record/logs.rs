@@ -5,164 +5,181 @@ use std::time::Duration;
 use anyhow::Result;
 use tracing::info;
 
-use super::reports::Reports;
 use crate::base::retry::Retry;
 use crate::base::time::{Time, days};
+use crate::config::Config;
 use crate::diagnose::Evidence;
 use crate::digest::Topic;
 use crate::fetch::{Unavailable, host_of};
 use crate::intake::{Origin, Outcome, Report};
-use crate::pipeline::alarms::raising::{Alarms, HOST_FAULT};
+use crate::pipeline::Reader;
+use crate::pipeline::alarms::raising::{HOST_FAULT, note_no_trouble, note_trouble_with};
 use crate::pipeline::reader::FetchedLog;
-use crate::pipeline::state::step;
-use crate::pipeline::tree::fixes::FixCommits;
-use crate::store::{AlarmKind, DueLog};
+use crate::pipeline::record::reports::{keep_log, offer_report};
+use crate::pipeline::tree::fixes::find_fix_commits;
+use crate::store::{AlarmKind, DueLog, Transaction};
 use crate::track::{Basis, StoredReport};
 
 /// Builders delete old logs, so only the absence of one younger than this says anything.
 const LOGS_EXPECTED_FOR: Duration = days(7);
 
-step! {
-    /// Stores the result of each try for a log.
-    Logs
+/// Records one try for a log, and gives the time of the next if there is to be one. Without the
+/// log, the report keeps the diagnosis of its mail.
+pub fn log_arrived(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    due: DueLog,
+    result: Result<FetchedLog, Unavailable>,
+) -> Result<Option<Time>> {
+    let Some(mut stored) = store.find_report(due.report)? else {
+        return Ok(None);
+    };
+    judge_host(store, &reader.config, now, &stored, result.as_ref().err())?;
+    let tries = due.tries + 1;
+    let mut retry = Retry::Log
+        .is_due_after(tries)
+        .then(|| now + Retry::Log.pause_after(tries));
+    if stored.report.outcome == Outcome::Built {
+        retry = retry.filter(|_| result.as_ref().is_err_and(Unavailable::is_hosts_fault));
+        find_fix_commits(
+            store,
+            &reader.config,
+            &stored,
+            &result
+                .map(|log| log.analysis.facts.inputs)
+                .unwrap_or_default(),
+        )?;
+        store.count_log_try(stored.id, retry)?;
+        return Ok(retry);
+    }
+    match result {
+        Ok(mut log) => {
+            retry = retry.filter(|_| reader.is_cut_short(&stored.report, &log.analysis));
+            if retry.is_some() {
+                log.basis = Basis::LogStart;
+                log.analysis.diagnosis.evidence = Evidence::Unknown;
+            }
+            take_log(store, reader, now, &mut stored, log)?;
+        }
+        Err(why) => {
+            let port = &stored.report.port;
+            info!(report = stored.id.0, "{port}: the log {why}");
+            if matches!(why, Unavailable::Bug(_)) {
+                let link = stored.report.log_url.as_deref().unwrap_or_default();
+                store.add_notice(
+                    Topic::Unreadable,
+                    &format!("The log of {port} {why}: {link}"),
+                )?;
+            }
+            // A folder that is being copied may get the log after the data that lists it.
+            let is_on_its_way = matches!(why, Unavailable::Gone(_) | Unavailable::Empty)
+                && stored
+                    .report
+                    .log_url
+                    .as_ref()
+                    .is_some_and(|link| reader.config.is_mirrored_on_disk(link));
+            retry = retry.filter(|_| why.is_hosts_fault() || is_on_its_way);
+            stored.basis = Basis::NoLog(why.to_string());
+        }
+    }
+    store.update_report(&stored)?;
+    store.count_log_try(stored.id, retry)?;
+    // A blocker's log may show that it has a watched maintainer.
+    if stored.origin == Origin::BuildData {
+        offer_report(store, reader, now, &stored)?;
+    }
+    Ok(retry)
 }
 
-impl Logs<'_> {
-    /// Records one try for a log, and gives the time of the next if there is to be one. Without the
-    /// log, the report keeps the diagnosis of its mail.
-    pub fn log_arrived(
-        &self,
-        due: DueLog,
-        result: Result<FetchedLog, Unavailable>,
-    ) -> Result<Option<Time>> {
-        let Some(mut stored) = self.store.find_report(due.report)? else {
-            return Ok(None);
-        };
-        self.judge_host(&stored, result.as_ref().err())?;
-        let tries = due.tries + 1;
-        let mut retry = Retry::Log
-            .is_due_after(tries)
-            .then(|| self.now + Retry::Log.pause_after(tries));
-        if stored.report.outcome == Outcome::Built {
-            retry = retry.filter(|_| result.as_ref().is_err_and(Unavailable::is_hosts_fault));
-            FixCommits(self).record(
-                &stored,
-                &result
-                    .map(|log| log.analysis.facts.inputs)
-                    .unwrap_or_default(),
-            )?;
-            self.store.count_log_try(stored.id, retry)?;
-            return Ok(retry);
-        }
-        match result {
-            Ok(mut log) => {
-                retry = retry.filter(|_| self.reader.is_cut_short(&stored.report, &log.analysis));
-                if retry.is_some() {
-                    log.basis = Basis::LogStart;
-                    log.analysis.diagnosis.evidence = Evidence::Unknown;
-                }
-                self.take_log(&mut stored, log)?;
-            }
-            Err(why) => {
-                let port = &stored.report.port;
-                info!(report = stored.id.0, "{port}: the log {why}");
-                if matches!(why, Unavailable::Bug(_)) {
-                    let link = stored.report.log_url.as_deref().unwrap_or_default();
-                    self.store.add_notice(
-                        Topic::Unreadable,
-                        &format!("The log of {port} {why}: {link}"),
-                    )?;
-                }
-                // A folder that is being copied may get the log after the data that lists it.
-                let is_on_its_way = matches!(why, Unavailable::Gone(_) | Unavailable::Empty)
-                    && stored
-                        .report
-                        .log_url
-                        .as_ref()
-                        .is_some_and(|link| self.config.is_mirrored_on_disk(link));
-                retry = retry.filter(|_| why.is_hosts_fault() || is_on_its_way);
-                stored.basis = Basis::NoLog(why.to_string());
-            }
-        }
-        self.store.update_report(&stored)?;
-        self.store.count_log_try(stored.id, retry)?;
-        // A blocker's log may show that it has a watched maintainer.
-        if stored.origin == Origin::BuildData {
-            Reports(self).offer(&stored)?;
-        }
-        Ok(retry)
-    }
+/// Counts the result of a try for or against the log's host.
+fn judge_host(
+    store: &Transaction,
+    config: &Config,
+    now: Time,
+    stored: &StoredReport,
+    trouble: Option<&Unavailable>,
+) -> Result<()> {
+    let link = stored.report.log_url.as_deref().unwrap_or_default();
+    let Some(host) = host_of(&config.log_hosts, link) else {
+        return Ok(());
+    };
+    let Some(why) = trouble else {
+        return note_no_trouble(store, AlarmKind::Logs, host.url.as_str());
+    };
+    let Report { farm, target, .. } = &stored.report;
+    let weight = if store.is_retired(farm, target)? {
+        // Its builder may have left, which says nothing of the host.
+        return Ok(());
+    } else if why.is_hosts_fault() {
+        HOST_FAULT
+    } else if now.since(stored.report.dated) < LOGS_EXPECTED_FOR {
+        1
+    } else {
+        return Ok(());
+    };
+    note_trouble_with(
+        store,
+        now,
+        AlarmKind::Logs,
+        host.url.as_str(),
+        &why.to_string(),
+        weight,
+    )
+}
 
-    /// Counts the result of a try for or against the log's host.
-    fn judge_host(&self, stored: &StoredReport, trouble: Option<&Unavailable>) -> Result<()> {
-        let link = stored.report.log_url.as_deref().unwrap_or_default();
-        let Some(host) = host_of(&self.config.log_hosts, link) else {
-            return Ok(());
-        };
-        let Some(why) = trouble else {
-            return Alarms(self).note_no_trouble(AlarmKind::Logs, host.url.as_str());
-        };
-        let Report { farm, target, .. } = &stored.report;
-        let weight = if self.store.is_retired(farm, target)? {
-            // Its builder may have left, which says nothing of the host.
-            return Ok(());
-        } else if why.is_hosts_fault() {
-            HOST_FAULT
-        } else if self.now.since(stored.report.dated) < LOGS_EXPECTED_FOR {
-            1
-        } else {
-            return Ok(());
-        };
-        Alarms(self).note_trouble_with(AlarmKind::Logs, host.url.as_str(), &why.to_string(), weight)
+/// Replaces the diagnosis of a mail's text by that of the whole log.
+fn take_log(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    stored: &mut StoredReport,
+    log: FetchedLog,
+) -> Result<()> {
+    let FetchedLog {
+        analysis,
+        kept,
+        basis,
+    } = log;
+    // A rebuild under the same name may have replaced the log, so one that shows no error does
+    // not outweigh a mail that does, or a mail of another run.
+    let starts = stored
+        .report
+        .claimed_times()
+        .started
+        .zip(analysis.facts.started);
+    let mail_says_more = match stored.diagnosis.evidence {
+        Evidence::Errors(_) => true,
+        Evidence::LastWords(_) => starts.is_some_and(|(mailed, logged)| mailed != logged),
+        Evidence::Unknown => false,
+    };
+    if basis == Basis::LogStart && stored.diagnosis.evidence.is_known() {
+        stored.basis = Basis::NoLog("is cut short".into());
+        return Ok(());
     }
-
-    /// Replaces the diagnosis of a mail's text by that of the whole log.
-    fn take_log(&self, stored: &mut StoredReport, log: FetchedLog) -> Result<()> {
-        let FetchedLog {
-            analysis,
-            kept,
-            basis,
-        } = log;
-        // A rebuild under the same name may have replaced the log, so one that shows no error does
-        // not outweigh a mail that does, or a mail of another run.
-        let starts = stored
-            .report
-            .claimed_times()
-            .started
-            .zip(analysis.facts.started);
-        let mail_says_more = match stored.diagnosis.evidence {
-            Evidence::Errors(_) => true,
-            Evidence::LastWords(_) => starts.is_some_and(|(mailed, logged)| mailed != logged),
-            Evidence::Unknown => false,
-        };
-        if basis == Basis::LogStart && stored.diagnosis.evidence.is_known() {
-            stored.basis = Basis::NoLog("is cut short".into());
-            return Ok(());
-        }
-        if analysis.diagnosis.headline.is_none() && mail_says_more {
-            stored.basis = Basis::NoLog("shows no error".into());
-            return Ok(());
-        }
-        let headline = analysis
-            .diagnosis
-            .headline
-            .as_ref()
-            .map_or("no error found", |line| &line.text);
-        info!(
-            report = stored.id.0,
-            "{}: fetched the log: {headline}", stored.report.port
-        );
-
-        stored.report.learn(&analysis.facts);
-        stored.report.distrust_future_start(self.now);
-        let mut echoes = match &stored.diagnosis.evidence {
-            Evidence::Errors(errors) => errors.clone(),
-            _ => Vec::new(),
-        };
-        echoes.retain(|echo| !analysis.diagnosis.evidence.fingerprints().contains(echo));
-        stored.echoes = echoes;
-        stored.diagnosis = analysis.diagnosis;
-        stored.basis = basis;
-        Reports(self).keep(stored.id, &kept)
+    if analysis.diagnosis.headline.is_none() && mail_says_more {
+        stored.basis = Basis::NoLog("shows no error".into());
+        return Ok(());
     }
+    let headline = analysis
+        .diagnosis
+        .headline
+        .as_ref()
+        .map_or("no error found", |line| &line.text);
+    info!(
+        report = stored.id.0,
+        "{}: fetched the log: {headline}", stored.report.port
+    );
+
+    stored.report.learn(&analysis.facts);
+    stored.report.distrust_future_start(now);
+    let mut echoes = match &stored.diagnosis.evidence {
+        Evidence::Errors(errors) => errors.clone(),
+        _ => Vec::new(),
+    };
+    echoes.retain(|echo| !analysis.diagnosis.evidence.fingerprints().contains(echo));
+    stored.echoes = echoes;
+    stored.diagnosis = analysis.diagnosis;
+    stored.basis = basis;
+    keep_log(store, reader, now, stored.id, &kept)
 }

@@ -10,15 +10,16 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::dates::{Dates, INSTANT};
-use super::reports::{Added, Reports};
+use super::dates::INSTANT;
+use super::reports::Added;
 use crate::base::time::{DAY, Time};
 use crate::intake::habits::Order;
 use crate::intake::{Origin, Outcome, Report, ReportId};
+use crate::pipeline::Reader;
 use crate::pipeline::reader::Kept;
-use crate::pipeline::state::step;
-use crate::pipeline::upkeep::tracker::Tracker;
-use crate::store::BuildTime;
+use crate::pipeline::record::dates::settle_date;
+use crate::pipeline::record::reports::{add_report, undiagnosed};
+use crate::store::{BuildTime, Store, Transaction};
 use crate::track::{DiagnosedReport, TargetState};
 
 /// A mailed build goes by its number only among those that ended within this time of it. Beyond
@@ -57,147 +58,168 @@ fn is_whole_success(report: &Report) -> bool {
     report.flavor.as_ref() == Some(&report.port) && !report.outcome.is_failure()
 }
 
-step! {
-    /// Stores the reports of numbered builds in their order.
-    Series
+/// Adds a report in its place among the known builds. If a later build of its project is
+/// known to have succeeded as a whole, its failure ends at once.
+pub fn add_in_series(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    mut diagnosed: DiagnosedReport,
+    kept: Kept,
+) -> Result<Added> {
+    let mut later = date_in_series(store, &mut diagnosed.report)?;
+    later
+        .retain(|later| Place::of(Some(&later.build)).is_some_and(|place| place.project.is_some()));
+    if diagnosed.report.follows_success {
+        add_success_before(store, reader, now, &diagnosed.report)?;
+    }
+    let added = add_report(store, reader, now, diagnosed, kept)?;
+    for success in later.iter().filter(|later| !later.outcome.is_failure()) {
+        let success = store.report(success.report)?;
+        if is_whole_success(&success.report) {
+            end_earlier_failures(store, reader, now, &success)?;
+            break;
+        }
+    }
+    Ok(added)
 }
 
-impl Series<'_> {
-    /// Adds a report in its place among the known builds. If a later build of its project is
-    /// known to have succeeded as a whole, its failure ends at once.
-    pub fn add_in_series(&self, mut diagnosed: DiagnosedReport, kept: Kept) -> Result<Added> {
-        let mut later = self.date_in_series(&mut diagnosed.report)?;
-        later.retain(|later| {
-            Place::of(Some(&later.build)).is_some_and(|place| place.project.is_some())
-        });
-        if diagnosed.report.follows_success {
-            self.add_success_before(&diagnosed.report)?;
-        }
-        let added = Reports(self).add_report(diagnosed, kept)?;
-        for success in later.iter().filter(|later| !later.outcome.is_failure()) {
-            let success = self.store.report(success.report)?;
-            if is_whole_success(&success.report) {
-                self.end_earlier_failures(&success)?;
-                break;
-            }
-        }
-        Ok(added)
-    }
+/// Adds the good build that came before this failed one, and that no mail has told of. It ends
+/// the earlier failures, and with them their list of people to blame.
+fn add_success_before(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    failed: &Report,
+) -> Result<()> {
+    let mut success = Report {
+        outcome: Outcome::Built,
+        phase: None,
+        log_url: None,
+        build_url: None,
+        ..failed.clone()
+    };
+    settle_date(store, now, &mut success)?;
+    success.dated = success.dated - INSTANT;
+    success.build =
+        Place::of(failed.build.as_deref()).map(|place| place.number.saturating_sub(1).to_string());
+    add_report(
+        store,
+        reader,
+        now,
+        undiagnosed(reader, success),
+        Kept::default(),
+    )
+    .map(drop)
+}
 
-    /// Adds the good build that came before this failed one, and that no mail has told of. It ends
-    /// the earlier failures, and with them their list of people to blame.
-    fn add_success_before(&self, failed: &Report) -> Result<()> {
-        let mut success = Report {
-            outcome: Outcome::Built,
-            phase: None,
-            log_url: None,
-            build_url: None,
-            ..failed.clone()
-        };
-        Dates(self).settle_date(&mut success)?;
-        success.dated = success.dated - INSTANT;
-        success.build = Place::of(failed.build.as_deref())
-            .map(|place| place.number.saturating_sub(1).to_string());
-        Reports(self)
-            .add_report(Reports(self).of_build_data(success), Kept::default())
-            .map(drop)
-    }
+/// Stores that a whole nixbot build succeeded, which ends the failures in its branch's earlier
+/// builds. Returns the one report that is counted for it in a digest's totals.
+pub fn close_series(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    mut success: DiagnosedReport,
+) -> Result<Added> {
+    date_in_series(store, &mut success.report)?;
+    let first = end_earlier_failures(store, reader, now, &success)?;
+    let own = add_report(
+        store,
+        reader,
+        now,
+        DiagnosedReport {
+            origin: Origin::BuildData,
+            ..success
+        },
+        Kept::default(),
+    )?;
+    Ok(first.or(own.id()).map_or(Added::TooOld, Added::New))
+}
 
-    /// Stores that a whole nixbot build succeeded, which ends the failures in its branch's earlier
-    /// builds. Returns the one report that is counted for it in a digest's totals.
-    pub fn close_series(&self, mut success: DiagnosedReport) -> Result<Added> {
-        self.date_in_series(&mut success.report)?;
-        let first = self.end_earlier_failures(&success)?;
-        let own = Reports(self).add_report(
-            DiagnosedReport {
-                origin: Origin::BuildData,
-                ..success
-            },
-            Kept::default(),
-        )?;
-        Ok(first.or(own.id()).map_or(Added::TooOld, Added::New))
+/// Dates a report between the builds of its series that ran before and after it, and gives
+/// the later ones.
+fn date_in_series(store: &Store, report: &mut Report) -> Result<Vec<BuildTime>> {
+    let Some(own) = Place::of(report.build.as_deref()) else {
+        return Ok(Vec::new());
+    };
+    let mut others = series_around(store, report, own)?;
+    others.sort_by_key(|other| other.time);
+    let order = |other: &BuildTime| Place::of(Some(&other.build))?.compare(own);
+    if let Some(previous) = others
+        .iter()
+        .rfind(|other| order(other) == Some(Ordering::Less))
+    {
+        report.dated = report.dated.max(previous.time + INSTANT);
     }
+    others.retain(|other| order(other) == Some(Ordering::Greater));
+    if let Some(next) = others.first() {
+        report.dated = report.dated.min(next.time - INSTANT);
+    }
+    Ok(others)
+}
 
-    /// Dates a report between the builds of its series that ran before and after it, and gives
-    /// the later ones.
-    fn date_in_series(&self, report: &mut Report) -> Result<Vec<BuildTime>> {
-        let Some(own) = Place::of(report.build.as_deref()) else {
-            return Ok(Vec::new());
-        };
-        let mut others = self.series_around(report, own)?;
-        others.sort_by_key(|other| other.time);
-        let order = |other: &BuildTime| Place::of(Some(&other.build))?.compare(own);
-        if let Some(previous) = others
-            .iter()
-            .rfind(|other| order(other) == Some(Ordering::Less))
-        {
-            report.dated = report.dated.max(previous.time + INSTANT);
-        }
-        others.retain(|other| order(other) == Some(Ordering::Greater));
-        if let Some(next) = others.first() {
-            report.dated = report.dated.min(next.time - INSTANT);
-        }
-        Ok(others)
+/// The stored builds whose numbers say whether they came before or after this one.
+fn series_around(store: &Store, report: &Report, own: Place) -> Result<Vec<BuildTime>> {
+    if let Some(lane) = report.flavor.as_ref().filter(|_| own.project.is_some()) {
+        let mut builds = store.builds_of(&report.farm, &report.port)?;
+        builds.extend(store.builds_of(&report.farm, lane)?);
+        Ok(builds)
+    } else if report.sender.order == Order::ByNumber && report.dated > Time::BEGINNING {
+        store.builds_around(report, OVERLAP, NEIGHBOURS)
+    } else {
+        Ok(Vec::new())
     }
+}
 
-    /// The stored builds whose numbers say whether they came before or after this one.
-    fn series_around(&self, report: &Report, own: Place) -> Result<Vec<BuildTime>> {
-        if let Some(lane) = report.flavor.as_ref().filter(|_| own.project.is_some()) {
-            let mut builds = self.store.builds_of(&report.farm, &report.port)?;
-            builds.extend(self.store.builds_of(&report.farm, lane)?);
-            Ok(builds)
-        } else if report.sender.order == Order::ByNumber && report.dated > Time::BEGINNING {
-            self.store.builds_around(report, OVERLAP, NEIGHBOURS)
-        } else {
-            Ok(Vec::new())
+/// Adds a success for each port that still fails since a build up to this one, and gives the
+/// first. Only that one counts as a mail, since one submission made them all.
+fn end_earlier_failures(
+    store: &Transaction,
+    reader: &Reader,
+    now: Time,
+    success: &DiagnosedReport,
+) -> Result<Option<ReportId>> {
+    let whole = &success.report;
+    // A build that is restarted keeps its number.
+    let is_ended = |on_target: &&TargetState| {
+        let places = Place::of(on_target.build.as_deref()).zip(Place::of(whole.build.as_deref()));
+        on_target.flavor == whole.flavor
+            && places
+                .and_then(|(failed, built)| failed.compare(built))
+                .is_some_and(Ordering::is_le)
+    };
+    let mut first = None;
+    for failure in store
+        .unsettled_failures()?
+        .iter()
+        .filter(|failure| failure.farm == whole.farm)
+    {
+        for on_target in failure.failing().filter(is_ended) {
+            let report = Report {
+                port: failure.port.clone(),
+                package: on_target.package.clone(),
+                flavor: on_target.flavor.clone(),
+                target: on_target.target.clone(),
+                ..whole.clone()
+            };
+            let origin = if first.is_none() {
+                success.origin
+            } else {
+                Origin::BuildData
+            };
+            let added = add_report(
+                store,
+                reader,
+                now,
+                DiagnosedReport {
+                    report,
+                    origin,
+                    ..success.clone()
+                },
+                Kept::default(),
+            )?;
+            first = first.or(added.id());
         }
     }
-
-    /// Adds a success for each port that still fails since a build up to this one, and gives the
-    /// first. Only that one counts as a mail, since one submission made them all.
-    fn end_earlier_failures(&self, success: &DiagnosedReport) -> Result<Option<ReportId>> {
-        Tracker(self).track()?;
-        let whole = &success.report;
-        // A build that is restarted keeps its number.
-        let is_ended = |on_target: &&TargetState| {
-            let places =
-                Place::of(on_target.build.as_deref()).zip(Place::of(whole.build.as_deref()));
-            on_target.flavor == whole.flavor
-                && places
-                    .and_then(|(failed, built)| failed.compare(built))
-                    .is_some_and(Ordering::is_le)
-        };
-        let mut first = None;
-        for failure in self
-            .store
-            .unsettled_failures()?
-            .iter()
-            .filter(|failure| failure.farm == whole.farm)
-        {
-            for on_target in failure.failing().filter(is_ended) {
-                let report = Report {
-                    port: failure.port.clone(),
-                    package: on_target.package.clone(),
-                    flavor: on_target.flavor.clone(),
-                    target: on_target.target.clone(),
-                    ..whole.clone()
-                };
-                let origin = if first.is_none() {
-                    success.origin
-                } else {
-                    Origin::BuildData
-                };
-                let added = Reports(self).add_report(
-                    DiagnosedReport {
-                        report,
-                        origin,
-                        ..success.clone()
-                    },
-                    Kept::default(),
-                )?;
-                first = first.or(added.id());
-            }
-        }
-        Ok(first)
-    }
+    Ok(first)
 }

@@ -2,13 +2,19 @@
 
 use anyhow::Result;
 
-use crate::pipeline::Update;
+use crate::base::time::Time;
+use crate::config::Config;
 use crate::poudriere::tree::TreeEntries;
+use crate::store::Transaction;
 use crate::track::missing::Expiring;
 
 /// Replaces the stored list by the one that this reading of the tree gives.
-pub fn list_expiring_ports(update: &Update, tree: &TreeEntries) -> Result<()> {
-    let (store, now) = (update.store, update.now);
+pub fn list_expiring_ports(
+    store: &Transaction,
+    config: &Config,
+    now: Time,
+    tree: &TreeEntries,
+) -> Result<()> {
     let before = store.expiring()?.map(|(_, ports)| ports);
     let mut all = Vec::new();
     for (origin, port) in tree
@@ -19,7 +25,7 @@ pub fn list_expiring_ports(update: &Update, tree: &TreeEntries) -> Result<()> {
             continue;
         };
         let maintainers = Vec::from_iter(port.maintainer.clone());
-        let watches = update.config.watches.iter();
+        let watches = config.watches.iter();
         let recipients: Vec<_> = watches
             .flat_map(|watch| watch.recipients_for_port(origin, &maintainers))
             .collect();

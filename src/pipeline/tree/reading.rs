@@ -7,11 +7,12 @@ use anyhow::Result;
 
 use super::expiry::list_expiring_ports;
 use crate::base::time::{HOUR, Time};
-use crate::pipeline::alarms::raising::Alarms;
-use crate::pipeline::{Update, View};
+use crate::config::Config;
+use crate::pipeline::alarms::raising::note_trouble;
 use crate::poudriere::tree::entries_after;
+use crate::query::View;
 use crate::source::ports_tree::{self, Scan};
-use crate::store::{AlarmKind, TreeReading};
+use crate::store::{AlarmKind, Transaction, TreeReading};
 use crate::system::fault;
 
 /// A tree is read this often even if no `git pull` has shown, since it may be kept by other means.
@@ -57,10 +58,13 @@ impl ScanRequest {
 
 /// Stores a reading. A tree that is stale or cannot be read alarms the operator, and what was known
 /// of its ports goes on being used.
-pub fn store_scan(update: &Update, response: ScanResponse) -> Result<()> {
-    let (store, now) = (update.store, update.now);
-    let (ScanResponse::Read(last_change, scan), Some(root)) = (response, &update.config.ports_tree)
-    else {
+pub fn store_scan(
+    store: &Transaction,
+    config: &Config,
+    now: Time,
+    response: ScanResponse,
+) -> Result<()> {
+    let (ScanResponse::Read(last_change, scan), Some(root)) = (response, &config.ports_tree) else {
         return Ok(());
     };
     let root = root.display().to_string();
@@ -69,10 +73,16 @@ pub fn store_scan(update: &Update, response: ScanResponse) -> Result<()> {
     }
     let staleness = scan.as_ref().ok().and_then(|scan| scan.staleness(now));
     let trouble = scan.as_ref().err().map(String::as_str);
-    Alarms(update).note(AlarmKind::TreeUnreadable, &root, trouble)?;
+    note_trouble(store, now, AlarmKind::TreeUnreadable, &root, trouble)?;
     let is_current = trouble.is_none() && staleness.is_none();
     if let Ok(scan) = scan {
-        Alarms(update).note(AlarmKind::TreeStale, &root, staleness.as_deref())?;
+        note_trouble(
+            store,
+            now,
+            AlarmKind::TreeStale,
+            &root,
+            staleness.as_deref(),
+        )?;
 
         let before = store.tree_entries()?;
         let entries = entries_after(&before, scan.ports, &scan.moved, now);
@@ -85,7 +95,7 @@ pub fn store_scan(update: &Update, response: ScanResponse) -> Result<()> {
             }
         }
         if is_current {
-            list_expiring_ports(update, &entries)?;
+            list_expiring_ports(store, config, now, &entries)?;
         }
     }
     store.set_tree_reading(&TreeReading {

@@ -4,4 +4,3 @@ pub mod farms;
 pub mod rediagnose;
 pub mod retention;
 pub mod routing;
-pub mod tracker;

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::pipeline::View;
+use crate::query::View;
 use crate::system::files;
 
 /// Shows that a folder is a site of ours, and so may be replaced.

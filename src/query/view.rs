@@ -1,12 +1,11 @@
-//! The state with its config and a time: for reading, and inside a transaction.
+//! The state with its config and a time, from which everything that people are shown is loaded.
 
 use anyhow::Result;
 
-use super::reader::Reader;
 use crate::base::time::Time;
 use crate::config::Config;
 
-use crate::store::{Store, Transaction};
+use crate::store::Store;
 use crate::track::Failure;
 use crate::track::port_news::MissingPackages;
 
@@ -18,7 +17,11 @@ pub struct View<'a> {
     pub now: Time,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    pub fn new(store: &'a Store, config: &'a Config, now: Time) -> View<'a> {
+        View { store, config, now }
+    }
+
     /// The watched ports that live jails skip or ignore, and those that expire.
     pub fn missing_packages(&self) -> Result<MissingPackages> {
         let mut all = MissingPackages::default();
@@ -69,45 +72,3 @@ impl View<'_> {
             .any(|on_target| self.config.watches(&failure.watch_key(on_target)))
     }
 }
-
-/// One transaction of the pipeline.
-pub struct Update<'a> {
-    pub(super) store: &'a Transaction<'a>,
-    pub(super) reader: &'a Reader,
-    pub(super) config: &'a Config,
-    pub(super) now: Time,
-}
-
-impl Update<'_> {
-    /// The state with the changes made so far.
-    pub fn view(&self) -> View<'_> {
-        View {
-            store: self.store,
-            config: self.config,
-            now: self.now,
-        }
-    }
-
-    /// For the changes that are a single statement and take no decision.
-    pub fn transaction(&self) -> &Transaction<'_> {
-        self.store
-    }
-}
-
-/// Declares one step of the pipeline: a type that wraps an [`Update`] and has that step's methods.
-/// `Tracker(update).track()` runs a step inside the transaction of `update`.
-macro_rules! step {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        pub struct $name<'a>(pub &'a $crate::pipeline::Update<'a>);
-
-        impl<'a> std::ops::Deref for $name<'a> {
-            type Target = $crate::pipeline::Update<'a>;
-
-            fn deref(&self) -> &Self::Target {
-                self.0
-            }
-        }
-    };
-}
-pub(super) use step;

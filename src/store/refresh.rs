@@ -1,30 +1,24 @@
 //! Keeps the stored failures, and what was told of them, in step with the reports.
+//!
+//! The `failure` table is a cache. A write to a report marks its port as stale, and a transaction
+//! that reads failures works the stale ports out first. So no step has to remember to.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::pipeline::state::step;
+use super::Transaction;
 use crate::track::{self, Move};
 
-step! {
-    /// Works out the ports' failures from their reports.
-    Tracker
-}
-
-impl Tracker<'_> {
+impl Transaction<'_> {
     /// Works out the failures of every port whose reports have changed.
-    pub fn track(&self) -> Result<()> {
-        for port in self.store.stale_ports()? {
-            let mut next_id = self.store.next_id()?;
-            let circumstances = self.store.circumstances(port)?;
-            let followed = track::follow(
-                self.store.tracked_reports(port)?,
-                &circumstances,
-                &mut next_id,
-            );
+    pub fn refresh_failures(&self) -> Result<()> {
+        for port in self.stale_ports()? {
+            let mut next_id = self.next_id()?;
+            let circumstances = self.circumstances(port)?;
+            let followed = track::follow(self.tracked_reports(port)?, &circumstances, &mut next_id);
             self.carry_tellings(&followed.moved)?;
-            self.store.save_failures(port, &followed, next_id)?;
+            self.save_failures(port, &followed, next_id)?;
         }
         Ok(())
     }
@@ -41,7 +35,7 @@ impl Tracker<'_> {
         // All are read before any is written, since two failures may swap reports.
         let mut carried = Vec::new();
         for ((from, to), moves) in routes {
-            for (recipient, telling) in self.store.tellings(from)? {
+            for (recipient, telling) in self.tellings(from)? {
                 if moves
                     .iter()
                     .any(|moved| telling.follows(moved.report, moved.first_error))
@@ -51,11 +45,11 @@ impl Tracker<'_> {
             }
         }
         for (failure, recipient, telling) in carried {
-            let telling = match self.store.telling(failure, recipient)? {
+            let telling = match self.telling(failure, recipient)? {
                 Some(own) => own.merged(telling),
                 None => telling,
             };
-            self.store.save_telling(failure, recipient, &telling)?;
+            self.save_telling(failure, recipient, &telling)?;
         }
         Ok(())
     }
