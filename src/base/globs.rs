@@ -47,6 +47,15 @@ impl Globs {
             || (!self.set.is_empty() && self.set.is_match(&*text))
     }
 
+    /// Those of its items that are no patterns, in lower case.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn has_patterns(&self) -> bool {
+        !self.patterns.is_empty()
+    }
+
     pub fn matches_any(&self, texts: &[String]) -> bool {
         texts.iter().any(|text| self.matches(text))
     }

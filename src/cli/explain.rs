@@ -4,23 +4,28 @@ use anyhow::{Context as _, Result, bail};
 use serde::Serialize;
 
 use super::context::Context;
-use super::missing::MissingOfPort;
 use super::output::{RecipientJson, Tone};
 use crate::base::sanitize::clean_lines;
 use crate::base::secrets::mask;
 use crate::base::time::Time;
+use crate::config::Watch;
 use crate::intake::ReportId;
-use crate::pipeline::announce::audience::Audience;
-use crate::present::{story, wording};
+use crate::present::{missing, story, wording};
 use crate::query::View;
+use crate::query::audience::Audience;
+use crate::query::resolve::{Named, resolve};
 use crate::store::{ArrivalRow, Fate, OutboxRow, OutboxState};
-use crate::track::news::News;
+use crate::track::news::{self, Decision, News, Reason, Weight};
+use crate::track::problem::Problem;
 use crate::track::same::Sameness;
 use crate::track::{Failure, StoredReport, comparison_of};
 
+/// Of the ports behind a blocker, this many are explained with it.
+const BLOCKED_EXPLAINED: usize = 10;
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Message-ID, with or without its angle brackets; a port; or the id of a failure or cause
+    /// A Message-ID, with or without its angle brackets, or anything that `show` takes
     #[arg(value_name = "MESSAGE-ID|PORT|ID")]
     name: String,
     /// Print the kept copy of a mail that could not be read
@@ -110,14 +115,12 @@ fn explain(view: View, name: &str, message_id: &str) -> Result<Vec<Explanation>>
             recipients: Vec::new(),
         });
     }
-    let mut failures = super::lookup::failures(store, name, view.now)?;
-    if failures.is_empty() && all.is_empty() {
-        failures.extend(
-            super::lookup::broken_by(view, name)?
-                .into_iter()
-                .map(|overview| overview.failure),
-        );
-    }
+    let named = if all.is_empty() {
+        resolve(view, name)?
+    } else {
+        Named::Nothing
+    };
+    let failures = named.failures();
     for failure in &failures {
         all.push(Explanation {
             about: format!("{} ({})", failure.port, failure.id),
@@ -128,20 +131,25 @@ fn explain(view: View, name: &str, message_id: &str) -> Result<Vec<Explanation>>
             recipients: tellings(view, failure, None)?,
         });
     }
-    let missing = view.missing_packages()?;
-    for (about, recipients) in
-        MissingOfPort::find(&missing, name, view.now).explanations(view, &missing)?
-    {
-        all.push(Explanation {
-            about,
-            steps: Vec::new(),
-            recipients,
-        });
+    for port in named.ports() {
+        for problem in port
+            .problems
+            .iter()
+            .chain(port.behind.iter().take(BLOCKED_EXPLAINED))
+        {
+            let about = missing::sentence(problem, view.now);
+            all.push(Explanation {
+                about,
+                steps: Vec::new(),
+                recipients: port_tellings(view, problem)?,
+            });
+        }
     }
-    if !failures.is_empty() {
+    if !all.is_empty() {
         return Ok(all);
     }
-    for port in store.ports_named(name.trim())? {
+    let name = named.ports().first().map_or(name.trim(), |port| &port.name);
+    for port in store.ports_named(name)? {
         if let Some(stored) = store.newest_report(port)? {
             all.push(of_report(
                 view,
@@ -150,6 +158,15 @@ fn explain(view: View, name: &str, message_id: &str) -> Result<Vec<Explanation>>
                 Vec::new(),
             )?);
         }
+    }
+    if all.is_empty() && !named.ports().is_empty() {
+        let steps =
+            vec!["It is watched, and has no known problem, so there is nothing to tell.".into()];
+        all.push(Explanation {
+            about: name.to_owned(),
+            steps,
+            recipients: Vec::new(),
+        });
     }
     Ok(all)
 }
@@ -212,7 +229,10 @@ fn of_report(
     };
     let failure = match stored.failure {
         Some(id) => view.store.failures_by_id(id.0)?.pop(),
-        None => super::lookup::failures(view.store, &report.port, view.now)?
+        None => view
+            .store
+            .port_id(&report.farm, &report.port)?
+            .map_or(Ok(Vec::new()), |port| view.store.failures_of(port))?
             .into_iter()
             .find(ended_by),
     };
@@ -308,9 +328,9 @@ fn tellings(
 ) -> Result<Vec<RecipientJson>> {
     let store = view.store;
     let mutes = store.mutes()?;
-    let mut tellings = Vec::new();
+    let (mut tellings, problem) = (Vec::new(), Problem::Failure(Box::new(failure.clone())));
     for recipient in store.recipients()? {
-        let audience = Audience::new(view, &recipient, &mutes);
+        let audience = Audience::new(view, &recipient, &mutes)?;
         let shown_in = store
             .telling(failure.id, recipient.id)?
             .map(|told| told.digest);
@@ -327,33 +347,13 @@ fn tellings(
             .iter()
             .any(|watch| watch.addresses().contains(&recipient.address));
         let mut is_untold = false;
-        if let Some(standing) = audience.standing(failure)? {
-            let (news, reason) = standing.news();
-            let sends = audience
-                .covering(&audience.watches, failure)
-                .iter()
-                .any(|watch| watch.sends_on(news));
-            is_untold = news.shows_error();
-            if standing.needs_merge() {
-                reasons.push(
-                    "their next digest will say that its fix NEEDS MERGE to quarterly".into(),
-                );
-            }
-            reasons.push(if sends {
-                format!(
-                    "their next digest will show it as {}, because {reason}",
-                    news.label()
-                )
-            } else if news == News::StillFailing {
-                format!("further reports only count as STILL FAILING, because {reason}")
-            } else if News::SENT_BY_DEFAULT.contains(&news) {
-                format!(
-                    "it is {}, because {reason}, but `send_on` leaves that out",
-                    news.label()
-                )
-            } else {
-                format!("no new digest is sent: {reason}")
-            });
+        if let Some(situation) = audience.situation(&problem)? {
+            let decision = news::decide(&situation);
+            is_untold = decision.news().shows_error();
+            reasons.push(outlook(
+                &decision,
+                &audience.covering(&audience.watches, &problem)?,
+            ));
         } else if is_named || shown_in.is_some() {
             reasons.push(
                 "no [[watch]] of theirs matches its port, maintainer, target and farm".into(),
@@ -380,4 +380,46 @@ fn tellings(
         });
     }
     Ok(tellings)
+}
+
+/// Says of each recipient who watches a blocked, marked or expiring port whether they were told.
+fn port_tellings(view: View, problem: &Problem) -> Result<Vec<RecipientJson>> {
+    let (mutes, mut tellings) = (view.store.mutes()?, Vec::new());
+    for recipient in view.store.recipients()? {
+        let audience = Audience::new(view, &recipient, &mutes)?;
+        let Some(situation) = audience.situation(problem)? else {
+            continue;
+        };
+        let decision = news::decide(&situation);
+        let told = decision.reason == Reason::AlreadyTold;
+        let watches = audience.covering(&audience.watches, problem)?;
+        let reason = if told {
+            "it was in an earlier digest".into()
+        } else {
+            outlook(&decision, &watches)
+        };
+        tellings.push(RecipientJson {
+            address: recipient.address.to_string(),
+            told,
+            reason,
+        });
+    }
+    Ok(tellings)
+}
+
+/// Says what these watches' next digest will make of a decision.
+fn outlook(decision: &Decision, watches: &[&Watch]) -> String {
+    let words = |reason: Reason| {
+        let label = reason.news().label();
+        if watches.iter().any(|watch| watch.sends_on(reason)) {
+            format!("their next digest will show it as {label}, because {reason}")
+        } else if reason.news() == News::StillFailing {
+            format!("further reports only count as {label}, because {reason}")
+        } else if reason.weight() == Weight::Sends {
+            format!("it is {label}, because {reason}, but `send_on` leaves that out")
+        } else {
+            format!("no new digest is sent: {reason}")
+        }
+    };
+    Vec::from_iter(decision.reasons().map(words)).join("; ")
 }

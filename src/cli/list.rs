@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use strum::VariantArray;
 
 use super::context::{Context, NOTHING_READ, note};
-use super::missing::print_blocked;
+use super::missing::print_table;
 use super::output::Output;
 use crate::base::globs::Globs;
 use crate::base::table;
@@ -22,6 +22,7 @@ use crate::present::overview::Overview;
 use crate::present::shorten::shortened;
 use crate::present::wording;
 use crate::query::View;
+use crate::track::problem::{PortState, Problem};
 use crate::track::target_pattern::TargetPattern;
 use crate::track::{Failure, Id, State};
 
@@ -39,7 +40,7 @@ pub struct Args {
     /// Only failures on these farms
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     farm: Option<Globs>,
-    /// Only this state: failing, not-seen, fixed, no-longer-built or replaced. With blocked, the watched ports that builds skip
+    /// Only this state: failing, not-seen, fixed, no-longer-built or replaced. With blocked, marked or expires, those ports
     #[arg(long, value_parser = state)]
     state: Option<Listing>,
     /// Only this category of error
@@ -111,19 +112,22 @@ pub fn allows(filter: &Option<Globs>, text: &str) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 enum Listing {
     Failures(State),
-    BlockedPorts,
+    Ports(PortState),
 }
 
 fn state(text: &str) -> Result<Listing, String> {
-    if text.eq_ignore_ascii_case("blocked") {
-        return Ok(Listing::BlockedPorts);
+    if let Ok(state) = text.to_lowercase().parse() {
+        return Ok(Listing::Ports(state));
     }
     let found = State::VARIANTS
         .iter()
         .find(|state| state.name().eq_ignore_ascii_case(text));
     found.copied().map(Listing::Failures).ok_or_else(|| {
         let names: Vec<_> = State::VARIANTS.iter().map(|state| state.name()).collect();
-        format!("write one of {}, blocked", names.join(", "))
+        format!(
+            "write one of {}, blocked, marked, expires",
+            names.join(", ")
+        )
     })
 }
 
@@ -132,6 +136,34 @@ impl Args {
         self.target
             .as_ref()
             .is_none_or(|targets| targets.matches(target))
+    }
+
+    /// Keeps only the gaps of a blocked or marked port that the filters admit. Returns whether anything of
+    /// the problem is left.
+    fn narrow(&self, problem: &mut Problem, now: Time) -> bool {
+        let is_admitted = allows(&self.port, problem.port())
+            && self
+                .only_on
+                .as_ref()
+                .is_none_or(|targets| targets.has_all_of(problem.view()))
+            && self.maintainer.as_ref().is_none_or(|globs| {
+                problem
+                    .maintainers()
+                    .iter()
+                    .any(|address| globs.matches(address))
+            });
+        let Some(absence) = problem.absence_mut() else {
+            return is_admitted;
+        };
+        absence
+            .gaps
+            .retain(|gap| self.admits_target(&gap.target) && self.admits_age(now.since(gap.since)));
+        is_admitted && allows(&self.farm, &absence.farm) && !absence.gaps.is_empty()
+    }
+
+    fn admits_age(&self, age: Duration) -> bool {
+        self.older_than.is_none_or(|least| age >= least)
+            && self.newer_than.is_none_or(|most| age <= most)
     }
 
     fn admits(&self, failure: &Failure, now: Time) -> bool {
@@ -157,12 +189,11 @@ impl Args {
             && self
                 .only_on
                 .as_ref()
-                .is_none_or(|targets| targets.has_all_of(failure))
+                .is_none_or(|targets| targets.has_all_of(failure.into()))
             && self
                 .category
                 .is_none_or(|category| failure.category == Some(category))
-            && self.older_than.is_none_or(|least| age >= least)
-            && self.newer_than.is_none_or(|most| age <= most)
+            && self.admits_age(age)
     }
 }
 
@@ -200,8 +231,8 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
                 wording::some_of(&known, 30)
             );
         }
-        if args.state == Some(Listing::BlockedPorts) {
-            return list_blocked(args, view, &mut context.out);
+        if let Some(Listing::Ports(state)) = args.state {
+            return list_ports(args, state, view, &mut context.out);
         }
         let cause = args.cause.map(|id| store.current_id(id)).transpose()?;
         let mut failures = match cause {
@@ -240,10 +271,10 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
                 .out
                 .value(&Vec::from_iter(overviews.iter().map(FailureJson::new)))
         } else if overviews.is_empty() {
-            let missing = view.missing_packages()?;
-            let has_blocked = missing
-                .current(now)
-                .any(|(jail, port)| jail.blocker_of(port).is_some());
+            let has_blocked = view
+                .open_port_problems()?
+                .iter()
+                .any(|problem| matches!(problem, Problem::Blocked(_)));
             note(match (is_filtered, has_blocked) {
                 (true, _) => "No failure matches.",
                 (false, true) => {
@@ -260,36 +291,27 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     })
 }
 
-fn list_blocked(args: &Args, view: View, out: &mut Output) -> Result<()> {
+fn list_ports(args: &Args, state: PortState, view: View, out: &mut Output) -> Result<()> {
+    let name: &str = state.into();
     let is_about_error = args.category.is_some()
         || args.cause.is_some()
         || args.family.is_some()
         || args.suspect.is_some();
     ensure!(
-        !is_about_error && args.only_on.is_none(),
-        "a blocked port has no error of its own, so `--state blocked` takes only --port, --maintainer, --target, --farm, --older-than and --newer-than"
+        !is_about_error,
+        "`--state {name}` lists ports with no error of their own, so it takes no --category, --cause, --family or --suspect"
     );
-    let all = view.missing_packages()?;
-    let rows = MissingJson::of_packages(all.current(view.now).filter(|(jail, missing)| {
-        let age = view.now.since(missing.since);
-        jail.blocker_of(missing).is_some()
-            && allows(&args.port, &missing.port)
-            && allows(&args.farm, &jail.farm)
-            && args.admits_target(&jail.target)
-            && args
-                .maintainer
-                .as_ref()
-                .is_none_or(|globs| globs.matches_any(&missing.maintainers))
-            && args.older_than.is_none_or(|least| age >= least)
-            && args.newer_than.is_none_or(|most| age <= most)
-    }));
+    let mut problems = view.open_port_problems()?;
+    problems.retain_mut(|problem| {
+        problem.port_state() == Some(state) && args.narrow(problem, view.now)
+    });
     if out.json {
-        out.value(&rows)
-    } else if rows.is_empty() {
-        note("No watched port is blocked.");
+        out.value(&Vec::from_iter(problems.iter().map(MissingJson::new)))
+    } else if problems.is_empty() {
+        note(&format!("No watched port has the state {name}."));
         Ok(())
     } else {
-        print_blocked(&rows, out)
+        print_table(state, &problems, out)
     }
 }
 

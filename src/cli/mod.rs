@@ -12,7 +12,7 @@ mod init;
 mod input;
 mod list;
 mod logging;
-mod lookup;
+
 mod missing;
 mod mute;
 mod note;

@@ -6,23 +6,22 @@ use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::context::Context;
-use super::lookup::{self, scope};
 use super::note;
 use crate::base::address::Address;
 use crate::base::counts::count;
 use crate::base::sanitize::one_line;
 use crate::base::time::{Time, parse_duration};
-use crate::config::Config;
-use crate::intake::ReportId;
 use crate::query::View;
+use crate::query::resolve::resolve;
 use crate::store::{Store, Transaction};
 use crate::track::Id;
 use crate::track::mute::{Mute, Scope, Versions};
+use crate::track::problem::Problem;
 use crate::track::target_pattern::TargetPattern;
 
 #[derive(clap::Args)]
 pub struct MuteArgs {
-    /// Ids of failures, causes or families, or ports or globs of ports
+    /// Anything that `show` takes, or globs of ports
     #[arg(value_name = "ID|PORT-GLOB")]
     name: Vec<String>,
     /// Only while it fails on no other target. A name, a part of one such as i386, or a glob
@@ -136,31 +135,14 @@ pub fn mute(args: &MuteArgs, context: &mut Context) -> Result<()> {
         );
     }
     let mutes = store.write(|store| {
-        // The name of an upgrade stands for the failures that it has brought so far.
-        let mut names = Vec::new();
+        let view = View::new(store, &config, now);
+        let (open, mut mutes) = (view.open_problems()?, Vec::new());
         for name in &args.name {
-            let broken = lookup::broken_by(
-                View {
-                    store,
-                    config: &config,
-                    now,
-                },
-                name,
-            )?;
-            if broken.is_empty() || !lookup::ports(store, name)?.is_empty() {
-                names.push(name.clone());
-            } else {
-                names.extend(
-                    broken
-                        .iter()
-                        .map(|overview| overview.failure.id.to_string()),
-                );
+            for scope in resolve(view, name)?.scopes(name)? {
+                mutes.push(add(store, scope, &open, args, now)?);
             }
         }
-        names
-            .iter()
-            .map(|name| add(store, &config, name, args, now))
-            .collect::<Result<Vec<_>>>()
+        Ok(mutes)
     })?;
     let rows: Vec<_> = mutes.iter().map(|(mute, _)| MuteJson::new(mute)).collect();
     if context.out.json {
@@ -182,48 +164,41 @@ pub fn mute(args: &MuteArgs, context: &mut Context) -> Result<()> {
     Ok(())
 }
 
-/// Stores the mute of one name, and gives it with the numbers of the open failures and of the missing
-/// packages that it covers.
+/// Stores one mute. Returns it with how many of the `open` failures and other problems it covers.
 fn add(
     store: &Transaction,
-    config: &Config,
-    name: &str,
+    scope: Scope,
+    open: &[Problem],
     args: &MuteArgs,
     now: Time,
 ) -> Result<(Mute, (usize, usize))> {
-    let scope = scope(store, name)?;
-    let mut failures = store.unsettled_failures()?;
-    failures.retain(|failure| scope.includes(failure));
-    let looks_like_id = Id::parse(name).is_some() && name.contains(|c: char| c.is_ascii_digit());
-    if failures.is_empty() && looks_like_id && store.ports_named(name)?.is_empty() {
+    let (name, problems) = (
+        scope.to_string(),
+        Vec::from_iter(open.iter().filter(|problem| scope.includes(*problem))),
+    );
+    let looks_like_id = Id::parse(&name).is_some() && name.contains(|c: char| c.is_ascii_digit());
+    if problems.is_empty() && looks_like_id && store.ports_named(&name)?.is_empty() {
         bail!(
-            "no open failure has the id {name}; `list` shows them. \
-            For a port of that name, write \"{{{name}}}\""
+            "no open failure has the id {name}; `list` shows them. For a port of that name, write \"{{{name}}}\""
         );
     }
-    let mut versions = Versions::new();
-    let all = View { store, config, now }.missing_packages()?;
-    let of_scope = Mute::new(scope.clone(), now, ReportId::default());
-    let missing: Vec<_> = all
-        .current(now)
-        .filter(|(jail, missing)| of_scope.covers_package(jail, missing, now))
-        .collect();
+    let can_be_fixed = problems
+        .iter()
+        .any(|problem| !matches!(problem, Problem::Expires(_)));
     ensure!(
-        !(args.until_fixed && failures.is_empty() && missing.is_empty()),
+        can_be_fixed || !args.until_fixed,
         "--until-fixed covers only open failures, and {name} has none"
     );
-    for (_, missing) in &missing {
+    let mut versions = Versions::new();
+    for problem in &problems {
+        let own = problem
+            .view()
+            .occurrences()
+            .filter_map(|there| there.version.map(String::from));
         versions
-            .entry(missing.port.clone())
+            .entry(problem.port().to_owned())
             .or_default()
-            .extend(missing.version.clone());
-    }
-    for failure in &failures {
-        versions.entry(failure.port.clone()).or_default().extend(
-            failure
-                .failing()
-                .filter_map(|on_target| on_target.version.clone()),
-        );
+            .extend(own);
     }
     let mute = Mute {
         until_fixed: args.until_fixed,
@@ -235,22 +210,30 @@ fn add(
         ..Mute::new(scope, now, store.newest_report_id()?)
     };
     store.add_mute(&mute, None)?;
-    let covered = failures
-        .iter()
-        .filter(|failure| mute.covers(failure, mute.recipient.as_ref(), now))
-        .count();
-    Ok((mute, (covered, missing.len())))
+    let covered = problems
+        .into_iter()
+        .filter(|problem| mute.covers(*problem, mute.recipient.as_ref(), now));
+    let (failures, others): (Vec<_>, Vec<_>) =
+        covered.partition(|problem| problem.failure().is_some());
+    Ok((mute, (failures.len(), others.len())))
 }
 
 pub fn unmute(args: &UnmuteArgs, context: &mut Context) -> Result<()> {
-    let store = context.state_to_change()?;
+    let (config, store) = (context.config()?, context.state_to_change()?);
     let removed = store.write(|store| {
         let recipient = args.recipient.as_ref();
         // The name may have been muted as a glob, before any port was known by it.
         match Scope::ports(&args.name)
             .map_or(Ok(0), |typed| store.remove_mutes(&typed, recipient))?
         {
-            0 => store.remove_mutes(&scope(store, &args.name)?, recipient),
+            0 => {
+                let scopes = resolve(View::new(store, &config, Time::now()), &args.name)?
+                    .scopes(&args.name)?;
+                scopes
+                    .iter()
+                    .map(|scope| store.remove_mutes(scope, recipient))
+                    .sum()
+            }
             removed => Ok(removed),
         }
     })?;
@@ -274,20 +257,9 @@ pub fn unmute(args: &UnmuteArgs, context: &mut Context) -> Result<()> {
 
 pub fn list(context: &mut Context) -> Result<()> {
     let mutes = context.visit()?.view(|view| {
-        let (mut current, missing) = (Vec::new(), view.missing_packages()?);
-        for mute in view.store.mutes()? {
-            let about = match mute.scope {
-                Scope::Id(id) => view.store.failures_by_id(id)?,
-                Scope::Ports(..) => view.store.unsettled_failures()?,
-            };
-            let covers_package = missing
-                .current(view.now)
-                .any(|(jail, missing)| mute.covers_package(jail, missing, view.now));
-            if covers_package || !mute.is_spent(&about, view.now) {
-                current.push(mute);
-            }
-        }
-        Ok(current)
+        let (mut mutes, open) = (view.store.mutes()?, view.open_problems()?);
+        mutes.retain(|mute| !mute.is_spent(&open, view.now));
+        Ok(mutes)
     })?;
     let rows: Vec<_> = mutes.iter().map(MuteJson::new).collect();
     if context.out.json {

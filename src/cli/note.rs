@@ -3,8 +3,10 @@
 use anyhow::{Result, ensure};
 
 use super::context::Context;
-use super::lookup;
 use crate::base::sanitize::one_line;
+use crate::base::time::Time;
+use crate::query::View;
+use crate::query::resolve::{Named, resolve, unknown};
 use crate::track::note::Note;
 
 /// A note is shown within a line.
@@ -12,7 +14,7 @@ const NOTE_LIMIT: usize = 200;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The id of a failure, cause or family, or a port
+    /// Anything that `show` takes
     #[arg(value_name = "ID|PORT")]
     name: String,
     /// The remark, such as a bug's number. It replaces the one before, and "" removes that
@@ -26,36 +28,43 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         text.chars().count() <= NOTE_LIMIT,
         "a note has at most {NOTE_LIMIT} characters"
     );
-    let note = context.state_to_change()?.write(|store| {
-        let note = Note {
-            scope: lookup::scope(store, &args.name)?,
-            text,
-        };
-        if note.text.is_empty() {
-            ensure!(
-                store.remove_note(&note.scope)?,
-                "{} has no note",
-                note.scope
-            );
-        } else if store
-            .all_failures()?
-            .iter()
-            .any(|failure| note.scope.includes(failure))
-        {
-            store.save_note(&note)?;
-        } else {
-            return Err(lookup::unknown(store, &args.name)?);
+    let config = context.config()?;
+    let scopes = context.state_to_change()?.write(|store| {
+        let view = View::new(store, &config, Time::now());
+        let named = resolve(view, &args.name)?;
+        let scopes = named.scopes(&args.name)?;
+        for scope in &scopes {
+            let is_known = || {
+                anyhow::Ok(
+                    store
+                        .all_failures()?
+                        .iter()
+                        .any(|failure| scope.includes(failure)),
+                )
+            };
+            if text.is_empty() {
+                ensure!(store.remove_note(scope)?, "{scope} has no note");
+            } else if !matches!(named, Named::Nothing) || is_known()? {
+                store.save_note(&Note {
+                    scope: scope.clone(),
+                    text: text.clone(),
+                })?;
+            } else {
+                return Err(unknown(view, &args.name)?);
+            }
         }
-        Ok(note)
+        Ok(scopes)
     })?;
-    let Note { scope, text } = &note;
+    let subject = Vec::from_iter(scopes.iter().map(ToString::to_string)).join(", ");
     if context.out.json {
         context
             .out
-            .value(&serde_json::json!({ "subject": scope.to_string(), "note": text }))
+            .value(&serde_json::json!({ "subject": subject, "note": text }))
     } else if text.is_empty() {
-        context.out.lines(&format!("Removed the note on {scope}."))
+        context
+            .out
+            .lines(&format!("Removed the note on {subject}."))
     } else {
-        context.out.lines(&format!("Noted on {scope}: {text}"))
+        context.out.lines(&format!("Noted on {subject}: {text}"))
     }
 }

@@ -8,6 +8,7 @@ use super::output::digest_json;
 use crate::base::time::Time;
 use crate::daemon;
 use crate::daemon::driver::Mode;
+use crate::pipeline::announce::announcer::preview;
 use crate::pipeline::{Pipeline, Reader};
 use crate::store::{InUse, Store};
 
@@ -18,12 +19,12 @@ pub fn run(context: &mut Context) -> Result<()> {
     let digests = match Store::own(&config.state_dir) {
         Err(error) if error.is::<InUse>() => {
             note("The daemon is running, so this shows what it has read so far.");
-            context.visit()?.view(|view| view.preview())?
+            context.visit()?.view(preview)?
         }
         store => {
             let pipeline = Pipeline::new(store?, Reader::new(config));
             troubles = daemon::run_once(&pipeline, Mode::Preview)?.troubles();
-            pipeline.view(Time::now(), |view| view.preview())?
+            pipeline.view(Time::now(), preview)?
         }
     };
     if context.out.json {

@@ -9,17 +9,17 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result, ensure};
 
 use super::context::Context;
-use super::lookup;
-use super::missing::MissingOfPort;
+use super::missing;
 use super::output::Output;
-use crate::intake::ReportId;
 use crate::present::group::{Group, GroupKey};
 use crate::present::overview::Overview;
 use crate::query::View;
 use crate::query::details::DetailLoader;
+use crate::query::resolve::{Named, NamedPort, ambiguity, resolve, unknown};
 use crate::store::Store;
 use crate::suspect::Change;
-use crate::track::{CauseId, Failure, FailureId, Id};
+use crate::track::problem::{Gap, Problem, ProblemView};
+use crate::track::{CauseId, Failure};
 use json::Shown;
 
 /// Without `--verbose`, a port takes at most this many lines.
@@ -36,109 +36,140 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
+    let is_verbose = context.verbose;
     context.visit()?.view(|view| {
-        let out = &mut context.out;
-        let mut failures = lookup::failures(view.store, &args.name, view.now)?;
-        let broken = lookup::broken_by(view, &args.name)?;
-        if !broken.is_empty() && !args.log {
-            // A watched port may have the upgrade's name. It is shown too while it fails.
-            failures.retain(|failure| failure.state(view.now).is_open());
-            if out.json {
-                failures.extend(broken.iter().map(|overview| overview.failure.clone()));
-            } else {
-                print_upgrades(view, &broken, out)?;
-                if failures.is_empty() {
-                    return Ok(());
-                }
-                out.bytes(b"\n")?;
+        let (out, named) = (&mut context.out, resolve(view, &args.name)?);
+        match &named {
+            Named::Nothing => Err(unknown(view, &args.name)?),
+            Named::Ports(ports) if !out.json => Err(ambiguity(&args.name, ports)),
+            _ if args.log => print_log_of(view.store, &named, &args.name, out),
+            _ if out.json => print_json(view, &named, out),
+            Named::Id(id, failures)
+                if failures.iter().any(|other| other.port != failures[0].port) =>
+            {
+                print_group(view, CauseId(*id), failures, out)
             }
-        }
-        let all_missing = view.missing_packages()?;
-        let missing = MissingOfPort::find(&all_missing, &args.name, view.now);
-        if !missing.is_empty()
-            && !args.log
-            && !failures
+            Named::Id(_, failures) => print_failures(view, failures, &[], is_verbose, out),
+            Named::Upgrade(broken, port) => {
+                print_upgrades(view, broken, out)?;
+                port.iter().try_for_each(|port| {
+                    out.bytes(b"\n")?;
+                    print_port(view, port, is_verbose, out)
+                })
+            }
+            Named::Port(_) | Named::Ports(_) => named
+                .ports()
                 .iter()
-                .any(|failure| failure.state(view.now).is_open())
-            && (failures.is_empty() || !out.json || missing.is_skipped())
-        {
-            return if out.json {
-                out.value(&missing.json())
-            } else {
-                missing.print(view, out)
-            };
+                .try_for_each(|port| print_port(view, port, is_verbose, out)),
         }
-        if let Some(report) = missing
-            .blockers_report()
-            .filter(|_| args.log && failures.is_empty())
-        {
-            let stored = view.store.report(report)?;
-            return print_log(view.store, (&stored.report.port, None), report, out);
-        }
-        let Some(first) = failures.first() else {
-            return Err(lookup::unknown(view.store, &args.name)?);
-        };
-        if args.log {
-            return print_log(view.store, (&first.port, Some(first.id)), first.lead, out);
-        }
-        let loader = view.detail_loader()?;
-        let mutes = &loader.mutes;
-        let is_group = failures.iter().any(|other| other.port != first.port);
-        if let Some(id) = Id::parse(&args.name).filter(|_| is_group && !out.json) {
-            let id = CauseId(view.store.current_id(id)?);
-            let key = if first.family_id == Some(id) {
-                GroupKey::Family(id)
-            } else {
-                GroupKey::Cause(id)
-            };
-            let overviews = loader.overviews(&failures)?;
-            // A suspect can take a failure out of its family.
-            let members: Vec<_> = overviews
-                .iter()
-                .filter(|overview| overview.failure.answers_to(id.0))
-                .collect();
-            ensure!(
-                !members.is_empty(),
-                "the failures of {id} are now shown under their suspects; `list` has them"
-            );
-            let group = Group::new(key, members);
-            return text::print_group(&group, &loader.detail(group.first())?, mutes, view.now, out);
-        }
-        let in_full = if out.json || context.verbose {
-            failures.len()
-        } else {
-            1
-        };
-        // The failure that blocks the most and fails on the most targets is shown first, or else the newest.
-        failures.sort_by_key(|failure| {
-            std::cmp::Reverse((in_full == 1).then(|| (failure.damage(), failure.since)))
-        });
-        let (failures, others) = failures.split_at(in_full);
-        let details = failures
-            .iter()
-            .map(|failure| loader.detail(failure))
-            .collect::<Result<Vec<_>>>()?;
-        let mut shown = details
-            .iter()
-            .map(|detail| Shown::new(view, detail, mutes))
-            .collect::<Result<Vec<_>>>()?;
-        if out.json {
-            return out.value(&shown);
-        }
-        for (index, (shown, detail)) in shown.iter_mut().zip(&details).enumerate() {
-            shown.shared_with_others = shared_group(view, &loader, &detail.failure)?;
-            out.bytes(if index > 0 { b"\n\n" } else { b"" })?;
-            text::print_failure(
-                shown,
-                detail,
-                others,
-                (!context.verbose).then(|| HEIGHT - missing.height()),
-                view.now,
-                out,
-            )?;
-        }
-        missing.print_briefly(out)
     })
+}
+
+fn print_json(view: View, named: &Named, out: &mut Output) -> Result<()> {
+    let failures = named.failures();
+    let is_blocked = |port: &NamedPort| {
+        port.problems
+            .iter()
+            .any(|problem| matches!(problem, Problem::Blocked(_)))
+    };
+    let is_failing = failures
+        .iter()
+        .any(|failure| failure.state(view.now).is_open());
+    if failures.is_empty() || (!is_failing && named.ports().iter().any(is_blocked)) {
+        return out.value(&Vec::from_iter(
+            named.ports().iter().flat_map(missing::json),
+        ));
+    }
+    let loader = view.detail_loader()?;
+    let details = failures
+        .into_iter()
+        .map(|failure| loader.detail(failure))
+        .collect::<Result<Vec<_>>>()?;
+    out.value(
+        &details
+            .iter()
+            .map(|detail| Shown::new(view, detail, &loader.mutes))
+            .collect::<Result<Vec<_>>>()?,
+    )
+}
+
+/// An open failure goes before the port's other problems, and those before a failure that has ended.
+fn print_port(view: View, port: &NamedPort, is_verbose: bool, out: &mut Output) -> Result<()> {
+    let sentences = missing::sentences(port, view.now);
+    let is_shown = |failure: &Failure| sentences.is_empty() || failure.state(view.now).is_open();
+    if port.failures.iter().any(is_shown) {
+        return print_failures(view, &port.failures, &sentences, is_verbose, out);
+    }
+    let notes = view.store.notes()?.on(ProblemView {
+        port: &port.name,
+        failure: None,
+        gaps: &[],
+    });
+    missing::print(port, &notes, is_verbose, view.now, out)
+}
+
+/// Prints one port's failures, with the lines `below` after them. Without `is_verbose`, only the one that
+/// does the most damage is in full, or else the newest.
+fn print_failures(
+    view: View,
+    failures: &[Failure],
+    below: &[String],
+    is_verbose: bool,
+    out: &mut Output,
+) -> Result<()> {
+    let (loader, mut failures) = (view.detail_loader()?, failures.to_vec());
+    if !is_verbose {
+        failures.sort_by_key(|failure| std::cmp::Reverse((failure.damage(), failure.since)));
+    }
+    let (in_full, others) = failures.split_at(if is_verbose {
+        failures.len()
+    } else {
+        failures.len().min(1)
+    });
+    let below: String = below.iter().map(|line| format!("\n{line}")).collect();
+    let height = (!is_verbose).then(|| HEIGHT.saturating_sub(below.lines().count()));
+    for (index, failure) in in_full.iter().enumerate() {
+        let detail = loader.detail(failure)?;
+        let mut shown = Shown::new(view, &detail, &loader.mutes)?;
+        shown.shared_with_others = shared_group(view, &loader, &detail.failure)?;
+        out.bytes(if index > 0 { b"\n\n" } else { b"" })?;
+        text::print_failure(&shown, &detail, others, height, view.now, out)?;
+    }
+    if below.is_empty() {
+        Ok(())
+    } else {
+        out.lines(&below)
+    }
+}
+
+fn print_group(view: View, id: CauseId, failures: &[Failure], out: &mut Output) -> Result<()> {
+    let is_family = failures.iter().any(|failure| failure.family_id == Some(id));
+    let loader = view.detail_loader()?;
+    let overviews = loader.overviews(failures)?;
+    // A suspect can take a failure out of its family.
+    let members: Vec<_> = overviews
+        .iter()
+        .filter(|overview| overview.failure.answers_to(id.0))
+        .collect();
+    ensure!(
+        !members.is_empty(),
+        "the failures of {id} are now shown under their suspects; `list` has them"
+    );
+    let group = Group::new(
+        if is_family {
+            GroupKey::Family(id)
+        } else {
+            GroupKey::Cause(id)
+        },
+        members,
+    );
+    text::print_group(
+        &group,
+        &loader.detail(group.first())?,
+        &loader.mutes,
+        view.now,
+        out,
+    )
 }
 
 /// Returns the id of the failure's family or cause, if another port fails with that too.
@@ -185,13 +216,23 @@ fn print_upgrades(view: View, broken: &[Overview], out: &mut Output) -> Result<(
     Ok(())
 }
 
-/// Prints the log of a port's report. A blocker that nobody watches has no id.
-fn print_log(
-    store: &Store,
-    (port, id): (&str, Option<FailureId>),
-    report: ReportId,
-    out: &mut Output,
-) -> Result<()> {
+/// Prints the log of the first failure with this name, or else that of the blocker which the port is or
+/// waits for. A blocker that nobody watches has no id.
+fn print_log_of(store: &Store, named: &Named, name: &str, out: &mut Output) -> Result<()> {
+    let of_failure = named
+        .failures()
+        .first()
+        .map(|failure| (&failure.port, Some(failure.id), failure.lead));
+    let problems = named
+        .ports()
+        .iter()
+        .flat_map(|port| port.behind.iter().chain(&port.problems));
+    let mut blockers = problems.flat_map(Problem::gaps).filter_map(Gap::blocker);
+    let of_blocker =
+        || blockers.find_map(|blocker| Some((&blocker.port, None, blocker.report.as_ref()?.id)));
+    let (port, id, report) = of_failure
+        .or_else(of_blocker)
+        .with_context(|| format!("{name} has no failed build"))?;
     let text = store
         .shown_log(report)?
         .with_context(|| format!("no log of {port} is stored"))?;

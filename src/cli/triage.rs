@@ -20,7 +20,7 @@ use crate::present::json::FailureJson;
 use crate::present::wording;
 use crate::publish::site;
 use crate::track::Failure;
-use crate::track::port_news::MissingPackages;
+
 use crate::triage::summary::{Order, Summary};
 use crate::triage::{Case, Reference, Run, Triage};
 use folder::{Folder, Reading};
@@ -168,8 +168,7 @@ fn publish(triage: &Triage, args: &Args, folder: &Path) -> Result<usize> {
             .unwrap_or_default(),
         overviews: &overviews,
         history: &[],
-        missing: &MissingPackages::default(),
-        report: &|_| Ok(None),
+        port_problems: &[],
         run: Some(site_run(triage, args)),
         detail: &|failure| Ok(triage.detail(case_of(failure)?)?),
     };

@@ -12,7 +12,7 @@ use super::{file, value};
 use crate::base::address::Address;
 use crate::base::globs::{Globs, lower};
 use crate::intake::WatchKey;
-use crate::track::news::News;
+use crate::track::news::{News, Reason, Weight};
 
 /// The ports tree's word for "unmaintained", and a public list.
 const NOBODY: &str = "ports@freebsd.org";
@@ -67,7 +67,7 @@ pub struct Watch {
     pub wait: Duration,
     pub remind: Option<Duration>,
     /// The news that sends a digest. The rest goes along with the next one.
-    send_on: Vec<News>,
+    send_on: Option<Vec<News>>,
     pub heartbeat: bool,
     pub daily_cap: u32,
 }
@@ -129,23 +129,35 @@ impl Watch {
             zone,
             wait: value::duration(&keys.wait)?.unwrap_or(DEFAULT_WAIT),
             remind: value::interval(&keys.remind)?,
-            send_on: keys
-                .send_on
-                .as_ref()
-                .map_or(Ok(News::SENT_BY_DEFAULT.to_vec()), labels)?,
+            send_on: keys.send_on.as_ref().map(labels).transpose()?,
             heartbeat: keys.heartbeat.unwrap_or(true),
             daily_cap: keys.daily_cap.map_or(DEFAULT_DAILY_CAP, u32::from),
         })
     }
 
-    pub fn sends_on(&self, news: News) -> bool {
-        // One label stands for both a failure that is skipped or ignored, and any watched port that is.
-        let with_same_label = match news {
-            News::Skipped => News::Blocked,
-            News::Marked => News::NoLongerBuilt,
-            other => other,
-        };
-        self.send_on.contains(&news) || self.send_on.contains(&with_same_label)
+    /// Returns whether this news sends a digest, and does not only go along with the next.
+    pub fn sends_on(&self, reason: Reason) -> bool {
+        match (&self.send_on, reason.weight()) {
+            (_, Weight::GoesAlong) => false,
+            (Some(labels), _) => labels.contains(&reason.news()),
+            (None, weight) => weight == Weight::Sends,
+        }
+    }
+
+    /// The ports that it names one by one, in lower case.
+    pub fn port_names(&self) -> &[String] {
+        self.ports.names()
+    }
+
+    /// The ports and maintainers, in lower case, of which it can tell this address. Returns `None` if a
+    /// pattern may match others too.
+    pub fn names_for<'a>(&'a self, address: &'a Address) -> Option<Vec<&'a str>> {
+        if self.is_per_maintainer() {
+            return Some(vec![address.key()]);
+        }
+        let names = self.ports.names().iter().chain(self.maintainers.names());
+        let has_patterns = self.ports.has_patterns() || self.maintainers.has_patterns();
+        (!has_patterns).then(|| names.map(String::as_str).collect())
     }
 
     /// What the watch looks for, as the config has it.
@@ -181,6 +193,12 @@ impl Watch {
         matches!(self.notify, Notify::Maintainer)
     }
 
+    /// Returns whether it tells one recipient of the ports of more than one maintainer.
+    pub fn has_several_maintainers(&self) -> bool {
+        !self.is_per_maintainer()
+            && (self.maintainers.has_patterns() || self.maintainers.names().len() > 1)
+    }
+
     /// Returns whether the watch could ever tell this address of anything.
     pub fn notifies(&self, address: &Address) -> bool {
         match &self.notify {
@@ -199,11 +217,6 @@ impl Watch {
     pub fn matches_port(&self, port: &str, maintainers: &[String]) -> bool {
         (self.ports.matches(port) || self.maintainers.matches_any(maintainers))
             && !self.exclude.matches(port)
-    }
-
-    /// Returns whether it matters to the watch who maintains a port.
-    pub fn names_maintainers(&self) -> bool {
-        !self.maintainers.is_empty()
     }
 
     pub fn names_ports(&self) -> bool {

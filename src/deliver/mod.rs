@@ -12,7 +12,6 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use crate::base::hash::stable_hash;
 use crate::base::sanitize::one_line;
 use crate::config::{Config, Delivery, Transport};
 use crate::digest::Digest;
@@ -110,20 +109,15 @@ fn local_bytes(digest: &Digest) -> Vec<u8> {
         .collect()
 }
 
-/// The name follows from the Message-ID, so a repeat replaces the first copy while it is unread.
+/// The name follows from the Message-ID, so a repeat replaces the first copy while it is unread, and
+/// the parts of a digest sort in their order.
 fn into_maildir(path: &Path, digest: &Digest) -> std::io::Result<()> {
     ["tmp", "new", "cur"]
         .iter()
         .try_for_each(|folder| files::create_folder(&path.join(folder)))?;
-    let time = digest
-        .message_id
-        .trim_start_matches('<')
-        .split('.')
-        .next()
-        .unwrap_or_default();
     let name = format!(
-        "{time}.{:016x}.fallout-digest",
-        stable_hash(&[digest.message_id.as_bytes()])
+        "{}.fallout-digest",
+        digest.key().split('@').next().unwrap_or_default()
     );
     files::write_whole(
         &path.join("tmp"),

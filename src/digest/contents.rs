@@ -1,6 +1,6 @@
 //! What a digest is written from, and what comes of it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use jiff::tz::TimeZone;
@@ -9,12 +9,12 @@ use url::Url;
 
 use crate::base::address::Address;
 use crate::base::time::Time;
-use crate::intake::ReportId;
+use crate::intake::Branch;
 use crate::present::overview::{FailureDetail, Overview};
 use crate::track::development::Development;
-use crate::track::news::News;
-use crate::track::port_news::PortNews;
-use crate::track::{Failure, FailureId, Id, PortChange, StoredReport};
+use crate::track::news::{Decision, News, Reason};
+use crate::track::problem::{Problem, ProblemId};
+use crate::track::{FailureId, Id, PortChange, StoredReport};
 
 /// The key by which a channel knows a repeat.
 pub(super) fn key_of(message_id: &str) -> &str {
@@ -25,6 +25,11 @@ pub(super) fn key_of(message_id: &str) -> &str {
 pub struct Entry {
     /// Only news that gets an excerpt has the extent and the suspects.
     pub overview: Overview,
+    /// Only news that gets an excerpt has this.
+    pub detail: Option<FailureDetail>,
+    pub decision: Decision,
+    /// Who maintains the port, if the digest says so.
+    pub maintainer: Option<String>,
     /// For news that shows its error, the headline, or else the log's last words.
     pub error_rows: Vec<String>,
     pub news: News,
@@ -38,13 +43,45 @@ pub struct Entry {
     pub other_errors: Vec<OtherError>,
     /// For NOT FIXED, the change of the port that did not help.
     pub unhelpful: Option<PortChange>,
-    /// It blocks far more ports than they were told. This and the next two go along with any other news.
-    pub is_worse: bool,
-    pub has_reached_quarterly: bool,
-    pub needs_merge: bool,
+    /// The branches that it has reached, and those on which it has been fixed, since they last heard.
+    pub reached: Vec<Branch>,
+    pub fixed_on: Vec<Branch>,
     /// It still fails, and is named to remind them of that.
     pub is_reminder: bool,
     pub under_mute: Option<UnderMute>,
+}
+
+impl Entry {
+    pub fn id(&self) -> ProblemId {
+        ProblemId::Failure(self.failure.id)
+    }
+
+    /// Returns whether it has this news, as its label or besides that.
+    pub fn has(&self, news: News) -> bool {
+        self.decision.reasons().any(|reason| reason.news() == news)
+    }
+
+    pub fn needs_merge(&self) -> bool {
+        self.has(News::NeedsMerge)
+    }
+}
+
+/// A port that is blocked, marked or expiring, or has ceased to be, as it stands for the recipient.
+pub struct PortEntry {
+    /// It has only the gaps that are news.
+    pub problem: Problem,
+    pub reason: Reason,
+    /// It was so before the program first looked, and is only listed.
+    pub is_old: bool,
+    /// Who maintains the port, if the digest says so.
+    pub maintainer: Option<String>,
+}
+
+impl PortEntry {
+    /// An old mark counts as told by a number and the command that lists it.
+    pub fn is_counted_only(&self) -> bool {
+        self.is_old && matches!(self.problem, Problem::Marked(_))
+    }
 }
 
 impl std::ops::Deref for Entry {
@@ -61,14 +98,6 @@ impl AsRef<Overview> for Entry {
     }
 }
 
-/// Names one piece of a digest's news.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum EntryId {
-    Failure(FailureId),
-    /// The index of news in [`Contents::ports`].
-    Port(usize),
-}
-
 /// What a rendered digest really shows. Only that is recorded as told.
 #[derive(Default)]
 pub struct Printed {
@@ -76,7 +105,7 @@ pub struct Printed {
     /// cause, that may be another port's.
     pub excerpts: HashMap<FailureId, Rc<StoredReport>>,
     /// What it had no room for. That stays news.
-    pub left_out: HashSet<EntryId>,
+    pub left_out: BTreeSet<ProblemId>,
 }
 
 pub struct OtherError {
@@ -126,10 +155,11 @@ pub struct Contents<'a> {
     pub occasion: Occasion,
     pub entries: &'a [Entry],
     /// The news of ports that are skipped, marked or expiring.
-    pub ports: &'a [PortNews<'a>],
-    pub report: &'a dyn Fn(ReportId) -> anyhow::Result<Option<StoredReport>>,
-    /// How many mails this digest covers, apart from the late ones.
-    pub mails: usize,
+    pub ports: &'a [PortEntry],
+    /// How many parts of this digest went before. They have told what is not here.
+    pub part: usize,
+    /// What the last digest had no room for. Fresher news goes first.
+    pub left_over: &'a BTreeSet<ProblemId>,
     /// Mails that belong to no entry, such as a success of a port that never failed.
     pub other_mails: usize,
     /// Mails about reports that an earlier digest told from build data.
@@ -143,8 +173,6 @@ pub struct Contents<'a> {
     pub report_url: Option<&'a Url>,
     /// Some of the mails were not mails to their readers, and so all are called reports.
     pub has_submissions: bool,
-    /// Loads all that is known of a failure.
-    pub detail: &'a dyn Fn(&Failure) -> anyhow::Result<FailureDetail>,
     pub mute_link: &'a dyn Fn(Id) -> Option<String>,
 }
 

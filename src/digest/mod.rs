@@ -1,13 +1,15 @@
 //! News in, a digest out: as a mail with text and HTML, as JSON, or as a chat message. Pure.
 
+mod budget;
 mod contents;
 mod message;
+mod outline;
 mod plan;
 mod view;
 
 pub use contents::{
-    Contents, Digest, Entry, EntryId, Envelope, Form, Notice, Occasion, OtherError, Printed, Topic,
-    UnderMute,
+    Contents, Digest, Entry, Envelope, Form, Notice, Occasion, OtherError, PortEntry, Printed,
+    Topic, UnderMute,
 };
 
 use std::sync::LazyLock;
@@ -15,13 +17,16 @@ use std::sync::LazyLock;
 use minijinja::Environment;
 use minijinja::value::Serde;
 
-use crate::base::time::Time;
 use crate::present::templates::templates;
+use budget::Budget;
+use outline::Outline;
 use plan::Plan;
-use view::Budget;
 
 /// Gmail clips a mail near 102 KB, and relays add headers.
 pub const SIZE_LIMIT: usize = 88_000;
+
+/// What does not fit into this many parts stays news.
+pub const MAX_PARTS: usize = 10;
 
 static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(|| {
     templates(&[
@@ -34,29 +39,29 @@ static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::ne
     ])
 });
 
-/// Renders the digest in the envelope's form, and returns it with what it shows.
+/// Renders as much of the contents as one message of the envelope's form has room for, and returns it
+/// with what it shows.
 pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<(Digest, Printed)> {
-    let plan = Plan::new(contents, Budget::FULL.excerpts)?;
-    let mut printed = Printed::default();
-    let (subject, text, bytes) = match envelope.form {
-        Form::Mail => {
-            let (budget, subject, text, bytes) = fitting_mail(&plan, envelope, contents.now)?;
-            printed.excerpts = plan.excerpts(budget.excerpts);
-            (subject, text, bytes)
-        }
+    let outline = Outline::new(contents);
+    let subject = Plan::new(&outline, Budget::FULL).subject();
+    let (budget, text, bytes) = match envelope.form {
+        Form::Mail => fitting_mail(&outline, &subject, envelope)?,
         Form::Json => {
-            let view = plan.view(Budget::FULL);
-            let text = render("digest.txt", &view)?;
-            let bytes = serde_json::to_vec(&plan.document(envelope, &view.subject, &text)?)?;
-            printed.excerpts = plan.excerpts(Budget::FULL.excerpts);
-            (view.subject, text, bytes)
+            let plan = Plan::new(&outline, Budget::FULL);
+            let text = render("digest.txt", &plan.layout(&subject))?;
+            let bytes = serde_json::to_vec(&plan.document(envelope, &subject, &text))?;
+            (Budget::FULL, text, bytes)
         }
         Form::Slack => {
-            let text = plan.chat_text(&mut printed.left_out);
+            let text = |budget| Plan::new(&outline, budget).chat_text(&subject);
+            let fits = |budget| anyhow::Ok(text(budget).chars().count() <= view::CHAT_LIMIT);
+            let budget = Budget::WITHOUT_EXCERPTS.with_most_lines(outline.lines(), fits)?;
+            let text = text(budget);
             let bytes = serde_json::to_vec(&serde_json::json!({ "text": text }))?;
-            (plan.subject(), text, bytes)
+            (budget, text, bytes)
         }
     };
+    let printed = Plan::new(&outline, budget).printed();
     let digest = Digest {
         to: envelope.to.clone(),
         message_id: envelope.message_id.clone(),
@@ -67,35 +72,49 @@ pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<(Dige
     Ok((digest, printed))
 }
 
-fn render(template: &str, view: &view::View) -> anyhow::Result<String> {
+fn render(template: &str, layout: &view::Layout) -> anyhow::Result<String> {
     let templates = TEMPLATES
         .as_ref()
         .map_err(|error| anyhow::anyhow!("a built-in template is broken: {error}"))?;
     Ok(templates
         .get_template(template)?
-        .render(minijinja::Value::from(Serde(view)))?)
+        .render(minijinja::Value::from(Serde(layout)))?)
 }
 
-/// Renders the mail with less and less detail until it fits [`SIZE_LIMIT`]. Gives the budget at
-/// which it did, and the mail's subject, text and bytes.
+/// Returns the largest budget at which the mail fits [`SIZE_LIMIT`], and its text and bytes.
 fn fitting_mail(
-    plan: &Plan,
+    outline: &Outline,
+    subject: &str,
     envelope: &Envelope,
-    now: Time,
-) -> anyhow::Result<(Budget, String, String, Vec<u8>)> {
-    let mut budget = Budget::FULL;
-    loop {
-        let view = plan.view(budget);
-        let (text, html) = (render("digest.txt", &view)?, render("digest.html", &view)?);
+) -> anyhow::Result<(Budget, String, Vec<u8>)> {
+    let Contents { part, now, .. } = *outline.contents;
+    let bodies = |budget| {
+        let plan = Plan::new(outline, budget);
+        let layout = plan.layout(subject);
+        anyhow::Ok((
+            render("digest.txt", &layout)?,
+            render("digest.html", &layout)?,
+        ))
+    };
+    let mut fitting = None;
+    let fits = |budget| {
+        let (text, html) = bodies(budget)?;
         // Encoding only adds to the size, so what is too large without it need not be encoded.
-        let smaller = budget.smaller(view.excerpts().min(budget.excerpts));
-        let fits = |size: usize| size <= SIZE_LIMIT || smaller.is_none();
-        if fits(text.len() + html.len()) {
-            let bytes = message::build(envelope, now, &view.subject, &text, &html)?;
-            if fits(bytes.len()) {
-                return Ok((budget, view.subject, text, bytes));
-            }
+        if text.len() + html.len() > SIZE_LIMIT {
+            return Ok(false);
         }
-        budget = smaller.unwrap_or(budget);
+        let bytes = message::build(envelope, now, subject, &text, &html)?;
+        let fits = bytes.len() <= SIZE_LIMIT;
+        if fits {
+            fitting = Some((budget, text, bytes));
+        }
+        anyhow::Ok(fits)
+    };
+    let budget = Budget::of_mail(part == 0, outline.lines(), MAX_PARTS - part - 1, fits)?;
+    if let Some(mail) = fitting {
+        return Ok(mail);
     }
+    let (text, html) = bodies(budget)?;
+    let bytes = message::build(envelope, now, subject, &text, &html)?;
+    Ok((budget, text, bytes))
 }

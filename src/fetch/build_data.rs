@@ -164,7 +164,7 @@ impl BuildDataRequest {
                 has_later_data = true;
                 continue;
             }
-            let data = match read(&build) {
+            let mut data = match read(&build) {
                 Err(Unavailable::Gone(_)) if age >= BUILDS_AWAITED && reading.is_some() => continue,
                 Err(Unavailable::Gone(_)) if age >= BUILDS_AWAITED => Ok(BuildData::default()),
                 other => other,
@@ -178,6 +178,9 @@ impl BuildDataRequest {
                 answer.validators = Validators::default();
             }
             undecided.retain(|open| !data.as_ref().is_ok_and(|data| open.is_decided_by(data)));
+            if !build.is_complete || build.ended.is_none() {
+                data.iter_mut().for_each(BuildData::set_incomplete);
+            }
             match data.and_then(|data| Ok(Packed::json(&data)?)) {
                 Ok(packed) => {
                     has_later_data = true;

@@ -6,6 +6,7 @@ use url::Url;
 
 use super::link::{is_number, with_path};
 use super::{Fetcher, Unavailable};
+use crate::intake::Branch;
 
 /// A link into one build.
 pub struct Build<'a> {
@@ -76,13 +77,13 @@ impl Summary {
 }
 
 impl Details {
-    /// Names the line of work that the build belongs to: the project for its main branch, and else
-    /// `project@branch` or `project#12`. Each fails and is fixed on its own.
-    pub fn lane(&self, project: &str) -> String {
-        match (self.build.pr_number, self.build.branch.as_deref()) {
-            (Some(number), _) => format!("{project}#{number}"),
-            (None, None | Some("main" | "master")) => project.to_owned(),
-            (None, Some(branch)) => format!("{project}@{branch}"),
+    pub fn branch(&self, project: &str) -> Branch {
+        match self.build.pr_number {
+            Some(number) => Branch::PullRequest {
+                project: project.to_owned(),
+                number: number.to_string(),
+            },
+            None => Branch::of_project(project, self.build.branch.as_deref()),
         }
     }
 

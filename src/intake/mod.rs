@@ -2,6 +2,7 @@
 //!
 //! [`recognise`] decides what a mail holds, and [`sender`] has one file for each kind of sender.
 
+mod branch;
 pub mod build_entry;
 pub mod habits;
 pub mod recognise;
@@ -11,6 +12,7 @@ pub mod submission;
 #[cfg(test)]
 mod tests;
 
+pub use branch::Branch;
 pub use report::{
     FarmName, LOCAL_FARM, MailedReport, Origin, Outcome, Report, ReportId, Reporter, Times,
     WatchKey, farm_of, link, with_single_slashes,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::branch::Branch;
 use super::habits::{Framework, Sender};
 use crate::base::address::Address;
 use crate::base::hash::stable_hash;
@@ -60,8 +61,11 @@ pub struct Report {
     pub sender: &'static Sender,
     pub farm: String,
     pub port: String,
-    /// A port's flavor, a Hydra jobset or a nixbot project. Each fails and is fixed on its own.
+    /// Each flavor of a port fails and is fixed on its own.
     pub flavor: Option<String>,
+    /// The branch that the sender names. A poudriere jail's follows from its name, so ask
+    /// [`Report::branch`].
+    pub named_branch: Branch,
     pub target: String,
     pub build: Option<String>,
     /// Stands in for the name of a build that has none. It is not stored.
@@ -105,14 +109,14 @@ impl Report {
         let package_suffices = self.sender.framework == Framework::Ports
             && self.build.is_some()
             && self.package != self.port;
+        let variant = self
+            .flavor
+            .clone()
+            .unwrap_or_else(|| self.named_branch.spelling());
         let package = if package_suffices {
             [self.package.as_str(), "", ""]
         } else {
-            [
-                self.package.as_str(),
-                &self.port,
-                self.flavor.as_deref().unwrap_or_default(),
-            ]
+            [self.package.as_str(), &self.port, &variant]
         };
         stable_hash(&[
             self.farm.as_bytes(),
@@ -126,6 +130,13 @@ impl Report {
     /// Reports are ordered by their build's own start, else by the mail's date; never by arrival.
     pub fn time(&self) -> Time {
         self.started.unwrap_or(self.dated)
+    }
+
+    pub fn branch(&self) -> &Branch {
+        match self.sender.framework {
+            Framework::Ports => Branch::of_jail(&self.farm, &self.target),
+            Framework::Other => &self.named_branch,
+        }
     }
 
     pub fn watch_key(&self) -> WatchKey<'_> {

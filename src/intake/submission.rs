@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::report::{LOCAL_FARM, address};
 use super::sender::poudriere;
-use super::{Outcome, Report, farm_of, habits, link};
+use super::{Branch, Outcome, Report, farm_of, habits, link};
 use crate::base::time::Time;
 use crate::diagnose::{BuildInputs, Facts};
 use crate::mail::name;
@@ -37,6 +37,7 @@ pub struct Submission {
     pub implied: bool,
     pub poudriere: bool,
     pub package: Option<String>,
+    /// A port's flavor. For a build that is not poudriere's, it is the spelling of its branch.
     pub flavor: Option<String>,
     pub has_no_flavors: bool,
     pub started: Option<Time>,
@@ -106,6 +107,10 @@ impl Submission {
         };
         let mut package = name(port);
         let mut flavor = self.flavor.as_deref().map(name);
+        let named_branch = flavor
+            .take_if(|_| !self.poudriere)
+            .map(Branch::from)
+            .unwrap_or_default();
         if self.poudriere {
             package = self.package.as_deref().map_or(package, name);
             flavor = flavor.or(flavor_in_prefix(&package)
@@ -132,6 +137,7 @@ impl Submission {
             farm: self.stated_farm().unwrap_or(LOCAL_FARM.into()),
             port: name(port),
             flavor,
+            named_branch,
             has_no_flavors: self.has_no_flavors,
             target: name(target),
             build: self.build.as_deref().or(linked_build).map(name),

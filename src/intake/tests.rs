@@ -433,7 +433,7 @@ fn hydras_mails_are_read() {
         [
             failed.farm,
             failed.port,
-            failed.flavor.unwrap(),
+            failed.named_branch.spelling(),
             failed.target
         ],
         ["hydra.example", "hello", "nixpkgs:trunk", "x86_64-linux"]

@@ -29,6 +29,7 @@ use crate::pipeline::upkeep::rediagnose::diagnose_port;
 use crate::pipeline::upkeep::routing::reroute;
 use crate::query::View;
 use crate::store::{Revision, Store, Transaction};
+use crate::track::news::{self, Decide};
 
 /// What the loop has at hand during one transaction. It gives each step what that needs.
 pub struct Update<'a> {
@@ -36,6 +37,7 @@ pub struct Update<'a> {
     pub reader: &'a Reader,
     pub config: &'a Config,
     pub now: Time,
+    pub decide: &'a Decide,
 }
 
 impl Update<'_> {
@@ -49,6 +51,8 @@ impl Update<'_> {
 pub struct Pipeline {
     store: Store,
     reader: Arc<Reader>,
+    /// What decides the news. This is [`news::decide`], except where a test puts a bug into it.
+    pub decide: Box<Decide>,
 }
 
 impl Pipeline {
@@ -56,12 +60,16 @@ impl Pipeline {
         Pipeline {
             store,
             reader: reader.into(),
+            decide: Box::new(news::decide),
         }
     }
 
     /// The same state under another config.
     pub fn with_reader(self, reader: impl Into<Arc<Reader>>) -> Pipeline {
-        Pipeline::new(self.store, reader)
+        Pipeline {
+            reader: reader.into(),
+            ..self
+        }
     }
 
     pub fn reader(&self) -> &Arc<Reader> {
@@ -88,6 +96,7 @@ impl Pipeline {
             work(&Update {
                 store,
                 reader: &self.reader,
+                decide: &*self.decide,
                 config: self.config(),
                 now,
             })

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::index::is_over;
 use super::json::{self, ENTRY_LIMIT, Number};
+use super::marks::{ignored_dependency, is_for_other_architectures};
 use super::names::{flavor_in_prefix, split_origin};
 use crate::base::time::Time;
 
@@ -25,6 +26,8 @@ pub struct BuildData {
     /// How many ports each failed package kept from building.
     #[serde(deserialize_with = "json::map")]
     skipped: HashMap<String, Number>,
+    /// The ports that a complete build had queued and found up to date, one on each line.
+    up_to_date: String,
     #[serde(skip_serializing)]
     status: Option<String>,
     /// When the builder wrote the file, if its host says so. A cache may serve it much later.
@@ -114,6 +117,80 @@ pub struct Build {
     pub data: BuildData,
 }
 
+/// What a build made of one package.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict<'a> {
+    Failed,
+    Built,
+    /// It was downloaded in place of a build.
+    Fetched,
+    /// It was ignored, for this reason.
+    Marked(&'a str),
+    NotForThisArchitecture,
+    /// It was not tried, because this package failed or was ignored.
+    Skipped(&'a str),
+    Queued,
+}
+
+impl Verdict<'_> {
+    fn of(list: List, entry: &Entry) -> Verdict<'_> {
+        let reason = entry.reason.as_deref().filter(|reason| !reason.is_empty());
+        match (list, reason.unwrap_or("is ignored by the builder")) {
+            (List::Failed, _) => Verdict::Failed,
+            (List::Built, _) => Verdict::Built,
+            (List::Fetched, _) => Verdict::Fetched,
+            (List::Queued, _) => Verdict::Queued,
+            (List::Skipped, _) => {
+                Verdict::Skipped(entry.depends.as_deref().unwrap_or("a dependency"))
+            }
+            (List::Ignored, reason) if is_for_other_architectures(reason) => {
+                Verdict::NotForThisArchitecture
+            }
+            (List::Ignored, reason) => {
+                ignored_dependency(reason).map_or(Verdict::Marked(reason), Verdict::Skipped)
+            }
+        }
+    }
+}
+
+/// One port's entries in a build, in the order of [`BuildData::verdicts`].
+#[derive(Default)]
+pub struct PortEntries<'a>(pub Vec<(&'a Entry, Verdict<'a>)>);
+
+impl<'a> PortEntries<'a> {
+    pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {
+        self.0.iter().map(|(entry, _)| *entry)
+    }
+
+    pub fn has_flavor(&self, flavor: &str) -> bool {
+        self.entries().any(|entry| entry.flavor() == Some(flavor))
+    }
+
+    pub fn has_no_flavors(&self) -> bool {
+        self.entries().all(|entry| {
+            entry
+                .flavor()
+                .or(flavor_in_prefix(&entry.pkgname))
+                .is_none()
+        })
+    }
+
+    /// The entry of the default flavor or of the only package, if the build shows which that is.
+    pub fn default_flavor(&self) -> Option<&'a Entry> {
+        let has_no_flavors = self.has_no_flavors();
+        self.entries().find(|entry| {
+            entry.is_default == Some(true) || (has_no_flavors && !entry.is_subpackage())
+        })
+    }
+
+    pub fn queued(&self) -> impl Iterator<Item = &'a Entry> {
+        self.0
+            .iter()
+            .filter(|(_, verdict)| *verdict == Verdict::Queued)
+            .map(|(entry, _)| *entry)
+    }
+}
+
 impl Entry {
     pub fn port(&self) -> &str {
         split_origin(&self.origin).0
@@ -173,6 +250,20 @@ impl Ports {
 
     pub fn all(&self) -> impl Iterator<Item = &Entry> {
         List::ALL.into_iter().flat_map(|list| self.list(list))
+    }
+
+    /// The ports that are in the queue and in no other list, sorted.
+    fn up_to_date(&self) -> Vec<&str> {
+        let others = List::ALL.into_iter().filter(|list| *list != List::Queued);
+        let decided: HashSet<_> = others
+            .flat_map(|list| self.list(list))
+            .map(Entry::port)
+            .collect();
+        let queued = self.queued.iter().map(Entry::port);
+        let mut ports = Vec::from_iter(queued.filter(|port| !decided.contains(port)));
+        ports.sort_unstable();
+        ports.dedup();
+        ports
     }
 
     /// Drops from the successes each package that has also failed.
@@ -275,6 +366,7 @@ impl BuildData {
                 .list_mut(list)
                 .retain(|entry| !entry.port().trim().is_empty());
         }
+        self.up_to_date = ports.up_to_date().join("\n");
         ports.mark_default_flavors();
         ports.drop_contradicted_successes();
         let mut counts: HashMap<&str, i64> = HashMap::new();
@@ -291,6 +383,35 @@ impl BuildData {
                 .or_insert(Number(Some(count)));
         }
         self
+    }
+
+    /// Each package with what the build made of it, the queue last.
+    pub fn verdicts(&self) -> impl Iterator<Item = (&Entry, Verdict<'_>)> {
+        let lists = [
+            List::Failed,
+            List::Built,
+            List::Fetched,
+            List::Ignored,
+            List::Skipped,
+            List::Queued,
+        ];
+        lists.into_iter().flat_map(|list| {
+            self.ports
+                .list(list)
+                .iter()
+                .map(move |entry| (entry, Verdict::of(list, entry)))
+        })
+    }
+
+    /// The ports whose packages were there already.
+    pub fn up_to_date(&self) -> impl Iterator<Item = &str> {
+        self.up_to_date.lines()
+    }
+
+    /// Notes that the build has not gone through its queue, so that a port which is only there may
+    /// still lack its package.
+    pub fn set_incomplete(&mut self) {
+        self.up_to_date.clear();
     }
 
     /// Returns whether the file says that its build had not ended when it was written.

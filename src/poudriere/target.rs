@@ -147,20 +147,3 @@ pub fn may_succeed(newer: &str, older: &str) -> bool {
             newer.major == older.major && newer.rest == older.rest && newer.minor > older.minor
         })
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Branch {
-    Main,
-    Quarterly,
-}
-
-impl Branch {
-    pub fn of(target: &str) -> Branch {
-        if Target::parse(target).quarterly {
-            Branch::Quarterly
-        } else {
-            Branch::Main
-        }
-    }
-}

@@ -1,9 +1,12 @@
 //! A failure's JSON, which is the same in `list`, `show`, `triage` and channels. What is unknown is null.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::overview::Overview;
 use crate::diagnose::{Category, Family};
+use crate::intake::Branch;
 use crate::track::State;
 
 #[derive(Serialize)]
@@ -16,6 +19,8 @@ pub struct FailureJson {
     category: Option<&'static str>,
     headline: Option<String>,
     targets: Vec<String>,
+    /// Where it is open.
+    branches: BTreeSet<String>,
     /// The version that fails, or of a fixed failure the one that builds.
     version: Option<String>,
     maintainer: Option<String>,
@@ -54,6 +59,7 @@ impl FailureJson {
             category: failure.category.map(Category::name),
             headline: failure.headline.clone(),
             targets: failure.targets().into_iter().map(String::from).collect(),
+            branches: failure.branches().into_iter().map(Branch::name).collect(),
             version: fixed_in
                 .map(String::from)
                 .or_else(|| newest?.version.clone()),

@@ -6,76 +6,99 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::story::Calendar;
-use super::wording::some_of;
+use super::wording::{all_of, brief, some_of};
 use crate::base::counts::number;
 use crate::base::time::{DAY, Time};
-use crate::intake::ReportId;
+use crate::intake::Branch;
 use crate::poudriere::target::Target;
-use crate::track::missing::{Blocker, Expiring, JailSurvey, Missing, Why};
-use crate::track::port_news::PortEvent;
-use crate::track::{Basis, StoredReport};
+use crate::track::Basis;
+use crate::track::problem::{Blocker, Expiring, Gap, Obstacle, Problem};
 
 /// One port that others are skipped for, on whichever targets.
 pub struct BlockerGroup<'a> {
-    /// As the newest build has it.
+    /// As the newest build has it that shows its error, or else the newest.
     pub blocker: &'a Blocker,
-    /// Its newest failed build. It has none if the builder ignores it.
-    pub report: Option<StoredReport>,
-    pub ports: BTreeSet<&'a str>,
-    pub targets: BTreeSet<&'a str>,
-    /// When the first build that skipped one of the ports began.
-    pub since: Time,
+    pub blocked: Vec<&'a Problem>,
+    /// Where these ports are behind this blocker.
+    pub gaps: Vec<&'a Gap>,
 }
 
-/// Returns a group for each blocker of these packages, the one with the most ports first.
+/// Returns a group for each blocker of these problems, the one with the most ports first.
 pub fn blocker_groups<'a>(
-    packages: impl Iterator<Item = (&'a JailSurvey, &'a Missing)>,
-    report: &dyn Fn(ReportId) -> anyhow::Result<Option<StoredReport>>,
-) -> anyhow::Result<Vec<BlockerGroup<'a>>> {
-    let mut groups: BTreeMap<_, (Time, BlockerGroup)> = BTreeMap::new();
-    for (jail, missing) in packages {
-        let Some(blocker) = jail.blocker_of(missing) else {
+    problems: impl IntoIterator<Item = &'a Problem>,
+) -> Vec<BlockerGroup<'a>> {
+    let mut groups: BTreeMap<_, BlockerGroup> = BTreeMap::new();
+    for problem in problems {
+        let Problem::Blocked(absence) = problem else {
             continue;
         };
-        let (seen, group) = groups
-            .entry((&jail.farm, &blocker.port))
-            .or_insert_with(|| {
-                (
-                    missing.seen,
-                    BlockerGroup {
-                        blocker,
-                        report: None,
-                        ports: BTreeSet::new(),
-                        targets: BTreeSet::new(),
-                        since: missing.since,
-                    },
-                )
-            });
-        if missing.seen > *seen {
-            (*seen, group.blocker) = (missing.seen, blocker);
+        for (gap, blocker) in absence
+            .gaps
+            .iter()
+            .filter_map(|gap| Some((gap, gap.blocker()?)))
+        {
+            let empty = BlockerGroup {
+                blocker,
+                blocked: Vec::new(),
+                gaps: Vec::new(),
+            };
+            let group = groups
+                .entry((&absence.farm, &blocker.port))
+                .or_insert(empty);
+            if group
+                .blocked
+                .last()
+                .is_none_or(|last| last.port() != absence.port)
+            {
+                group.blocked.push(problem);
+            }
+            group.gaps.push(gap);
         }
-        group.ports.insert(&missing.port);
-        group.targets.insert(&jail.target);
-        group.since = group.since.min(missing.since);
     }
-    let mut groups: Vec<_> = groups.into_values().map(|(_, group)| group).collect();
+    let mut groups = Vec::from_iter(groups.into_values());
     for group in &mut groups {
-        group.report = group.blocker.report.map(report).transpose()?.flatten();
+        let shows_error = |blocker: &Blocker| {
+            blocker.ignored_for.is_some()
+                || blocker
+                    .report
+                    .iter()
+                    .any(|report| report.diagnosis.evidence.is_known())
+        };
+        let best = group
+            .gaps
+            .iter()
+            .max_by_key(|gap| (gap.blocker().is_some_and(shows_error), gap.seen));
+        group.blocker = best.and_then(|gap| gap.blocker()).unwrap_or(group.blocker);
     }
-    groups.sort_by_key(|group| Reverse(group.ports.len()));
-    Ok(groups)
+    groups.sort_by_key(|group| Reverse(group.blocked.len()));
+    groups
 }
 
-impl BlockerGroup<'_> {
+impl<'a> BlockerGroup<'a> {
+    pub fn ports(&self) -> Vec<&'a str> {
+        self.blocked.iter().map(|problem| problem.port()).collect()
+    }
+
+    pub fn targets(&self) -> Vec<&'a str> {
+        Vec::from_iter(BTreeSet::from_iter(
+            self.gaps.iter().map(|gap| &*gap.target),
+        ))
+    }
+
+    pub fn branches(&self) -> String {
+        branches(self.gaps.iter().copied())
+    }
+
     pub fn log_url(&self) -> Option<&String> {
-        self.report.as_ref()?.report.log_url.as_ref()
+        self.blocker.report.as_ref()?.report.log_url.as_ref()
     }
 
     /// The blocker's error or the builder's reason, in one line.
     pub fn error(&self) -> Option<String> {
         let headline = || {
             Some(
-                self.report
+                self.blocker
+                    .report
                     .as_ref()?
                     .diagnosis
                     .headline
@@ -93,10 +116,16 @@ impl BlockerGroup<'_> {
 
     /// Sentences on where and since when the ports are skipped, and whom to ask.
     pub fn facts(&self, calendar: Calendar) -> Vec<String> {
-        let targets = some_of(&Vec::from_iter(&self.targets), 16);
+        let targets = some_of(&self.targets(), 16);
+        let since = self
+            .gaps
+            .iter()
+            .map(|gap| gap.since)
+            .min()
+            .unwrap_or_default();
         let mut facts = vec![format!(
             "Skipped since {} on {targets}.",
-            calendar.day(self.since)
+            calendar.day(since)
         )];
         facts.push(match &self.blocker.ignored_for {
             Some(reason) => format!(
@@ -112,54 +141,59 @@ impl BlockerGroup<'_> {
                 .first()
                 .map(|maintainer| format!("Its maintainer is {maintainer}.")),
         );
-        if let Some(Basis::NoLog(why)) = self.report.as_ref().map(|report| &report.basis) {
+        if let Some(Basis::NoLog(why)) = self.blocker.report.as_ref().map(|report| &report.basis) {
             facts.push(format!("Its log {why}."));
         }
         facts
     }
 }
 
-/// Says where something is, as in `CURRENT`, `latest` or `latest and quarterly`.
-pub fn branches<'a>(targets: impl IntoIterator<Item = &'a str>) -> String {
-    let name = |target| match Target::parse(target) {
-        Target {
-            quarterly: true, ..
-        } => "quarterly",
-        Target { main: true, .. } => "CURRENT",
-        Target { latest: true, .. } => "latest",
-        _ => target,
+/// Says where packages are missing, as in `CURRENT`, `latest` or `latest and quarterly`.
+pub fn branches<'a>(gaps: impl IntoIterator<Item = &'a Gap>) -> String {
+    let name = |gap: &Gap| match gap.branch {
+        Branch::Latest if Target::parse(&gap.target).main => "CURRENT".to_owned(),
+        _ => gap.branch.name(),
     };
-    let mut names: BTreeSet<_> = targets.into_iter().map(name).collect();
+    let mut names: BTreeSet<_> = gaps.into_iter().map(name).collect();
     // CURRENT builds the latest branch too.
     if names.contains("latest") {
         names.remove("CURRENT");
     }
-    match &Vec::from_iter(names)[..] {
-        [one, other] => format!("{one} and {other}"),
-        names => some_of(names, 3),
+    all_of(names)
+}
+
+/// Says in one sentence what is wrong with a port.
+pub fn sentence(problem: &Problem, now: Time) -> String {
+    let (port, gaps) = (problem.port(), problem.gaps());
+    let targets = some_of(&Vec::from_iter(gaps.iter().map(|gap| &gap.target)), 3);
+    match (problem, newest_mark(gaps)) {
+        (Problem::Failure(failure), _) => format!("{port} fails: {}", brief(failure)),
+        (Problem::Expires(expiring), _) => expiry(expiring, now),
+        (_, Some((reason, 0))) => format!("{port} {reason} (on {targets})"),
+        (_, Some((reason, blocks))) => format!(
+            "{port} {reason} (on {targets}; it blocks {})",
+            number(blocks as usize)
+        ),
+        (_, None) => {
+            let blockers =
+                BTreeSet::from_iter(gaps.iter().filter_map(|gap| Some(&gap.blocker()?.port)));
+            format!(
+                "{port} is skipped on {targets}, behind {}",
+                some_of(&Vec::from_iter(blockers), 3)
+            )
+        }
     }
 }
 
-/// Says that a port is marked broken in these jails, with the builder's reason.
-pub fn marked(jails: &[(&JailSurvey, &Missing)]) -> Option<String> {
-    let (_, newest) = jails.iter().max_by_key(|(_, missing)| missing.seen)?;
-    let Why::Marked { reason, blocks } = &newest.why else {
-        return None;
-    };
-    let targets: Vec<_> = jails.iter().map(|(jail, _)| &jail.target).collect();
-    let blocks = if *blocks > 0 {
-        format!("; it blocks {}", number(*blocks as usize))
-    } else {
-        String::new()
-    };
-    Some(format!(
-        "{} {reason} (on {}{blocks})",
-        newest.port,
-        some_of(&targets, 3)
-    ))
+/// The builder's latest reason for ignoring a port, and how many ports were skipped for it.
+fn newest_mark(gaps: &[Gap]) -> Option<(&str, u32)> {
+    match &gaps.iter().max_by_key(|gap| gap.seen)?.obstacle {
+        Obstacle::Mark { reason, blocks } => Some((reason, *blocks)),
+        Obstacle::Blocker(_) => None,
+    }
 }
 
-pub fn expiry(expiring: &Expiring, now: Time) -> String {
+fn expiry(expiring: &Expiring, now: Time) -> String {
     let verb = if expiring.date + DAY < now {
         "was due to be"
     } else {
@@ -182,9 +216,10 @@ pub fn expiry(expiring: &Expiring, now: Time) -> String {
 pub struct MissingJson<'a> {
     pub port: &'a str,
     pub farm: Option<&'a str>,
-    /// `blocked`, `marked` or `expires`.
+    /// `blocked`, `marked` or `expires`; `fixed` once that is over, and `healthy` with no problem at all.
     pub state: &'static str,
     pub targets: BTreeSet<&'a str>,
+    pub branches: BTreeSet<String>,
     pub maintainer: Option<&'a String>,
     pub since: Option<String>,
     /// The packages behind which builds skip it, and their ports.
@@ -196,66 +231,27 @@ pub struct MissingJson<'a> {
 }
 
 impl<'a> MissingJson<'a> {
-    /// Returns one for each port and state among these packages, in the order of the ports.
-    pub fn of_packages(
-        packages: impl Iterator<Item = (&'a JailSurvey, &'a Missing)>,
-    ) -> Vec<MissingJson<'a>> {
-        let mut rows: BTreeMap<_, MissingJson> = BTreeMap::new();
-        for (jail, missing) in packages {
-            let (state, reason) = match &missing.why {
-                Why::Skipped(_) => ("blocked", None),
-                Why::Marked { reason, .. } => ("marked", Some(reason.as_str())),
-            };
-            let row = rows
-                .entry((&missing.port, &jail.farm, state))
-                .or_insert_with(|| MissingJson {
-                    port: &missing.port,
-                    farm: Some(&jail.farm),
-                    state,
-                    maintainer: missing.maintainers.first(),
-                    reason,
-                    ..MissingJson::default()
-                });
-            row.targets.insert(&jail.target);
-            row.since = row
-                .since
-                .take()
-                .into_iter()
-                .chain([missing.since.iso()])
-                .min();
-            row.blocked_by
-                .extend(jail.blocker_of(missing).map(|blocker| &*blocker.package));
-            row.blockers
-                .extend(jail.blocker_of(missing).map(|blocker| &*blocker.port));
+    pub fn new(problem: &'a Problem) -> MissingJson<'a> {
+        let gaps = problem.gaps();
+        let blockers = || gaps.iter().filter_map(Gap::blocker);
+        let mut row = MissingJson {
+            port: problem.port(),
+            farm: problem.absence().map(|absence| &*absence.farm),
+            state: problem.port_state().map_or("failing", Into::into),
+            targets: gaps.iter().map(|gap| &*gap.target).collect(),
+            branches: gaps.iter().map(|gap| gap.branch.name()).collect(),
+            maintainer: problem.maintainers().first().copied(),
+            since: gaps.iter().map(|gap| gap.since).min().map(Time::iso),
+            blocked_by: blockers().map(|blocker| &*blocker.package).collect(),
+            blockers: blockers().map(|blocker| &*blocker.port).collect(),
+            reason: newest_mark(gaps).map(|(reason, _)| reason),
+            expires: None,
+        };
+        if let Problem::Expires(expiring) = problem {
+            (row.reason, row.expires) = (expiring.reason.as_deref(), Some(expiring.date.date()));
+        } else if gaps.is_empty() {
+            row.state = "fixed";
         }
-        rows.into_values().collect()
-    }
-
-    pub fn of_expiry(expiring: &'a Expiring) -> MissingJson<'a> {
-        MissingJson {
-            port: &expiring.port,
-            state: "expires",
-            maintainer: expiring.maintainers.first(),
-            reason: expiring.reason.as_deref(),
-            expires: Some(expiring.date.date()),
-            ..MissingJson::default()
-        }
-    }
-}
-
-impl PortEvent<'_> {
-    pub fn json(&self) -> Vec<MissingJson<'_>> {
-        match self {
-            PortEvent::Blocked(jails) | PortEvent::Marked(jails) => {
-                MissingJson::of_packages(jails.iter().copied())
-            }
-            PortEvent::Builds(jail, missing) => vec![MissingJson {
-                port: &missing.port,
-                farm: Some(&jail.farm),
-                state: "fixed",
-                ..MissingJson::default()
-            }],
-            PortEvent::Expires(expiring) => vec![MissingJson::of_expiry(expiring)],
-        }
+        row
     }
 }

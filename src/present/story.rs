@@ -10,7 +10,7 @@ use super::overview::{FailureDetail, Fix};
 use super::wording::{self, day, some_of};
 use crate::base::counts::count;
 use crate::base::time::{Time, days};
-use crate::intake::{Origin, Outcome};
+use crate::intake::{Branch, Origin, Outcome};
 use crate::poudriere::names::split_package;
 use crate::track::{Basis, Before, Ending, Failure, GoodBuild, State, StoredReport, TargetState};
 
@@ -104,11 +104,31 @@ fn circumstances(failure: &Failure) -> Vec<String> {
         .filter_map(|on_target| on_target.flavor.as_deref())
         .collect();
     let names = some_of(&Vec::from_iter(&flavors), FLAVORS_NAMED);
-    match (flavors.len(), failure.poudriere) {
-        (0, _) => {}
-        (1, true) => sentences.push(format!("Flavor: {names}.")),
-        (_, true) => sentences.push(format!("Flavors: {names}.")),
-        (_, false) => sentences.push(format!("Jobsets or branches: {names}.")),
+    match flavors.len() {
+        0 => {}
+        1 => sentences.push(format!("Flavor: {names}.")),
+        _ => sentences.push(format!("Flavors: {names}.")),
+    }
+    // A jail's name says which branch it builds.
+    let branches = failure
+        .branches()
+        .into_iter()
+        .filter(|branch| !failure.poudriere && **branch != Branch::Unnamed);
+    match (
+        failure.trial(),
+        &Vec::from_iter(branches.map(Branch::full_name))[..],
+    ) {
+        (Some(Branch::ExpRun), _) => {
+            sentences.push("This is an exp-run, and says nothing of any branch.".into())
+        }
+        (Some(trial), _) => {
+            sentences.push(format!("This is {}, and no branch.", trial.full_name()))
+        }
+        (None, []) => {}
+        (None, [branch]) => sentences.push(format!("Branch: {branch}.")),
+        (None, several) => {
+            sentences.push(format!("Branches: {}.", some_of(several, FLAVORS_NAMED)))
+        }
     }
     for blocker in failure.blockers() {
         let is_behind = |on_target: &&TargetState| {

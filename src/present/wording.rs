@@ -30,6 +30,23 @@ pub fn brief(failure: &Failure) -> String {
         .to_owned()
 }
 
+/// A failure's port, with its trial if it is of one: `hello (pull request 12)`.
+pub fn port(failure: &Failure) -> String {
+    match failure.trial() {
+        Some(trial) => format!("{} ({})", failure.port, trial.name()),
+        None => failure.port.clone(),
+    }
+}
+
+/// Joins names as in `a, b and c`.
+pub fn all_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    match &Vec::from_iter(names)[..] {
+        [] => String::new(),
+        [only] => only.as_ref().to_owned(),
+        [others @ .., last] => format!("{} and {}", some_of(others, usize::MAX), last.as_ref()),
+    }
+}
+
 /// Wraps words to [`WIDTH`], indenting every line after the first. Words are never broken.
 pub fn fill(text: &str, indent: usize) -> String {
     let mut out = String::with_capacity(text.len());

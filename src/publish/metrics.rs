@@ -9,11 +9,11 @@ use anyhow::{Context, Result};
 use crate::base::time::Time;
 use crate::pipeline::alarms::health::health;
 use crate::present::group::blocks;
-use crate::present::missing::MissingJson;
 use crate::query::View;
 use crate::store::OutboxState;
 use crate::system::files;
 use crate::track::State;
+use crate::track::problem::PortState;
 
 /// One value of a gauge, with its label's name and value if it has one.
 type Sample<'a> = (Option<(&'static str, &'a str)>, u64);
@@ -37,12 +37,14 @@ fn render(view: View) -> Result<String> {
         .filter(|failure| failure.state(now) == State::NotSeen)
         .count();
 
-    let missing = view.missing_packages()?;
-    let rows = MissingJson::of_packages(missing.current(now));
+    let problems = view.open_port_problems()?;
     let in_state = |state| {
         [(
             None,
-            rows.iter().filter(|row| row.state == state).count() as u64,
+            problems
+                .iter()
+                .filter(|problem| problem.port_state() == Some(state))
+                .count() as u64,
         )]
     };
     let age = |time: Time| now.since(time).as_secs();
@@ -98,17 +100,17 @@ fn render(view: View) -> Result<String> {
         gauge(
             "watched_ports_blocked",
             "Watched ports that builds skip behind another port.",
-            &in_state("blocked"),
+            &in_state(PortState::Blocked),
         ),
         gauge(
             "watched_ports_marked",
-            "Watched ports that are marked broken or forbidden.",
-            &in_state("marked"),
+            "Watched ports that the builder ignores.",
+            &in_state(PortState::Marked),
         ),
         gauge(
             "watched_ports_expiring",
             "Watched ports with an expiration date.",
-            &[(None, missing.expiring.len() as u64)],
+            &in_state(PortState::Expires),
         ),
         gauge(
             "source_up",

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::View;
+use super::view::View;
 use crate::diagnose::Fingerprint;
 use crate::poudriere::target::Target;
 use crate::present::extent::Extent;
@@ -32,7 +32,7 @@ struct SameError {
 /// Loads overviews and details. It remembers each cause and family, so use one for many failures.
 pub struct DetailLoader<'a> {
     view: View<'a>,
-    notes: Notes,
+    pub notes: Notes,
     pub mutes: Vec<Mute>,
     same_error: RefCell<HashMap<CauseId, Rc<SameError>>>,
 }

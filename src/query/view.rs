@@ -7,7 +7,6 @@ use crate::config::Config;
 
 use crate::store::Store;
 use crate::track::Failure;
-use crate::track::port_news::MissingPackages;
 
 /// The state as it is at one moment.
 #[derive(Clone, Copy)]
@@ -22,41 +21,6 @@ impl<'a> View<'a> {
         View { store, config, now }
     }
 
-    /// The watched ports that live jails skip or ignore, and those that expire.
-    pub fn missing_packages(&self) -> Result<MissingPackages> {
-        let mut all = MissingPackages::default();
-        for jail in self
-            .store
-            .jails()?
-            .iter()
-            .filter(|jail| jail.retirement.is_none())
-        {
-            let Some(mut survey) = self.store.survey(jail)? else {
-                continue;
-            };
-            for blocker in survey
-                .blockers
-                .iter_mut()
-                .filter(|blocker| blocker.maintainers.is_empty())
-            {
-                let stored = blocker
-                    .report
-                    .map(|report| self.store.find_report(report))
-                    .transpose()?
-                    .flatten();
-                blocker.maintainers = stored
-                    .map(|stored| stored.diagnosed.report.maintainers)
-                    .unwrap_or_default();
-            }
-            all.jails.push(survey);
-        }
-        let expiring = self
-            .store
-            .expiring()?
-            .filter(|_| self.config.ports_tree.is_some());
-        all.expiring = expiring.map(|(_, ports)| ports).unwrap_or_default();
-        Ok(all)
-    }
     /// The open failures that some watch covers.
     pub fn watched_failures(&self) -> Result<Vec<Failure>> {
         let mut failures = self.store.unsettled_failures()?;

@@ -8,7 +8,7 @@
 //!   be the only evidence of a fix.
 //! - A `searched` row holds only what it built. It was read in the search for a port's last good build.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -19,14 +19,14 @@ use crate::base::time::{HOUR, Time};
 use crate::base::unpack::Packed;
 use crate::fetch::build_data::{BUILDS_KEPT, Reading};
 use crate::fetch::good_builds::{SEARCH_DEPTH, StoredBuild};
-use crate::poudriere::build_data::{Build, BuildData, List};
+use crate::poudriere::build_data::{Build, BuildData};
 use crate::poudriere::index::Listed;
 
 /// The mail of a build's last failure may be dated this long after the build's data last changed.
 const MAIL_DELAY: Duration = HOUR;
 
 /// One run of a build, put together from its rows.
-struct Run {
+struct StoredRun {
     listed: Listed,
     read: Time,
     data: BuildData,
@@ -49,80 +49,73 @@ impl Store {
         Ok(builds.into_iter().collect())
     }
 
-    /// The runs whose rows meet a condition, oldest first. `trim` gets the data of each row as soon
-    /// as it is unpacked, so that only one lies open whole.
-    fn runs(
+    /// Hands each run whose rows meet a condition to `take`, oldest first. Only one lies open at a time.
+    fn each_run(
         &self,
         condition: &str,
         params: impl Params,
-        mut trim: impl FnMut(&Listed, &mut BuildData) -> Result<()>,
-    ) -> Result<Vec<Run>> {
+        mut take: impl FnMut(StoredRun) -> Result<()>,
+    ) -> Result<()> {
         let sql = format!(
             "SELECT * FROM build WHERE {condition} ORDER BY started, name, kind = 'current', id"
         );
         let mut query = self.db.prepare_cached(&sql)?;
         let mut rows = query.query(params)?;
-        let mut runs: Vec<Run> = Vec::new();
-        let mut is_after_current = false;
+        let (mut last, mut is_after_current) = (None::<StoredRun>, false);
         while let Some(row) = rows.next()? {
-            let mut data = row.get::<_, Packed>("data")?.unpack_json()?;
-
             let listed = Listed {
                 name: row.get("name")?,
                 started: row.get("started")?,
                 ended: row.get("ended")?,
                 ..Listed::default()
             };
-            trim(&listed, &mut data)?;
-            if let Some(mut before) =
-                runs.pop_if(|before| is_after_current && before.listed.name == listed.name)
-            {
-                before.data.extend(data);
-                data = before.data;
+            let continued =
+                last.take_if(|last| is_after_current && last.listed.name == listed.name);
+            last.take().map_or(Ok(()), &mut take)?;
+            let mut data = row.get::<_, Packed>("data")?.unpack_json()?;
+            if let Some(mut continued) = continued {
+                continued.data.extend(data);
+                data = continued.data;
             }
             is_after_current = row.get_ref("kind")?.as_str()? == "current";
-            runs.push(Run {
+            last = Some(StoredRun {
                 listed,
                 read: row.get("read")?,
                 data,
             });
         }
-        Ok(runs)
+        last.map_or(Ok(()), take)
     }
 
-    /// The jail's builds, oldest first. Of their thousands of ports, each has only those that
-    /// are `failing` or have failed in one of these builds. `inspect` sees each row's whole data first.
-    pub fn builds(
+    /// Hands each run of the jail's builds to `take`, oldest first.
+    pub fn each_build(
         &self,
         jail: JailId,
-        mut failing: HashSet<String>,
-        mut inspect: impl FnMut(&Listed, &BuildData) -> Result<()>,
-    ) -> Result<Vec<Build>> {
-        let runs = self.runs("jail = ? AND kind != 'searched'", [jail], |build, data| {
-            inspect(build, data)?;
-            failing.extend(
-                data.ports
-                    .failed
-                    .iter()
-                    .map(|entry| entry.port().to_owned()),
-            );
-            for list in List::ALL {
-                let entries = data.ports.list_mut(list);
-                entries.retain(|entry| failing.contains(entry.port()));
-                entries.shrink_to_fit();
-            }
-            Ok(())
-        })?;
-        let build = |Run { listed, read, data }| {
-            let last_change = listed.ended.or(data.last_modified);
-            Build {
-                name: listed.name,
-                started: listed.started,
-                as_of: last_change.map_or(read, |change| read.min(change + MAIL_DELAY)),
-                data,
-            }
-        };
-        Ok(runs.into_iter().map(build).collect())
+        mut take: impl FnMut(&Build) -> Result<()>,
+    ) -> Result<()> {
+        self.each_run(
+            "jail = ? AND kind != 'searched'",
+            [jail],
+            |StoredRun { listed, read, data }| {
+                let last_change = listed.ended.or(data.last_modified);
+                let as_of = last_change.map_or(read, |change| read.min(change + MAIL_DELAY));
+                take(&Build {
+                    name: listed.name,
+                    started: listed.started,
+                    as_of,
+                    data,
+                })
+            },
+        )
+    }
+
+    /// The name and the start of each run of the jail's builds, oldest first.
+    pub fn run_starts(&self, jail: JailId) -> Result<Vec<(String, Time)>> {
+        let sql = "SELECT DISTINCT name, started FROM build WHERE jail = ? AND kind != 'searched'
+            ORDER BY started";
+        self.rows(sql, [jail], |row| {
+            Ok((row.get("name")?, row.get("started")?))
+        })
     }
 
     /// The data in every row of the jail, of whatever kind.
@@ -175,12 +168,12 @@ impl Transaction<'_> {
         read: Time,
     ) -> Result<()> {
         let own = (jail, &build.name);
-        if let Some(old) = self
-            .runs("jail = ? AND name = ? AND kind = 'current'", own, |_, _| {
-                Ok(())
-            })?
-            .pop()
-        {
+        let mut old = None;
+        self.each_run("jail = ? AND name = ? AND kind = 'current'", own, |run| {
+            old = Some(run);
+            Ok(())
+        })?;
+        if let Some(old) = old {
             let data: BuildData = packed.unpack_json()?;
             let removed = old.data.without(&data);
             if removed.has_outcomes() {

@@ -11,10 +11,10 @@ use crate::base::time::Time;
 use crate::base::unpack::Packed;
 use crate::diagnose::{Category, Fingerprint, Remedy};
 use crate::digest::Topic;
-use crate::intake::{Origin, Outcome, ReportId, Reporter};
+use crate::intake::{Branch, Origin, Outcome, ReportId, Reporter};
 use crate::poudriere::index::Stamp;
 use crate::source::FileKey;
-use crate::track::port_news::PortTopic;
+use crate::track::problem::PortState;
 use crate::track::telling::Belief;
 use crate::track::{CauseId, DigestId, FailureId, Id, RecipientId};
 
@@ -63,7 +63,7 @@ macro_rules! hashes {
 
 words!(
     Origin,
-    PortTopic,
+    PortState,
     Outcome,
     Belief,
     AlarmKind,
@@ -105,6 +105,10 @@ column!(
         Some(address) => Reporter::Address(address.into()),
     })
 );
+column!(Branch, |branch| branch.spelling(), |stored| Ok(
+    Branch::from(stored.as_str()?.to_owned())
+));
+
 column!(Address, |address| address.to_string(), |stored| {
     Address::of_recipient(stored.as_str()?).map_err(|_| FromSqlError::InvalidType)
 });

@@ -26,7 +26,8 @@ impl Store {
         failure: FailureId,
         there: &TargetState,
     ) -> Result<Option<StoredReport>> {
-        let condition = "failure = ? AND target = ? AND flavor = ? AND time >= ? AND r.id IN (SELECT report FROM inputs WHERE report = r.id)
+        let condition = "failure = ? AND target = ? AND flavor = ? AND branch IN ('', ?)
+            AND time >= ? AND r.id IN (SELECT report FROM inputs WHERE report = r.id)
                          ORDER BY basis = 'mail', time LIMIT 1";
         Ok(self
             .reports(
@@ -35,6 +36,7 @@ impl Store {
                     failure,
                     &there.target,
                     there.flavor.as_deref().unwrap_or_default(),
+                    &there.branch,
                     there.since,
                 ),
             )?
@@ -42,12 +44,13 @@ impl Store {
     }
 
     pub fn good_builds(&self, port: PortId) -> Result<Vec<GoodBuild>> {
-        let sql = "SELECT target, flavor, time, version, log_url, log_due,
+        let sql = "SELECT target, flavor, branch, time, version, log_url, log_due,
             inputs IS NOT NULL AS has_inputs FROM good_build WHERE port = ?";
         self.rows(sql, [port], |row| {
             Ok(GoodBuild {
                 target: row.get("target")?,
                 flavor: report_row::read_flavor(row)?,
+                named_branch: row.get("branch")?,
                 time: row.get("time")?,
                 version: row.get("version")?,
                 log_url: row.get("log_url")?,
@@ -58,13 +61,15 @@ impl Store {
     }
 
     pub fn good_inputs(&self, port: PortId, build: &GoodBuild) -> Result<Option<BuildInputs>> {
-        let sql = "SELECT inputs FROM good_build WHERE port = ? AND target = ? AND flavor = ?";
+        let sql = "SELECT inputs FROM good_build WHERE port = ? AND target = ? AND flavor = ?
+            AND branch = ?";
         unpacked(self.value(
             sql,
             (
                 port,
                 &build.target,
                 build.flavor.as_deref().unwrap_or_default(),
+                &build.named_branch,
             ),
         )?)
     }
@@ -101,8 +106,8 @@ impl Transaction<'_> {
         inputs: Option<&Packed>,
     ) -> Result<()> {
         self.run(
-            "INSERT INTO good_build (port, target, flavor, time, version, log_url, log_due, inputs)
-            SELECT id, :target, :flavor, :time, :version, :log_url, :log_due, :inputs
+            "INSERT INTO good_build (port, target, flavor, branch, time, version, log_url, log_due, inputs)
+            SELECT id, :target, :flavor, :branch, :time, :version, :log_url, :log_due, :inputs
             FROM port WHERE name = :port AND farm = :farm
             ON CONFLICT DO UPDATE SET time = :time, version = :version, log_url = :log_url,
                 log_due = :log_due, inputs = :inputs
@@ -112,6 +117,7 @@ impl Transaction<'_> {
                 ":port": port,
                 ":target": build.target,
                 ":flavor": build.flavor.as_deref().unwrap_or_default(),
+                ":branch": build.named_branch,
                 ":time": build.time,
                 ":version": build.version,
                 ":log_url": build.log_url,

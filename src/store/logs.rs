@@ -78,6 +78,15 @@ impl Transaction<'_> {
         )
     }
 
+    /// Queues the log of a report that would not get one otherwise, unless it has been asked for.
+    pub fn want_log(&self, report: ReportId) -> Result<()> {
+        self.run(
+            "UPDATE report SET log_due = 0 WHERE id = ? AND log_tries = 0 AND log_due IS NULL
+                 AND log_url IS NOT NULL AND basis = 'mail'",
+            [report],
+        )
+    }
+
     /// Counts a try. Without a time for the `next`, the log leaves the queue.
     pub fn count_log_try(&self, report: ReportId, next: Option<Time>) -> Result<()> {
         self.run(

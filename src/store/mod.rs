@@ -13,6 +13,7 @@ mod good_builds;
 mod jails;
 mod logs;
 mod meta;
+mod migrate;
 mod missing;
 mod mutes;
 mod notes;
@@ -34,13 +35,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use rusqlite::functions::FunctionFlags;
+
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
-use crate::base::secrets::mask;
 use crate::system::{fault, files};
-use columns::Json;
+use migrate::MIGRATIONS;
 
 pub use alarms::{Alarm, AlarmKind};
 
@@ -55,13 +55,6 @@ pub use reports::{BuildTime, Tracking};
 pub use sources::SourceId;
 pub use tree::{FixQuestion, TreeReading};
 
-/// Each takes the state from the version of its index to the next. Released ones never change.
-const MIGRATIONS: [&str; 4] = [
-    include_str!("schema-1.sql"),
-    include_str!("schema-2.sql"),
-    include_str!("schema-3.sql"),
-    include_str!("schema-4.sql"),
-];
 /// "FODG"
 const APPLICATION_ID: i32 = 0x464f_4447;
 const STATE_FILE: &str = "state.sqlite";
@@ -294,30 +287,8 @@ impl Store {
         if from == MIGRATIONS.len() {
             return Ok(());
         }
-        self.db
-            .create_scalar_function("masked", 1, FunctionFlags::SQLITE_UTF8, |call| {
-                Ok(call
-                    .get::<Option<String>>(0)?
-                    .map(|text| mask(&text).into_owned()))
-            })?;
-        self.db.create_scalar_function(
-            "masked_excerpt",
-            1,
-            FunctionFlags::SQLITE_UTF8,
-            |call| {
-                let Json::<Vec<(u64, String)>>(rows) = call.get(0)?;
-                let text = Vec::from_iter(rows.iter().map(|(_, row)| row.as_str())).join("\n");
-                let masked = mask(&text);
-                let masked = rows.iter().zip(masked.split('\n'));
-                Ok(Json(Vec::from_iter(
-                    masked.map(|((number, _), row)| (*number, row.to_owned())),
-                )))
-            },
-        )?;
         self.write(|transaction| {
-            for script in MIGRATIONS.iter().skip(from) {
-                transaction.db.execute_batch(script)?;
-            }
+            migrate::run_scripts(&transaction.db, from)?;
             transaction
                 .db
                 .pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;

@@ -114,7 +114,8 @@ impl Store {
         found.pop().context("a queued digest is missing")
     }
 
-    /// When the recipient's digests between the two times were made, oldest first.
+    /// When the recipient's digests between the two times were made, oldest first. The parts of one
+    /// digest count once.
     pub fn digests_between(
         &self,
         recipient: RecipientId,
@@ -122,7 +123,7 @@ impl Store {
         to: Time,
     ) -> Result<Vec<Time>> {
         self.values(
-            "SELECT created FROM outbox
+            "SELECT DISTINCT created FROM outbox
              WHERE recipient = :recipient AND created > :from AND created <= :to ORDER BY created",
             named_params! { ":recipient": recipient, ":from": from, ":to": to },
         )

@@ -1,13 +1,16 @@
 //! Recipients, their schedules, and the reports that wait for their next digests.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use rusqlite::named_params;
 
-use super::columns::Lines;
+use super::columns::{Json, Lines};
 use super::{Store, Transaction};
 use crate::base::address::Address;
 use crate::base::time::Time;
 use crate::intake::{Origin, ReportId, WatchKey};
+use crate::track::problem::ProblemId;
 use crate::track::{DigestId, FailureId, RecipientId};
 
 #[derive(Clone, Debug)]
@@ -19,6 +22,8 @@ pub struct Recipient {
     pub last_digest: Option<Time>,
     /// How many mails came since then about reports that they had been told from build data.
     pub late_mails: u32,
+    /// The problems whose news their last digest had no room for.
+    pub left_over: BTreeSet<ProblemId>,
 }
 
 /// A report that no digest to its recipient has covered.
@@ -60,6 +65,7 @@ impl Store {
                 created: row.get("created")?,
                 last_digest: row.get("last_digest")?,
                 late_mails: row.get("late_mails")?,
+                left_over: row.get::<_, Json<_>>("left_over")?.0,
             })
         })
     }
@@ -127,11 +133,15 @@ impl Transaction<'_> {
             .context("a recipient that was just stored is missing")
     }
 
-    pub fn set_last_digest(&self, recipient: RecipientId, now: Time) -> Result<()> {
-        self.run(
-            "UPDATE recipient SET last_digest = ?, late_mails = 0 WHERE id = ?",
-            (now, recipient),
-        )
+    pub fn set_last_digest(
+        &self,
+        recipient: RecipientId,
+        now: Time,
+        left_over: &BTreeSet<ProblemId>,
+    ) -> Result<()> {
+        let sql =
+            "UPDATE recipient SET last_digest = ?, late_mails = 0, left_over = ? WHERE id = ?";
+        self.run(sql, (now, Json(left_over), recipient))
     }
 
     pub fn set_last_due(&self, recipient: RecipientId, schedule: &str, now: Time) -> Result<()> {

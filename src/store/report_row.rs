@@ -91,6 +91,7 @@ fn read_report(row: &Row) -> rusqlite::Result<Report> {
         farm: row.get(column(row, "farm")?)?,
         port: row.get(column(row, "port_name")?)?,
         flavor: read_flavor(row)?,
+        named_branch: row.get(column(row, "branch")?)?,
         target: row.get(column(row, "target")?)?,
         build: row.get(column(row, "build")?)?,
         content_hash: None,

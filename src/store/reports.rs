@@ -9,7 +9,7 @@ use super::columns::{Lines, PortId};
 use super::report_row::{self, CHANGING, CHANGING_VALUES};
 use super::{Store, Transaction};
 use crate::base::time::Time;
-use crate::intake::{Outcome, Report, ReportId};
+use crate::intake::{Branch, Outcome, Report, ReportId};
 use crate::poudriere::names::flavor_in_prefix;
 use crate::track::{Blocked, DiagnosedReport, FailureId, StoredReport, TargetKey};
 
@@ -91,23 +91,27 @@ impl Store {
 
     /// The newest report of this one's port, target and flavor.
     pub fn newest_beside(&self, report: &Report) -> Result<Option<StoredReport>> {
-        self.newest_on(
-            &report.farm,
-            &report.port,
-            (&report.target, report.flavor.as_deref()),
-        )
+        self.newest_on(&report.farm, &report.port, TargetKey::of(report))
     }
 
     pub fn newest_on(
         &self,
         farm: &str,
         port: &str,
-        (target, flavor): TargetKey,
+        TargetKey {
+            target,
+            flavor,
+            branch,
+        }: TargetKey,
     ) -> Result<Option<StoredReport>> {
         let condition =
-            "p.name = ? AND p.farm = ? AND target = ? AND flavor = ? ORDER BY time DESC LIMIT 1";
+            "p.name = ? AND p.farm = ? AND target = ? AND flavor = ? AND branch IN ('', ?)
+             ORDER BY time DESC LIMIT 1";
         Ok(self
-            .reports(condition, (port, farm, target, flavor.unwrap_or_default()))?
+            .reports(
+                condition,
+                (port, farm, target, flavor.unwrap_or_default(), branch),
+            )?
             .pop())
     }
 
@@ -180,7 +184,7 @@ impl Store {
     }
 
     /// The `limit` named builds before and the `limit` after a report's date, on its target and
-    /// flavor, that lie within `reach` of it.
+    /// branch, that lie within `reach` of it.
     pub fn builds_around(
         &self,
         report: &Report,
@@ -193,14 +197,14 @@ impl Store {
         for (from, to, order) in [before, after] {
             let sql = format!(
                 "{BUILD_TIMES} AND name = :port AND farm = :farm AND target = :target
-                     AND flavor = :flavor AND time BETWEEN :from AND :to
+                     AND branch = :branch AND time BETWEEN :from AND :to
                  ORDER BY time {order} LIMIT :limit"
             );
             let params = named_params! {
                 ":port": report.port,
                 ":farm": report.farm,
                 ":target": report.target,
-                ":flavor": report.flavor.as_deref().unwrap_or_default(),
+                ":branch": report.named_branch,
                 ":from": from,
                 ":to": to,
                 ":limit": limit,
@@ -208,6 +212,20 @@ impl Store {
             builds.extend(self.rows(&sql, params, read_build_time)?);
         }
         Ok(builds)
+    }
+
+    /// The failed build of the same package on the same target that came last before this one.
+    pub fn failure_before(&self, stored: &StoredReport) -> Result<Option<StoredReport>> {
+        let condition =
+            "r.port = (SELECT port FROM report WHERE id = ?) AND target = ? AND package = ?
+            AND time < ? AND outcome = 'failed' ORDER BY time DESC LIMIT 1";
+        let report = &stored.report;
+        Ok(self
+            .reports(
+                condition,
+                (stored.id, &report.target, &report.package, report.time()),
+            )?
+            .pop())
     }
 
     /// The newest of the port's reports that is not newer than this one.
@@ -218,25 +236,29 @@ impl Store {
             .pop())
     }
 
-    /// The maintainers in the newest failed report of this one's port, on its target if there is
-    /// one there.
-    pub fn known_maintainers(&self, report: &Report) -> Result<Option<Vec<String>>> {
+    /// The maintainers in the newest failed report of a port, on this target if it has one there.
+    pub fn known_maintainers(
+        &self,
+        farm: &str,
+        port: &str,
+        target: &str,
+    ) -> Result<Option<Vec<String>>> {
         let found = self.value::<Lines>(
             "SELECT maintainers FROM port_target
              WHERE port = (SELECT id FROM port WHERE name = :port AND farm = :farm)
                  AND maintainers != ''
              ORDER BY target = :target DESC, time DESC LIMIT 1",
-            named_params! { ":port": report.port, ":farm": report.farm, ":target": report.target },
+            named_params! { ":port": port, ":farm": farm, ":target": target },
         )?;
         Ok(found.map(|lines| lines.0))
     }
 
-    /// Each farm and flavor in which a port of this name was built for this target.
-    pub fn places_of(&self, port: &str, target: &str) -> Result<Vec<(String, Option<String>)>> {
-        let sql = "SELECT DISTINCT farm, flavor FROM port p JOIN port_target s ON s.port = p.id
-                   WHERE name = ? AND target = ?";
+    /// Each farm and named branch on which a port of this name was built for this target.
+    pub fn places_of(&self, port: &str, target: &str) -> Result<Vec<(String, Branch)>> {
+        let sql = "SELECT DISTINCT farm, branch FROM port p JOIN report r ON r.port = p.id
+                   WHERE name = ? AND target = ? ORDER BY farm";
         self.rows(sql, (port, target), |row| {
-            Ok((row.get("farm")?, report_row::read_flavor(row)?))
+            Ok((row.get("farm")?, row.get("branch")?))
         })
     }
 
@@ -248,9 +270,11 @@ impl Store {
         )
     }
 
-    /// The names of all ports that have been reported, each once.
-    pub fn port_names(&self) -> Result<Vec<String>> {
-        self.values("SELECT DISTINCT name FROM port ORDER BY name", [])
+    /// The names of the reported ports that are `last`, or a category and `last`, in any letter case.
+    pub fn port_names_ending(&self, last: &str) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT name FROM port
+            WHERE substr('/' || name, -1 - length(?1)) = '/' || ?1 COLLATE NOCASE";
+        self.values(sql, [last])
     }
 
     /// The ports of this name on all farms, whatever its letter case.
@@ -277,10 +301,10 @@ impl Transaction<'_> {
             named_params! { ":farm": report.farm, ":port": report.port, ":watched": watched },
         )?;
         let sql = format!(
-            "INSERT INTO report ({CHANGING}, port, identity, target, build, package, version,
+            "INSERT INTO report ({CHANGING}, port, identity, target, branch, build, package, version,
                  outcome, system, repeats, received, sent_phase, log_url, watched, log_due)
              VALUES ({CHANGING_VALUES}, (SELECT id FROM port WHERE name = :port AND farm = :farm),
-                 :identity, :target, :build, :package, :version, :outcome, :system, :repeats,
+                 :identity, :target, :branch, :build, :package, :version, :outcome, :system, :repeats,
                  :received, :sent_phase, :log_url, :watched, :log_due)"
         );
         let fixed = named_params! {
@@ -288,6 +312,7 @@ impl Transaction<'_> {
             ":farm": report.farm,
             ":identity": report.identity().cast_signed(),
             ":target": report.target,
+            ":branch": report.named_branch,
             ":build": report.build,
             ":package": report.package,
             ":version": report.version,

@@ -41,3 +41,59 @@ ALTER TABLE port ADD COLUMN flavors TEXT NOT NULL DEFAULT '';
 
 -- The good builds whose fixing commits git has yet to name, each with the question as JSON.
 CREATE TABLE git_question (report INTEGER PRIMARY KEY, is_asked INTEGER NOT NULL, question TEXT NOT NULL);
+
+-- A report's branch or trial, as intake/branch.rs spells it. Other farms than poudriere's had it as
+-- their flavor.
+ALTER TABLE report ADD COLUMN branch TEXT NOT NULL DEFAULT '';
+UPDATE report SET branch = flavor, flavor = '' WHERE system != 'poudriere';
+CREATE TEMP VIEW told_branch AS
+SELECT t.failure, t.recipient, CASE
+        WHEN NOT standing ->> 'poudriere' THEN coalesce(value ->> 'flavor', '')
+        WHEN standing ->> 'farm' LIKE '%-exp' THEN 'exp-run'
+        WHEN value ->> 'target' LIKE '%-quarterly%' THEN 'quarterly'
+        ELSE 'latest' END AS branch,
+    max(value ->> 'end' IS NULL OR waiting_end.report IS NOT NULL) AS is_failing,
+    min(waiting_start.report IS NOT NULL) AS is_untold
+FROM telling t JOIN failure f ON f.id = t.failure, json_each(standing, '$.spots')
+LEFT JOIN mark waiting_start ON waiting_start.report = value ->> 'first'
+    AND waiting_start.recipient = t.recipient AND waiting_start.mark = 'waiting'
+LEFT JOIN mark waiting_end ON waiting_end.report = value ->> '$.end.report'
+    AND waiting_end.recipient = t.recipient AND waiting_end.mark = 'waiting'
+GROUP BY 1, 2, 3;
+
+-- JSON of what a recipient knows of a failure on each branch. track/telling.rs has the facts.
+ALTER TABLE telling ADD COLUMN facts TEXT NOT NULL DEFAULT '[]';
+UPDATE telling SET facts = known.facts FROM (
+    SELECT failure, recipient,
+        json_group_array(json_object(iif(is_failing, 'FailsOn', 'FixedOn'), branch)) AS facts
+    FROM told_branch WHERE NOT (is_untold AND branch = 'quarterly') GROUP BY 1, 2
+) AS known WHERE (known.failure, known.recipient) = (telling.failure, telling.recipient);
+DROP VIEW told_branch;
+UPDATE port_telling SET facts = typed_facts(kind, facts);
+UPDATE port_telling SET kind = 'blocked' WHERE kind = 'skipped';
+
+ALTER TABLE good_build RENAME TO old_good_build;
+CREATE TABLE good_build (
+    port INTEGER NOT NULL,
+    target TEXT NOT NULL,
+    flavor TEXT NOT NULL,
+    -- empty for a poudriere jail, whose name says it
+    branch TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    version TEXT,
+    log_url TEXT,
+    -- when its log may be asked for; NULL if that is of no use
+    log_due INTEGER,
+    -- zstd JSON
+    inputs BLOB,
+    PRIMARY KEY (port, target, flavor, branch)
+);
+INSERT INTO good_build
+SELECT port, target, iif(is_branch, '', flavor), iif(is_branch, flavor, ''), time, version, log_url,
+    log_due, inputs
+FROM (SELECT *, EXISTS (SELECT 1 FROM report r WHERE r.port = g.port AND r.branch = g.flavor) AS is_branch
+      FROM old_good_build g);
+DROP TABLE old_good_build;
+
+-- JSON of the failures for which a recipient's last digest had no room.
+ALTER TABLE recipient ADD COLUMN left_over TEXT NOT NULL DEFAULT '[]';

@@ -1,11 +1,14 @@
 //! What each recipient has been told and shown.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use rusqlite::named_params;
 
-use super::columns::{Fingerprints, Lines};
+use super::columns::{Fingerprints, Json, Lines};
 use super::{PortId, Store, Transaction};
 use crate::base::time::Time;
+use crate::track::problem::ProblemId;
 use crate::track::telling::{Shown, Telling};
 use crate::track::{FailureId, RecipientId};
 
@@ -22,6 +25,7 @@ impl Store {
                 skipped: row.get("skipped")?,
                 revisions: row.get::<_, Lines>("revisions")?.0,
                 knows_of_merge: row.get("knows_of_merge")?,
+                facts: row.get::<_, Json<_>>("facts")?.0,
                 shown: Vec::new(),
             })
         })?;
@@ -37,6 +41,29 @@ impl Store {
             })
         })?;
         Ok(Some(Telling { shown, ..telling }))
+    }
+
+    /// What a recipient has been told of the ports that are blocked, marked or expiring.
+    pub fn port_tellings(&self, recipient: RecipientId) -> Result<HashMap<ProblemId, Telling>> {
+        let rows = self.rows(
+            "SELECT * FROM port_telling WHERE recipient = ?",
+            [recipient],
+            |row| {
+                let id = ProblemId::Port {
+                    farm: row.get("farm")?,
+                    port: row.get("port")?,
+                    state: row.get("kind")?,
+                };
+                Ok((
+                    id,
+                    Telling {
+                        facts: row.get::<_, Json<_>>("facts")?.0,
+                        ..Telling::default()
+                    },
+                ))
+            },
+        )?;
+        Ok(rows.into_iter().collect())
     }
 
     /// Everyone's telling of a failure.
@@ -62,6 +89,29 @@ impl Store {
 }
 
 impl Transaction<'_> {
+    /// Stores what a recipient has been told of a problem of any kind, or with `None` forgets that of
+    /// a port. A failure's telling lasts as long as the failure.
+    pub fn set_telling(
+        &self,
+        problem: &ProblemId,
+        recipient: RecipientId,
+        telling: Option<&Telling>,
+    ) -> Result<()> {
+        match (problem, telling) {
+            (ProblemId::Failure(failure), Some(telling)) => self.save_telling(*failure, recipient, telling),
+            (ProblemId::Failure(_), None) => Ok(()),
+            (ProblemId::Port { farm, port, state }, Some(telling)) => self.run(
+                "INSERT OR REPLACE INTO port_telling (recipient, farm, port, kind, facts)
+                 VALUES (?, ?, ?, ?, ?)",
+                (recipient, farm, port, state, Json(&telling.facts)),
+            ),
+            (ProblemId::Port { farm, port, state }, None) => self.run(
+                "DELETE FROM port_telling WHERE recipient = ? AND farm = ? AND port = ? AND kind = ?",
+                (recipient, farm, port, state),
+            ),
+        }
+    }
+
     pub fn save_telling(
         &self,
         failure: FailureId,
@@ -74,11 +124,13 @@ impl Transaction<'_> {
         }
         self.run(
             "INSERT OR REPLACE INTO telling
-                 (failure, recipient, belief, as_of, digest, headline, named, skipped, revisions, knows_of_merge)
+                 (failure, recipient, belief, as_of, digest, headline, named, skipped, revisions,
+                  knows_of_merge, facts)
              VALUES  (:failure, :recipient, :belief, :as_of, :digest, :headline, :named, :skipped,
-                  :revisions, :knows_of_merge)",
+                  :revisions, :knows_of_merge, :facts)",
             named_params! {
                 ":knows_of_merge": telling.knows_of_merge,
+                ":facts": Json(&telling.facts),
                 ":failure": failure,
                 ":recipient": recipient,
                 ":belief": telling.belief,

@@ -54,6 +54,17 @@ impl Store {
             .cloned())
     }
 
+    /// The ports in the tree that have this name after their category, in any letter case.
+    pub fn tree_ports_ending(&self, last: &str) -> Result<Vec<(String, TreePort)>> {
+        let sql = "SELECT name FROM tree_entry
+            WHERE substr(name, -1 - length(?1)) = '/' || ?1 COLLATE NOCASE";
+        let mut ports = Vec::new();
+        for origin in self.values::<String>(sql, [last])? {
+            ports.extend(self.tree_port(&origin)?.map(|port| (origin, port)));
+        }
+        Ok(ports)
+    }
+
     pub fn tree_entries(&self) -> Result<TreeEntries> {
         let read = |row: &rusqlite::Row| Ok((row.get("name")?, row.get::<_, Json<_>>("entry")?.0));
         Ok(self

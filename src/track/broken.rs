@@ -8,10 +8,11 @@ use super::{Failure, GoodBuild, PortRecord, TargetState};
 use crate::base::sanitize::is_plain_word;
 use crate::base::time::DAY;
 use crate::diagnose::{Category, Remedy};
+use crate::intake::Branch;
 use crate::poudriere::marks::{
     broken_everywhere_line, broken_line, only_flavor_condition, only_port_condition,
 };
-use crate::poudriere::target::{Branch, Target};
+use crate::poudriere::target::Target;
 
 /// What can be marked on one branch of the ports tree.
 #[derive(Debug, Default)]
@@ -46,20 +47,24 @@ pub fn offers(
     reason: &str,
 ) -> BTreeMap<Branch, Offer> {
     let mut offers: BTreeMap<_, Offer> = BTreeMap::new();
-    let is_own = !failure.is_flaky() && !failure.blames_builder() && !failure.was_killed();
+    let is_own = !failure.is_flaky()
+        && !failure.blames_builder()
+        && !failure.was_killed()
+        && failure.trial().is_none();
     if !failure.poudriere || !is_own || !is_plain_word(&failure.port) {
         return offers;
     }
     let building = building(failure, record);
+    let branch_of = |target: &str| Branch::of_jail(&failure.farm, target);
     let is_distfile =
         failure.remedy == Some(Remedy::Mirrors) || failure.category == Some(Category::Checksum);
     let mut by_guard: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for on_target in failure.failing().filter(|on_target| !on_target.is_flaky()) {
-        let branch = Branch::of(&on_target.target);
-        let offer = offers.entry(branch).or_default();
+        let branch = branch_of(&on_target.target);
+        let offer = offers.entry(branch.clone()).or_default();
         // A port may have a distfile of its own for each architecture, and then some still build.
         let builds_since =
-            |good: &&GoodBuild| Branch::of(&good.target) == branch && good.time >= on_target.since;
+            |good: &&GoodBuild| branch_of(&good.target) == branch && good.time >= on_target.since;
         if is_distfile && !building.iter().any(builds_since) {
             by_guard
                 .entry((branch, None))
@@ -73,7 +78,7 @@ pub fn offers(
             .iter()
             .filter(|good| would_cover(on_target, &good.target))
             .filter(|good| flavor.is_none() || good.flavor == on_target.flavor)
-            .map(|good| Branch::of(&good.target))
+            .map(|good| branch_of(&good.target))
             .collect();
         let target = Target::parse(&on_target.target);
         let platform = on_target.os_major.or(target.major).zip(target.ports_arch());
@@ -90,7 +95,7 @@ pub fn offers(
         offer.basis.insert(on_target.target.clone());
     }
     for ((branch, flavor), lines) in by_guard {
-        let offer = offers.entry(branch).or_default();
+        let offer = offers.entry(branch.clone()).or_default();
         let only_port = relatives
             .has_slaves
             .then(|| only_port_condition(&failure.port));
@@ -123,7 +128,7 @@ fn flavor_to_guard<'a>(
     let fails_too = |flavor: &String| {
         failure
             .failing()
-            .any(|other| other.key() == (&*on_target.target, Some(&**flavor)))
+            .any(|other| other.target == on_target.target && other.flavor.as_ref() == Some(flavor))
     };
     let built = building
         .iter()
@@ -216,12 +221,12 @@ mod tests {
             remedy: Some(Remedy::Mirrors),
             ..failure(&["144i386-default", "151arm64-default"])
         };
-        assert_eq!(offered(&dead, &[]), ["Main BROKEN=\t\tx"]);
+        assert_eq!(offered(&dead, &[]), ["Latest BROKEN=\t\tx"]);
         assert_eq!(
             offered(&dead, &["151amd64-default"]),
             [
-                "Main BROKEN_FreeBSD_14_i386",
-                "Main BROKEN_FreeBSD_15_aarch64"
+                "Latest BROKEN_FreeBSD_14_i386",
+                "Latest BROKEN_FreeBSD_15_aarch64"
             ]
         );
     }
@@ -234,7 +239,7 @@ mod tests {
                 &["main-amd64-default", "151arm64-default"]
             ),
             [
-                "Main BROKEN_FreeBSD_16_aarch64",
+                "Latest BROKEN_FreeBSD_16_aarch64",
                 "Quarterly BROKEN_FreeBSD_14_i386"
             ]
         );
@@ -244,8 +249,8 @@ mod tests {
                 &["151amd64-default", "main-amd64-default"]
             ),
             [
-                "Main BROKEN_FreeBSD_13_amd64",
-                "Main BROKEN_FreeBSD_14_amd64"
+                "Latest BROKEN_FreeBSD_13_amd64",
+                "Latest BROKEN_FreeBSD_14_amd64"
             ]
         );
     }
@@ -286,7 +291,7 @@ mod tests {
                 has_slaves,
                 flavors,
             };
-            offers(&failure, &PortRecord::default(), &relatives, "x...")[&Branch::Main]
+            offers(&failure, &PortRecord::default(), &relatives, "x...")[&Branch::Latest]
                 .lines
                 .join("\n")
         };

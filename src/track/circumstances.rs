@@ -112,9 +112,12 @@ impl Circumstances {
                 return true;
             };
             on_target.successor.clone_from(successor);
-            let last = successor
-                .as_ref()
-                .and_then(|successor| last_on((successor, on_target.flavor.as_deref())));
+            let last = successor.as_ref().and_then(|successor| {
+                last_on(TargetKey {
+                    target: successor,
+                    ..on_target.key()
+                })
+            });
             match last {
                 Some(last) if last.failure == Some(id) => false,
                 Some(last) => {

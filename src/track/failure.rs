@@ -12,9 +12,8 @@ use super::stored::TargetKey;
 use super::{Blocked, CauseId, FailureId, StoredReport};
 use crate::base::time::{Time, days};
 use crate::diagnose::{Category, Family, Fingerprint, Remedy};
-use crate::intake::{Outcome, ReportId, WatchKey};
+use crate::intake::{Branch, Outcome, ReportId, WatchKey};
 use crate::poudriere::names::differ_only_in_revision;
-use crate::poudriere::target::Target;
 
 /// The cluster's slowest builds take about 11 days, so this is two missed rounds.
 pub const UNSEEN_AFTER: Duration = days(21);
@@ -35,7 +34,7 @@ pub struct Failure {
     pub former_maintainers: Vec<String>,
     /// The port is built with the FreeBSD ports framework.
     pub poudriere: bool,
-    /// Its sender reports every failed build.
+    /// Silence about it means something: its sender reports every failed build, or it is a trial's.
     pub repeats: bool,
     /// The report whose excerpt and log are shown. The fields up to `remedy` are from it.
     pub lead: ReportId,
@@ -83,6 +82,7 @@ pub struct Failure {
 pub struct TargetState {
     pub target: String,
     pub flavor: Option<String>,
+    pub branch: Branch,
     pub first: ReportId,
     pub last: ReportId,
     /// When the first report's build began.
@@ -134,7 +134,11 @@ impl TargetState {
         self.returns >= FLAKY_AFTER
     }
     pub fn key(&self) -> TargetKey<'_> {
-        (&self.target, self.flavor.as_deref())
+        TargetKey {
+            target: &self.target,
+            flavor: self.flavor.as_deref(),
+            branch: &self.branch,
+        }
     }
 
     /// Ends the failure here by a report that is not its own.
@@ -153,7 +157,7 @@ impl TargetState {
     }
 
     pub fn is_quarterly(&self) -> bool {
-        Target::parse(&self.target).quarterly
+        self.branch == Branch::Quarterly
     }
 
     /// Returns whether the port built here in a version that is new in more than its PORTREVISION.
@@ -299,19 +303,37 @@ impl Failure {
         names.into_iter().collect()
     }
 
-    /// Names a target by its target, and by its flavor too if the failure has several.
+    /// The target's name, followed by its flavor or its branch if that alone would be ambiguous.
     pub fn name_of(&self, on_target: &TargetState) -> String {
-        match &on_target.flavor {
-            Some(flavor)
-                if self
-                    .by_target
-                    .iter()
-                    .any(|other| other.flavor != on_target.flavor) =>
-            {
-                format!("{} ({flavor})", on_target.target)
-            }
-            _ => on_target.target.clone(),
+        let has_other_flavor = self
+            .by_target
+            .iter()
+            .any(|other| other.flavor != on_target.flavor);
+        let has_other_branch = !self.poudriere
+            && self
+                .by_target
+                .iter()
+                .any(|other| other.branch != on_target.branch);
+        let branch = has_other_branch.then(|| on_target.branch.full_name());
+        match on_target
+            .flavor
+            .clone()
+            .filter(|_| has_other_flavor)
+            .or(branch)
+        {
+            Some(variant) => format!("{} ({variant})", on_target.target),
+            None => on_target.target.clone(),
         }
+    }
+
+    /// The branches on which it still fails.
+    pub fn branches(&self) -> BTreeSet<&Branch> {
+        self.failing().map(|on_target| &on_target.branch).collect()
+    }
+
+    /// The pull request or exp-run whose failure it is, if it is not a branch's.
+    pub fn trial(&self) -> Option<&Branch> {
+        Some(&self.by_target.first()?.branch).filter(|branch| branch.is_trial())
     }
 
     /// The names of the targets where it still fails, sorted.

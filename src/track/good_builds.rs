@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{Failure, TargetState};
+use super::{Failure, TargetKey, TargetState};
 use crate::base::time::Time;
-use crate::intake::Report;
+use crate::intake::{Branch, Report};
 use crate::poudriere::names::is_later_flavor;
 use crate::poudriere::target::Target;
 
@@ -13,6 +13,7 @@ use crate::poudriere::target::Target;
 pub struct GoodBuild {
     pub target: String,
     pub flavor: Option<String>,
+    pub named_branch: Branch,
     pub time: Time,
     pub version: Option<String>,
     pub log_url: Option<String>,
@@ -26,6 +27,7 @@ impl GoodBuild {
         GoodBuild {
             target: report.target.clone(),
             flavor: report.flavor.clone(),
+            named_branch: report.named_branch.clone(),
             time: report.time(),
             version: report.version.clone(),
             log_url: report.log_url.clone(),
@@ -52,6 +54,7 @@ impl PortRecord {
         let fails_on = |target: &str| {
             failures
                 .iter()
+                .filter(|failure| failure.trial().is_none())
                 .flat_map(Failure::failing)
                 .any(|on_target| on_target.target == target)
         };
@@ -74,24 +77,35 @@ impl PortRecord {
 
     /// The good build before one that failed at this time. Where there is none of the same flavor,
     /// one serves that this flavor has taken the place of, as `py311` for `py312`.
-    fn last_before(&self, target: &str, flavor: &Option<String>, time: Time) -> Option<&GoodBuild> {
+    fn last_before(&self, key: TargetKey, time: Time) -> Option<&GoodBuild> {
+        let TargetKey {
+            target,
+            flavor,
+            branch,
+        } = key;
         let earlier = self
             .before_failing
             .iter()
             .filter(|build| build.target == target && build.time <= time)
             .filter(|build| {
-                let flavors = flavor.as_ref().zip(build.flavor.as_ref());
+                let flavors = flavor.zip(build.flavor.as_deref());
                 flavors.is_none_or(|(own, built)| own == built || is_later_flavor(own, built))
             });
-        earlier.max_by_key(|build| (build.flavor == *flavor, build.time))
+        earlier.max_by_key(|build| {
+            (
+                build.named_branch == *branch,
+                build.flavor.as_deref() == flavor,
+                build.time,
+            )
+        })
     }
 
     pub fn last_good(&self, failed: &Report) -> Option<&GoodBuild> {
-        self.last_before(&failed.target, &failed.flavor, failed.time())
+        self.last_before(TargetKey::of(failed), failed.time())
     }
 
     pub fn last_good_on(&self, on_target: &TargetState) -> Option<&GoodBuild> {
-        self.last_before(&on_target.target, &on_target.flavor, on_target.time)
+        self.last_before(on_target.key(), on_target.time)
     }
 
     /// The builds to compare a failed one with, the best first: the last good one on its own
@@ -105,7 +119,7 @@ impl PortRecord {
             .collect();
         others.sort_by_key(|build| {
             Reverse((
-                build.flavor == failed.flavor,
+                (&build.flavor, &build.named_branch) == (&failed.flavor, &failed.named_branch),
                 own.likeness(&Target::parse(&build.target)),
                 build.time,
             ))

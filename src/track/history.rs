@@ -8,9 +8,8 @@ use super::{Before, Failure, FailureId, PortChange, State, StoredReport, TargetK
 use crate::base::time::{Time, days};
 use crate::diagnose::Category;
 use crate::intake::habits::Framework;
-use crate::intake::{Outcome, ReportId};
+use crate::intake::{Branch, Outcome, ReportId};
 use crate::poudriere::names::{differ_only_in_revision, revision};
-use crate::poudriere::target::Target;
 
 /// A port that has built for this long is no longer flaky.
 const STEADY_AFTER: Duration = days(60);
@@ -225,7 +224,7 @@ impl<'a> FailureBuilder<'a> {
 
         self.failure.own_fault |= history.builder_faults >= NO_ACCIDENT;
         self.failure.poudriere |= stored.report.sender.framework == Framework::Ports;
-        self.failure.repeats = stored.report.sender.repeats;
+        self.failure.repeats = stored.report.sender.repeats || stored.report.branch().is_trial();
         match self.target_index(stored) {
             Some(index) => {
                 let old = std::mem::replace(&mut self.failure.by_target[index], on_target);
@@ -305,7 +304,7 @@ impl<'a> FailureBuilder<'a> {
                                 && revision(own) < revision(failed))
                     })
             };
-            if Target::parse(&report.target).quarterly
+            if *report.branch() == Branch::Quarterly
                 && !old.by_target.iter().any(TargetState::is_quarterly)
             {
                 failure.fixed_before = old.by_target.iter().filter(has_version).cloned().collect();
@@ -333,6 +332,7 @@ impl<'a> FailureBuilder<'a> {
         let mut on_target = TargetState {
             target: report.target.clone(),
             flavor: report.flavor.clone(),
+            branch: report.branch().clone(),
             first: old.map_or(stored.id, |old| old.first),
             last: stored.id,
             since: old.map_or(report.time(), |old| old.since),

@@ -25,7 +25,7 @@ const fn inverse(odd: u32) -> u32 {
 pub struct RecipientId(pub i64);
 
 /// A digest's number in the outbox, as `status` shows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DigestId(pub i64);
 
 #[derive(

@@ -1,10 +1,10 @@
-//! Reports in, failures out; and what of a failure is news to a recipient. Pure.
+//! Reports and build data in, problems out; and what of a problem is news to a recipient. Pure.
 //!
 //! A port's failures are always worked out from all of its reports in the order of their
 //! builds, so the order in which mail arrives cannot matter.
 
 pub mod broken;
-pub mod builds;
+
 pub mod circumstances;
 pub mod copy;
 pub mod development;
@@ -14,11 +14,11 @@ mod good_builds;
 mod group;
 mod history;
 mod id;
-pub mod missing;
+pub mod jail;
 pub mod mute;
 pub mod news;
 pub mod note;
-pub mod port_news;
+pub mod problem;
 mod reporters;
 pub mod retirement;
 pub mod same;

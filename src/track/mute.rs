@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use hmac::{Hmac, Mac};
 use sha2::Sha256;
 
-use super::missing::{JailSurvey, Missing};
+use super::problem::{Gap, Problem, ProblemView};
 use super::target_pattern::TargetPattern;
-use super::{DigestId, Failure, Id, RecipientId};
+use super::{DigestId, Id, RecipientId};
 use crate::base::address::Address;
 use crate::base::globs::Globs;
 use crate::base::time::Time;
@@ -29,10 +29,23 @@ impl Scope {
         ))
     }
 
-    pub fn includes(&self, failure: &Failure) -> bool {
+    /// Returns whether a problem has this id or is of these ports. A blocker stands for the ports that
+    /// are behind it wherever they are skipped.
+    pub fn includes<'a>(&self, problem: impl Into<ProblemView<'a>>) -> bool {
+        let ProblemView {
+            port,
+            failure,
+            gaps,
+        } = problem.into();
         match self {
-            Scope::Id(id) => failure.answers_to(*id),
-            Scope::Ports(_, globs) => globs.matches(&failure.port),
+            Scope::Id(id) => failure.is_some_and(|failure| failure.answers_to(*id)),
+            Scope::Ports(_, globs) => {
+                let is_behind = |gap: &Gap| {
+                    gap.blocker()
+                        .is_some_and(|blocker| globs.matches(&blocker.port))
+                };
+                globs.matches(port) || (!gaps.is_empty() && gaps.iter().all(is_behind))
+            }
         }
     }
 }
@@ -85,88 +98,65 @@ impl Mute {
         }
     }
 
-    /// Returns whether the mute can never cover anything again, given the failures that it is `about`.
-    pub fn is_spent(&self, about: &[Failure], now: Time) -> bool {
-        let holds = |failure: &Failure| {
-            failure.state(now).is_open() && self.covers(failure, self.recipient.as_ref(), now)
-        };
-
-        !self.is_current(now) || (self.until_fixed && !about.iter().any(holds))
+    /// Returns whether the mute can never cover anything again, given all open problems.
+    pub fn is_spent(&self, open: &[Problem], now: Time) -> bool {
+        let holds = |problem| self.covers(problem, self.recipient.as_ref(), now);
+        !self.is_current(now) || (self.until_fixed && !open.iter().any(holds))
     }
     pub fn is_current(&self, now: Time) -> bool {
         self.until.is_none_or(|until| now < until)
     }
 
-    /// Returns whether the failure has been fixed since the mute was made, or is another error of a muted
-    /// port.
-    fn is_later_failure(&self, failure: &Failure) -> bool {
+    /// Returns whether the problem began after the mute was made, or has been fixed since. An expiry is
+    /// never fixed, and so counts as later.
+    fn is_later_problem(&self, problem: ProblemView) -> bool {
+        let Some(failure) = problem.failure else {
+            return problem.gaps.iter().all(|gap| gap.since > self.created);
+        };
         let is_new_error =
             matches!(self.scope, Scope::Ports(..)) && failure.first_arrived > self.newest_report;
         is_new_error || failure.after_fix > Some(self.newest_report)
     }
 
-    fn covers_port(&self, port: &str, now: Time) -> bool {
-        self.is_current(now) && matches!(&self.scope, Scope::Ports(_, globs) if globs.matches(port))
-    }
-
-    /// Returns whether it covers a missing package. A mute of a blocker covers the ports behind it.
-    pub fn covers_package(&self, jail: &JailSurvey, missing: &Missing, now: Time) -> bool {
-        let version = missing.version.as_deref().map(upstream_version);
-        let known = self
-            .versions
-            .as_ref()
-            .and_then(|versions| versions.get(&missing.port));
-        (self.covers_port(&missing.port, now)
-            || jail
-                .blocker_of(missing)
-                .is_some_and(|blocker| self.covers_port(&blocker.port, now)))
-            && self
-                .targets
-                .as_ref()
-                .is_none_or(|targets| targets.matches(&jail.target))
-            && known.is_none_or(|known| {
-                known
-                    .iter()
-                    .any(|known| version == Some(upstream_version(known)))
-            })
-            && (!self.until_fixed || missing.since <= self.created)
-    }
-
-    /// A mute that ends with a fix or a version, or is for some targets only, covers no expiry.
-    pub fn covers_expiry(&self, port: &str, now: Time) -> bool {
-        self.covers_port(port, now)
-            && !self.until_fixed
-            && self.targets.is_none()
-            && self.versions.is_none()
-    }
-
-    /// With no `recipient`, whether it covers the failure for everyone.
-    pub fn covers(&self, failure: &Failure, recipient: Option<&Address>, now: Time) -> bool {
+    /// Returns whether it covers a problem for this recipient, or with `None` for everyone. A mute for
+    /// some targets or versions covers no expiry, which has neither.
+    pub fn covers<'a>(
+        &self,
+        problem: impl Into<ProblemView<'a>>,
+        recipient: Option<&Address>,
+        now: Time,
+    ) -> bool {
+        let problem = problem.into();
         let is_theirs = self.recipient.is_none() || self.recipient.as_ref() == recipient;
         is_theirs
             && self.is_current(now)
-            && self.scope.includes(failure)
+            && self.scope.includes(problem)
             && self
                 .targets
                 .as_ref()
-                .is_none_or(|targets| targets.has_all_of(failure))
-            && !(self.until_fixed && self.is_later_failure(failure))
+                .is_none_or(|targets| targets.has_all_of(problem))
+            && !(self.until_fixed && self.is_later_problem(problem))
             && self
                 .versions
                 .as_ref()
-                .is_none_or(|versions| has_no_new_version(failure, versions))
+                .is_none_or(|versions| has_no_new_version(problem, versions))
     }
 }
 
-/// A port that was not failing when it was muted is muted for the version that it first fails in.
-fn has_no_new_version(failure: &Failure, versions: &Versions) -> bool {
-    let first = failure.first_version.as_slice();
-    let known = versions.get(&failure.port).map_or(first, Vec::as_slice);
-    let mut current = failure
-        .failing()
-        .filter_map(|on_target| on_target.version.as_deref());
+/// A port that had no problem when it was muted is muted for the version in which it first has one.
+fn has_no_new_version(problem: ProblemView, versions: &Versions) -> bool {
+    let first = problem
+        .failure
+        .and_then(|failure| failure.first_version.as_ref());
+    let first = first.or(problem.gaps.first().and_then(|gap| gap.version.as_ref()));
+    let known = versions
+        .get(problem.port)
+        .map_or(Vec::from_iter(first), |known| known.iter().collect());
+    let is_over = problem
+        .failure
+        .is_some_and(|failure| failure.failing().next().is_none());
     // A quarterly branch may report an older version long after the mute.
-    current.all(|version| {
+    let is_known = |version| {
         known
             .iter()
             .any(|known| upstream_version(known) == upstream_version(version))
@@ -174,7 +164,11 @@ fn has_no_new_version(failure: &Failure, versions: &Versions) -> bool {
                 && known
                     .iter()
                     .all(|known| version_order(version) < version_order(known)))
-    })
+    };
+    let mut occurrences = problem.occurrences().peekable();
+    is_over
+        || (occurrences.peek().is_some()
+            && occurrences.filter_map(|there| there.version).all(is_known))
 }
 
 /// What a mute link stands for. Each digest's link is another, and each works once.

@@ -1,7 +1,7 @@
-//! Remarks, such as a bug's number. They are shown with a failure, and change nothing else.
+//! Remarks, such as a bug's number. They are shown with a problem, and change nothing else.
 
-use super::Failure;
 use super::mute::Scope;
+use super::problem::ProblemView;
 
 pub struct Note {
     pub scope: Scope,
@@ -12,11 +12,12 @@ pub struct Note {
 pub struct Notes(pub Vec<Note>);
 
 impl Notes {
-    /// The notes on the failure itself, on its cause or family, and on its port.
-    pub fn on(&self, failure: &Failure) -> Vec<String> {
+    /// The notes on a problem itself, on its cause, family or blocker, and on its port.
+    pub fn on<'a>(&self, problem: impl Into<ProblemView<'a>>) -> Vec<String> {
+        let problem = problem.into();
         self.0
             .iter()
-            .filter(|note| note.scope.includes(failure))
+            .filter(|note| note.scope.includes(problem))
             .map(|note| note.text.clone())
             .collect()
     }

@@ -1,4 +1,5 @@
-//! Keeps apart the reports that must not end or replace one another, because of who sent them.
+//! Keeps apart the reports that must not end or replace one another: those of trials, and
+//! those of different senders.
 //!
 //! A port's reports are split into histories, and each history makes failures of its own. So a mail
 //! from a stranger can add a failure, and can never close or replace somebody else's.
@@ -45,10 +46,24 @@ fn authority(stored: &StoredReport, trusted: Option<&[&Reporter]>) -> Authority 
     }
 }
 
-/// Splits a port's reports, which are in the order of their builds, into histories in that order.
+/// Splits a port's reports, which are in the order of their builds, into histories in that order. Those
+/// of its branches come first. Each trial has its own, so that it never ends or hides a branch's failure.
+pub fn histories(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> {
+    let mut by_trial: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for stored in reports {
+        let trial = Some(stored.report.branch()).filter(|branch| branch.is_trial());
+        by_trial.entry(trial.cloned()).or_default().push(stored);
+    }
+    by_trial
+        .into_values()
+        .flat_map(histories_by_authority)
+        .collect()
+}
+
+/// Splits reports, which are in the order of their builds, into histories in that order.
 /// A success on the builder's authority is in all of them. Mail from an unknown address goes with
 /// that of the first known one.
-pub fn histories(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> {
+fn histories_by_authority(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> {
     let cluster = Reporter::Address(CLUSTER_ADDRESS.into());
     // Anyone can link to a real log, so only the first address that did is taken for the builder's.
     let has_log_and_address = |stored: &&StoredReport| {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::FailureId;
 use crate::base::time::Time;
 use crate::diagnose::{Diagnosis, Fingerprint};
-use crate::intake::{Origin, Report, ReportId};
+use crate::intake::{Branch, Origin, Report, ReportId};
 
 /// A report with the diagnosis of its log, or of as much of that as its mail quotes.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct DiagnosedReport {
 
 impl DiagnosedReport {
     pub fn target_key(&self) -> TargetKey<'_> {
-        (&self.report.target, self.report.flavor.as_deref())
+        TargetKey::of(&self.report)
     }
 }
 
@@ -94,5 +94,21 @@ impl Basis {
     }
 }
 
-/// A target and a flavor. A port fails and is fixed on each of these on its own.
-pub type TargetKey<'a> = (&'a str, Option<&'a str>);
+/// A target, with the flavor and the branch that were built there. A port fails and is fixed on each
+/// of these on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetKey<'a> {
+    pub target: &'a str,
+    pub flavor: Option<&'a str>,
+    pub branch: &'a Branch,
+}
+
+impl TargetKey<'_> {
+    pub fn of(report: &Report) -> TargetKey<'_> {
+        TargetKey {
+            target: &report.target,
+            flavor: report.flavor.as_deref(),
+            branch: report.branch(),
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! Targets as people name them on the command line.
 
-use super::failure::Failure;
+use super::problem::ProblemView;
 use crate::base::globs::Globs;
 use crate::poudriere::target::Target;
 
@@ -36,13 +36,9 @@ impl TargetPattern {
                 .any(|word| word.eq_ignore_ascii_case(&self.text))
     }
 
-    /// Returns whether the failure fails on no other target. Of one that has ended, all targets count.
-    pub fn has_all_of(&self, failure: &Failure) -> bool {
-        let is_open = failure.failing().next().is_some();
-        failure
-            .by_target
-            .iter()
-            .filter(|on_target| on_target.end.is_none() || !is_open)
-            .all(|on_target| self.matches(&on_target.target))
+    /// Returns whether a problem is on some of these targets, and on no other.
+    pub fn has_all_of(&self, problem: ProblemView) -> bool {
+        let mut occurrences = problem.occurrences().peekable();
+        occurrences.peek().is_some() && occurrences.all(|there| self.matches(there.target))
     }
 }

@@ -1,14 +1,21 @@
-//! What a recipient has been told about a failure, and which of its errors they have seen.
+//! What a recipient has been told about a problem, and which of its errors they have seen.
 
-use super::{DigestId, Failure, TargetState};
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::problem::{Gap, Obstacle};
+use super::{DigestId, Ending, Failure, TargetState};
 use crate::base::time::Time;
 use crate::diagnose::Fingerprint;
-use crate::intake::ReportId;
+use crate::intake::{Branch, ReportId};
+use crate::poudriere::marks::without_point_release;
 
 /// What a recipient believes of a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Belief {
+    #[default]
     Failing,
     /// It fails, and that is probably the builder's fault.
     Builder,
@@ -29,8 +36,36 @@ impl Belief {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// One thing that a digest has said of a problem. It is stored as JSON, so variants are never renamed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Fact {
+    FailsOn(Branch),
+    FixedOn(Branch),
+    /// On this branch, the port is skipped behind this blocker.
+    Behind(String, Branch),
+    /// On this branch, the port is ignored for this reason, which names no point release.
+    Marked(String, Branch),
+    Expires(Time),
+    /// The same date, told again shortly before it.
+    LastWarning(Time),
+}
+
+impl Fact {
+    /// What a digest says of a missing package, if it is missing in this way on `branch`.
+    pub fn of_gap(gap: &Gap, branch: &Branch) -> Fact {
+        match &gap.obstacle {
+            Obstacle::Blocker(blocker) => Fact::Behind(blocker.port.clone(), branch.clone()),
+            Obstacle::Mark { reason, .. } => {
+                Fact::Marked(without_point_release(reason), branch.clone())
+            }
+        }
+    }
+}
+
+/// What one recipient has been told of one problem. Only a failure uses more than the `facts`.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Telling {
+    pub facts: BTreeSet<Fact>,
     pub belief: Belief,
     /// The time of the newest build that a digest to them has taken into account.
     pub as_of: Time,
@@ -86,6 +121,59 @@ impl Telling {
         })
     }
 
+    fn knows_of(&self, branch: &Branch) -> bool {
+        [Fact::FailsOn, Fact::FixedOn]
+            .iter()
+            .any(|fact| self.facts.contains(&fact(branch.clone())))
+    }
+
+    /// The branches that a failure has reached since they last heard of it. A flaky failure and a
+    /// fault of the builder reach none.
+    pub fn reached_branches<'a>(&self, failure: &'a Failure) -> BTreeSet<&'a Branch> {
+        let is_steady = !failure.blames_builder() && !failure.is_flaky();
+        let knows_any = self
+            .facts
+            .iter()
+            .any(|fact| matches!(fact, Fact::FailsOn(_) | Fact::FixedOn(_)));
+        let mut branches = failure.branches();
+        branches.retain(|branch| is_steady && knows_any && !self.knows_of(branch));
+        branches
+    }
+
+    /// The branches on which they think that it fails, and where it has built on every target since.
+    pub fn fixed_branches<'a>(&self, failure: &'a Failure) -> BTreeSet<&'a Branch> {
+        let mut branches = BTreeSet::from_iter(failure.by_target.iter().map(|there| &there.branch));
+        branches.retain(|branch| {
+            let targets = || {
+                failure
+                    .by_target
+                    .iter()
+                    .filter(|there| there.branch == **branch)
+            };
+            self.facts.contains(&Fact::FailsOn((*branch).clone()))
+                && targets().all(|there| there.end.is_some_and(|end| end.how == Ending::Built))
+                && !targets().all(TargetState::is_flaky)
+                && !failure.blames_builder()
+        });
+        branches
+    }
+
+    /// Records that they know a failure to fail on some branches, and to be fixed on others.
+    pub fn learn_branches<'a>(
+        &mut self,
+        failing: impl IntoIterator<Item = &'a Branch>,
+        fixed: &[Branch],
+    ) {
+        for branch in failing {
+            self.facts.remove(&Fact::FixedOn(branch.clone()));
+            self.facts.insert(Fact::FailsOn(branch.clone()));
+        }
+        for branch in fixed {
+            self.facts.remove(&Fact::FailsOn(branch.clone()));
+            self.facts.insert(Fact::FixedOn(branch.clone()));
+        }
+    }
+
     /// Records that they know of the versions and commits in which the failure now fails.
     pub fn learn_revisions(&mut self, failure: &Failure) {
         for on_target in failure.failing() {
@@ -126,6 +214,12 @@ impl Telling {
         self.as_of = self.as_of.max(other.as_of);
         self.skipped = self.skipped.max(other.skipped);
         self.knows_of_merge |= other.knows_of_merge;
+        for fact in other.facts {
+            if !matches!(&fact, Fact::FailsOn(branch) | Fact::FixedOn(branch) if self.knows_of(branch))
+            {
+                self.facts.insert(fact);
+            }
+        }
         self.revisions.extend(other.revisions);
         self.revisions.sort();
         self.revisions.dedup();

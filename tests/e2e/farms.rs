@@ -147,7 +147,7 @@ fn nixbot_by_a_pages_link_and_by_a_builds() {
     let text = rig.one_digest();
     assert_says(
         &text,
-        "Fails on aarch64-linux. Jobsets or branches: github/me/tools. The log was gone (404)",
+        "Fails on aarch64-linux. Branch: main of github/me/tools. The log was gone (404)",
     );
     assert_says(&text, "2 reports since");
 

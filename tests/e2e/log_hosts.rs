@@ -300,7 +300,7 @@ fn build_data_shows_a_fix_and_is_asked_for_politely() {
     rig.one_digest();
     assert!(asked().is_empty());
     config("");
-    assert_says(&rig.one_digest(), "BLOCKED misc/one");
+    assert_says(&rig.one_digest(), "Your ports: misc/one");
     assert!(rig.send_now().is_empty());
     // A build that is run again keeps its name.
     finish_build("second", "built");

@@ -70,8 +70,9 @@ fn what_was_missing_before_the_first_run_is_one_list_and_every_output_knows_it()
     let rig = cluster();
     assert_says(&rig.ok("check"), "it sees 4 ports without any mail");
     let text = rig.one_digest();
-    assert_says(&text, "BLOCKED geo/maps, geo/maps-lite (behind dev/lib)");
-    assert_says(&text, "NO LONGER BUILT geo/old");
+    assert_says(&text, "no member named 'Clone'");
+    assert_says(&text, "Your ports: geo/maps, geo/maps-lite");
+    assert_says(&text, "NO LONGER BUILT geo/old (on amd64)");
     assert!(
         !text.contains("geo/wide") && !text.contains("not/mine"),
         "{text}"
@@ -82,11 +83,12 @@ fn what_was_missing_before_the_first_run_is_one_list_and_every_output_knows_it()
         rig.listed("--state blocked"),
         ["geo/maps", "geo/maps-lite", "geo/wide"]
     );
+    assert_eq!(rig.listed("--state marked"), ["geo/old"]);
     assert!(rig.listed("").is_empty());
     assert_says(&rig.run("list").err, "some ports are blocked");
     assert_says(
         &rig.run("list --state blocked --suspect png").err,
-        "has no error of its own",
+        "no error of their own",
     );
     assert_says(&rig.ok("show dev/lib --log"), "no member named 'Clone'");
     assert_says(&rig.ok("show maps"), "no member named 'Clone'");
@@ -222,7 +224,7 @@ fn fix_in_git(rig: &Rig, prepare: impl FnOnce(&dyn Fn(&str) -> String)) -> Strin
         &format!("host/data/{JAIL}/b2/logs/a-1.0.log"),
         with_tree(Fallout::new("www/a", "").good_log(), &good),
     );
-    assert!(rig.send_now().is_empty());
+    assert_says(&rig.one_digest(), "FIXED www/a on latest");
     fail("151amd64-quarterly");
     assert_says(&rig.one_digest(), "NEEDS MERGE www/a is fixed on latest");
     fail("151amd64-quarterly");

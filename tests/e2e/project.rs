@@ -198,7 +198,7 @@ fn files_imported_by(
 }
 
 #[test]
-fn no_two_files_import_each_other() {
+fn no_files_import_each_other_in_a_circle() {
     let (mut files, mut folders) = (BTreeMap::new(), vec![project("src")]);
     while let Some(folder) = folders.pop() {
         for path in files_in(&folder)
@@ -217,9 +217,33 @@ fn no_two_files_import_each_other() {
         .map(|(path, text)| (path, files_imported_by(path, text, &files)))
         .collect();
     assert!(imports[&project("src/track/news.rs")].contains(&project("src/track/failure.rs")));
-    for (file, imported) in &imports {
-        for other in imported.iter().filter(|other| other != file) {
-            assert!(!imports[other].contains(*file), "{file:?} and {other:?}");
+    // The files that import none of the others, or that none imports, are in no circle.
+    let mut left = imports;
+    loop {
+        let before = left.clone();
+        left.retain(|file, imported| {
+            imported
+                .iter()
+                .any(|other| other != *file && before.contains_key(other))
+                && before
+                    .iter()
+                    .any(|(other, imported)| other != file && imported.contains(*file))
+        });
+        if left.len() == before.len() {
+            break;
         }
     }
+    let within = |imported: &BTreeSet<PathBuf>| {
+        Vec::from_iter(
+            imported
+                .iter()
+                .filter(|other| left.contains_key(other))
+                .cloned(),
+        )
+    };
+    assert!(
+        left.is_empty(),
+        "{:#?}",
+        BTreeMap::from_iter(left.iter().map(|(file, imported)| (file, within(imported))))
+    );
 }

@@ -9,7 +9,7 @@ use crate::base::time::Time;
 use crate::cli::comparison::ComparisonJson;
 use crate::cli::mute::MuteJson;
 use crate::cli::output::{LineJson, excerpt_json};
-use crate::poudriere::target::Branch;
+use crate::intake::Branch;
 use crate::present::broken_reason::broken_reason;
 use crate::present::json::FailureJson;
 use crate::present::overview::FailureDetail;
@@ -200,7 +200,11 @@ impl OfferJson {
             ));
         }
         OfferJson {
-            branch: branch.into(),
+            branch: if branch == Branch::Quarterly {
+                "quarterly"
+            } else {
+                "main"
+            },
             lines: offer.lines,
             basis: Vec::from_iter(basis.into_iter().chain(sentences.clone())).join(" "),
             cautions: sentences,

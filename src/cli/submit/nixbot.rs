@@ -41,7 +41,7 @@ impl Submitter<'_> {
         let blank = Submission {
             build: Some(build.name().to_owned()),
             // Every flake has attributes of the same names.
-            flavor: Some(details.lane(build.project())),
+            flavor: Some(details.branch(build.project()).spelling()),
             log_url: Some(self.args.input.clone()),
             ..self.blank()
         };

@@ -219,6 +219,7 @@ impl Fetching {
         match response {
             Response::Log(due, _) if self.logs.remove(&due.report).is_none() => return Ok(false),
             Response::Log(due, log) => {
+                self.has_new_logs |= log.is_err();
                 let retry = log_arrived(
                     update.store,
                     update.reader,

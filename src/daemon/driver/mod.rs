@@ -326,7 +326,13 @@ impl<'a> Driver<'a> {
         let round = match self.mode.urgency() {
             Some(urgency) => self.pipeline.update(now, |update| {
                 raise_alarms(update.store, update.config, update.now)?;
-                announce(update.store, update.config, update.now, urgency)
+                announce(
+                    update.store,
+                    update.config,
+                    update.now,
+                    urgency,
+                    update.decide,
+                )
             })?,
             None => Default::default(),
         };

@@ -228,7 +228,7 @@ fn assert_says(text: &str, words: &str) {
     assert!(flat(text).contains(words), "{words:?} is not in:\n{text}");
 }
 
-/// The number of mails with which a digest begins. The digest checks itself that its parts add up to that.
+/// The number of mails with which a digest begins.
 fn mails_counted(text: &str) -> usize {
     let number = text
         .lines()

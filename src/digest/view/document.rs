@@ -4,12 +4,11 @@ use serde::Serialize;
 
 use crate::digest::contents::key_of;
 use crate::digest::plan::{Item, Plan};
-use crate::digest::{Entry, Envelope};
+use crate::digest::{Entry, Envelope, PortEntry};
 use crate::present::json::FailureJson;
 use crate::present::missing::MissingJson;
 use crate::present::wording;
 use crate::track::news::News;
-use crate::track::port_news::PortNews;
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -60,25 +59,21 @@ impl<'a> Plan<'a> {
         envelope: &'a Envelope,
         subject: &'a str,
         text: &'a str,
-    ) -> anyhow::Result<Document<'a>> {
+    ) -> Document<'a> {
         let is_told =
             |entry: &&Entry| !matches!(entry.news, News::Nothing | News::GaveWay | News::Muted);
-        let json = |entry: &'a Entry| {
-            Ok(EntryJson {
-                failure: FailureJson::new(&(self.contents.detail)(&entry.failure)?.overview),
-                label: entry.news.label(),
-                notes: &entry.notes,
-                needs_merge: entry.needs_merge,
-            })
+        let json = |entry: &'a Entry| EntryJson {
+            failure: FailureJson::new(entry),
+            label: entry.news.label(),
+            notes: &entry.notes,
+            needs_merge: entry.needs_merge(),
         };
-        let ports = |news: &'a PortNews| {
-            news.event.json().into_iter().map(|port| PortJson {
-                port,
-                label: news.event.news().label(),
-            })
+        let port = |entry: &&'a PortEntry| PortJson {
+            port: MissingJson::new(&entry.problem),
+            label: entry.reason.news().label(),
         };
-        Ok(Document {
-            ports: self.contents.ports.iter().flat_map(ports).collect(),
+        Document {
+            ports: self.ports.iter().map(port).collect(),
             key: key_of(&envelope.message_id),
             channel: envelope.to.key(),
             created: self.contents.now.iso(),
@@ -86,19 +81,19 @@ impl<'a> Plan<'a> {
             text,
             items: self.groups.iter().map(item).collect(),
             failures: self
-                .contents
                 .entries
                 .iter()
+                .copied()
                 .filter(is_told)
                 .map(json)
-                .collect::<anyhow::Result<_>>()?,
+                .collect(),
             notices: self
                 .contents
                 .notices
                 .iter()
                 .map(|notice| notice.text.as_str())
                 .collect(),
-        })
+        }
     }
 }
 

@@ -2,23 +2,25 @@
 
 use serde::Serialize;
 
-use super::Budget;
 use crate::base::counts::{count, number};
 use crate::base::table;
 use crate::base::time::days;
 use crate::digest::Entry;
-use crate::digest::plan::{HTML_NAMES, Item, Plan};
+use crate::digest::plan::{Item, Plan};
 use crate::present::group::{Group, GroupKey};
 use crate::present::missing::BlockerGroup;
 use crate::present::overview::FailureDetail;
 use crate::present::shorten::shortened;
-use crate::present::wording::{self, ExcerptRow, WIDTH, some_of};
+use crate::present::wording::{self, ExcerptRow, WIDTH};
 use crate::present::{links, story};
 use crate::track::Id;
 use crate::track::news::News;
 
 /// Leaves room for the link, in the line of a family's port.
 const DIFFERENCE_LENGTH: usize = 48;
+
+/// The further ports of a cause are only named.
+const CAUSE_LINES: usize = 100;
 
 #[derive(Default, Serialize)]
 pub struct ItemView {
@@ -35,9 +37,9 @@ pub struct ItemView {
     excerpt: Vec<ExcerptRow>,
     advice: Option<String>,
     members: Vec<Member>,
-    /// The ports of a cause or family that there is no room to give a line.
+    /// The ports that share the excerpt's error, and have no line.
     ports: Option<String>,
-    html_ports: Option<String>,
+
     log: Option<String>,
     build: Option<String>,
     history: Option<String>,
@@ -71,26 +73,18 @@ impl Plan<'_> {
         }
     }
 
-    pub(super) fn item(&self, group: &Item, place: usize, budget: Budget) -> Option<ItemView> {
-        let detail = group.detail.as_ref()?;
+    pub(super) fn item(&self, group: &Item, place: usize) -> Option<ItemView> {
+        let detail = group.detail?;
         let (failure, lead) = (&detail.failure, &detail.lead);
         let is_shared = group.ports() > 1;
         let heading = self.heading(group);
 
-        let ports_after = |lines: usize, names: usize| {
-            let listed = group
-                .sections()
-                .into_iter()
-                .flat_map(|(_, members)| members);
-            let ports = self.names(listed.map(|(entry, _)| entry).skip(lines));
-            (is_shared && !ports.is_empty()).then(|| {
-                format!(
-                    "And {}: {}",
-                    count(ports.len(), "more port"),
-                    some_of(&ports, names)
-                )
-            })
+        let lines = if matches!(group.key, GroupKey::Cause(_)) {
+            CAUSE_LINES.min(self.budget.lines)
+        } else {
+            usize::MAX
         };
+        let named = self.names(group.shown.iter().copied().skip(lines));
         let was = group.members[0].was.as_ref().filter(|_| !is_shared);
         Some(ItemView {
             number: place,
@@ -99,25 +93,27 @@ impl Plan<'_> {
             rule: rule(place, &heading, &format!(" {} ==", group.id())),
             heading,
             facts: self.facts(group, detail).join(" "),
-            findings: self.findings(group, detail, budget),
+            findings: self.findings(group, detail),
             was: was.map(|headline| {
                 headline
                     .clone()
                     .unwrap_or("a failure whose error was not recognised".into())
             }),
-            other_errors: other_errors(group).take(budget.members).collect(),
+            other_errors: other_errors(group).collect(),
             excerpt: wording::excerpt(&lead.diagnosis),
             advice: group.advice(),
             members: if is_shared {
-                self.members(group, budget.members)
+                self.members(group, lines)
             } else {
                 Vec::new()
             },
-            ports: ports_after(budget.members, budget.names),
-            html_ports: ports_after(
-                budget.members.min(budget.html_lines),
-                budget.names.min(HTML_NAMES),
-            ),
+            ports: (!named.is_empty()).then(|| {
+                format!(
+                    "And {}: {}",
+                    count(named.len(), "more port"),
+                    named.join(", ")
+                )
+            }),
             log: lead.report.log_url.clone(),
             build: lead
                 .report
@@ -132,40 +128,30 @@ impl Plan<'_> {
         })
     }
 
-    /// The item of a blocker. Unless it `has_excerpt`, its error is one line.
     pub(super) fn blocker_item(
         &self,
         group: &BlockerGroup,
+        ports: &[String],
         place: usize,
-        has_excerpt: bool,
-        budget: Budget,
     ) -> ItemView {
         let heading = format!(
             "{} keeps {} of your ports from building",
             group.blocker.port,
-            number(group.ports.len())
+            number(group.blocked.len())
         );
-        let mut excerpt = group
-            .report
-            .as_ref()
-            .map(|report| wording::excerpt(&report.diagnosis))
-            .unwrap_or_default();
-        excerpt.retain(|row| has_excerpt || row.is_headline);
-        let ports = |limit| {
-            Some(format!(
-                "Your ports: {}",
-                some_of(&Vec::from_iter(&group.ports), limit)
-            ))
-        };
         ItemView {
             number: place,
-            label: News::Skipped.label(),
+            label: News::Blocked.label(),
             rule: rule(place, &heading, ""),
             heading,
             facts: group.facts(self.calendar()).join(" "),
-            excerpt,
-            ports: ports(budget.names),
-            html_ports: ports(budget.names.min(HTML_NAMES)),
+            excerpt: group
+                .blocker
+                .report
+                .iter()
+                .flat_map(|report| wording::excerpt(&report.diagnosis))
+                .collect(),
+            ports: Some(format!("Your ports: {}", ports.join(", "))),
             log: group.log_url().cloned(),
             ..ItemView::default()
         }
@@ -199,7 +185,9 @@ impl Plan<'_> {
         } else {
             DIFFERENCE_LENGTH
         };
+        let shown = group.shown_ids();
         for (mut title, mut entries) in group.sections() {
+            entries.retain(|(entry, _)| shown.contains(&entry.failure.id));
             entries.truncate(limit - members.len());
             let part = Group::new(
                 GroupKey::Single,
@@ -247,12 +235,13 @@ impl Plan<'_> {
         } else {
             self.shared_facts(group, detail)
         };
-        if group.known > 0 {
+        let (known, joined) = self.outline.known_of(group);
+        if known > 0 {
             facts.push(format!(
                 "You were already told of {} with this {}, which makes {} in all.",
-                count(group.known, "other port"),
-                group.joined,
-                number(group.ports() + group.known)
+                count(known, "other port"),
+                joined,
+                number(group.ports() + known)
             ));
         }
         if group.mails() > 1 {
@@ -292,7 +281,7 @@ impl Plan<'_> {
         facts
     }
 
-    fn findings(&self, group: &Item, detail: &FailureDetail, budget: Budget) -> Vec<String> {
+    fn findings(&self, group: &Item, detail: &FailureDetail) -> Vec<String> {
         let calendar = self.calendar();
         let mut lines = Vec::new();
         if group.ports() == 1 {
@@ -314,14 +303,14 @@ impl Plan<'_> {
         );
         let common_notes = group.common_notes();
         lines.extend(common_notes.iter().map(|note| format!("Note: {note}")));
-        let own_notes = group.members.iter().flat_map(|entry| {
+        let own_notes = group.shown.iter().flat_map(|entry| {
             entry
                 .notes
                 .iter()
                 .filter(|note| !common_notes.contains(note))
                 .map(|note| format!("Note on {}: {note}", entry.failure.port))
         });
-        lines.extend(own_notes.take(budget.members));
+        lines.extend(own_notes);
         lines
     }
 }
@@ -353,9 +342,9 @@ fn rule(place: usize, heading: &str, end: &str) -> String {
 }
 
 /// A line for each target that has another error than the excerpt.
-fn other_errors<'a>(group: &'a Item) -> impl Iterator<Item = String> + 'a {
+pub(super) fn other_errors<'a>(group: &'a Item) -> impl Iterator<Item = String> + 'a {
     let is_shared = group.ports() > 1;
-    group.members.iter().flat_map(move |entry| {
+    group.shown.iter().flat_map(move |entry| {
         let port = if is_shared {
             format!(" for {}", entry.failure.port)
         } else {

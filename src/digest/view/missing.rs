@@ -1,126 +1,99 @@
-//! The paragraphs on ports that are marked, expiring or no longer skipped, and on fixes that need a merge.
+//! The paragraphs on ports that are marked, expiring or no longer skipped.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::budget::Budget;
-use super::section::{Section, one_each};
-use crate::digest::contents::EntryId;
-use crate::digest::plan::Plan;
+use super::section::{Paragraph, one_each};
+use crate::digest::plan::{Plan, port_name, with_maintainer};
+use crate::poudriere::target::Target;
 use crate::present::missing;
-use crate::track::news::News;
-use crate::track::port_news::{PortEvent, PortTopic};
+use crate::present::wording::{all_of, some_of};
+use crate::track::news::{News, Reason};
+use crate::track::problem::Problem;
 
-/// The list of what was so before the first run names this many ports for each blocker or label.
-const OLD_NAMES: usize = 60;
+/// A list of old marks names this many ports.
+const OLD_MARKS_NAMED: usize = 30;
 
 impl Plan<'_> {
-    pub(super) fn missing_sections(&self, budget: Budget) -> Vec<Section> {
-        let merges = self
-            .contents
-            .entries
-            .iter()
-            .filter(|entry| entry.needs_merge)
-            .map(|entry| {
-                let text = format!(
-                    "{} is fixed on latest, and still fails on quarterly ({})",
-                    self.name(entry),
-                    entry.failure.id
-                );
-                (
-                    EntryId::Failure(entry.failure.id),
-                    entry.failure.port.as_str(),
-                    text,
+    pub(super) fn port_paragraphs(&self) -> Vec<Paragraph> {
+        let mut paragraphs = Vec::new();
+        for news in [News::NoLongerBuilt, News::Expires] {
+            let texts = self.ports_with(news).map(|entry| {
+                with_maintainer(
+                    missing::sentence(&entry.problem, self.contents.now),
+                    entry.maintainer.as_ref(),
                 )
             });
-        let mut sections = one_each(News::NeedsMerge, merges, budget);
-        for kind in [News::Marked, News::Expires] {
-            let texts = self.ports_with(kind).filter_map(|(id, news)| {
-                let text = match &news.event {
-                    PortEvent::Marked(jails) => missing::marked(jails)?,
-                    PortEvent::Expires(expiring) => missing::expiry(expiring, self.contents.now),
-                    _ => return None,
-                };
-                Some((id, news.key.port.as_str(), text))
-            });
-            sections.extend(one_each(kind, texts, budget));
+            paragraphs.extend(one_each(news.label(), texts));
         }
-        for (topic, words) in [
-            (PortTopic::Skipped, " (no longer blocked)"),
-            (PortTopic::Marked, " (no longer marked broken or forbidden)"),
+        // A port whose failure is fixed too has its line already.
+        let named: BTreeSet<_> = self
+            .with(News::Fixed)
+            .map(|entry| &*entry.failure.port)
+            .collect();
+        for (reason, words) in [
+            (Reason::SkipEnded, " (no longer blocked)"),
+            (Reason::MarkLifted, " (no longer ignored by the builder)"),
         ] {
             let fixed = self
-                .ports_with(News::Fixed)
-                .filter(|(_, news)| news.key.topic == topic);
-            let (entries, mut ports): (Vec<_>, Vec<_>) =
-                fixed.map(|(id, news)| (id, news.key.port.clone())).unzip();
-            // A port whose failure is fixed too has its line already.
-            let named: BTreeSet<_> = self
-                .with(News::Fixed)
-                .map(|entry| &entry.failure.port)
-                .collect();
-            ports.retain(|port| !named.contains(port));
-            sections.extend((!ports.is_empty()).then(|| Section {
-                entries,
-                ..Section::listing(News::Fixed.label(), "", &ports, words, budget.names)
-            }));
+                .ports
+                .iter()
+                .filter(|entry| entry.reason == reason && !named.contains(entry.problem.port()));
+            let ports = Vec::from_iter(fixed.map(|entry| port_name(entry)));
+            paragraphs.extend(Paragraph::listing(News::Fixed.label(), &ports, words));
         }
-        sections
+        paragraphs
     }
 
-    /// One short list of what was missing or expiring before the program first looked.
-    pub(super) fn old_sections(&self, budget: Budget) -> Vec<Section> {
-        let mut lists: BTreeMap<_, (Vec<_>, BTreeSet<_>)> = BTreeMap::new();
-        for (index, news) in self
-            .contents
-            .ports
-            .iter()
-            .enumerate()
-            .filter(|(_, news)| news.is_old)
-        {
-            let port = &news.key.port;
-            let (blocker, name) = match &news.event {
-                PortEvent::Blocked(jails) => (
-                    jails
-                        .first()
-                        .and_then(|(jail, missing)| jail.blocker_of(missing)),
-                    port.clone(),
+    /// Short lists of what was missing or expiring before the program first looked.
+    pub(super) fn old_paragraphs(&self) -> Vec<Paragraph> {
+        let mut lists: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for entry in self.ports.iter().filter(|entry| entry.is_old) {
+            let gaps = entry.problem.gaps().iter();
+            let (name, after) = match &entry.problem {
+                Problem::Expires(expiring) => (
+                    format!("{} ({})", port_name(entry), expiring.date.date()),
+                    String::new(),
                 ),
-                PortEvent::Expires(expiring) => {
-                    (None, format!("{port} ({})", expiring.date.date()))
-                }
-                _ => (None, port.clone()),
-            };
-            let (entries, names) = lists
-                .entry((news.event.news(), blocker.map(|blocker| &blocker.port)))
-                .or_default();
-            entries.push(EntryId::Port(index));
-            names.insert(name);
-        }
-        if lists.is_empty() {
-            return Vec::new();
-        }
-        let intro = "These problems are older than fallout-digest's first look at them. `fallout-digest show PORT` gives the reason for each.";
-        let mut sections = vec![Section {
-            is_sentence: true,
-            ..Section::new("", intro.into())
-        }];
-        sections.extend(lists.into_iter().take(budget.rows).map(
-            |((kind, blocker), (entries, names))| {
-                let behind = blocker
-                    .map(|blocker| format!(" (behind {blocker})"))
-                    .unwrap_or_default();
-                Section {
-                    entries,
-                    ..Section::listing(
-                        kind.label(),
-                        "",
-                        &Vec::from_iter(names),
-                        &behind,
-                        budget.names.min(OLD_NAMES),
+                Problem::Marked(_) => {
+                    let architectures = gaps.map(|gap| {
+                        Target::parse(&gap.target)
+                            .ports_arch()
+                            .unwrap_or(&gap.target)
+                    });
+                    (
+                        port_name(entry),
+                        format!(" (on {})", all_of(BTreeSet::from_iter(architectures))),
                     )
                 }
-            },
-        ));
-        sections
+                _ => {
+                    let blockers = gaps.filter_map(|gap| Some(&gap.blocker()?.port));
+                    (
+                        port_name(entry),
+                        format!(" (behind {})", all_of(BTreeSet::from_iter(blockers))),
+                    )
+                }
+            };
+            lists
+                .entry((entry.reason.news(), after))
+                .or_default()
+                .push(name);
+        }
+        let intro = "These problems are older than fallout-digest's first look at them. \
+                     `fallout-digest show PORT` gives the reason for each.";
+        let mut paragraphs =
+            Vec::from_iter((!lists.is_empty()).then(|| Paragraph::sentence(intro.into())));
+        for ((news, after), names) in lists {
+            let limit = OLD_MARKS_NAMED;
+            let text = if news == News::NoLongerBuilt && names.len() > limit {
+                format!(
+                    "{}{after}; `fallout-digest list --state marked` has them all",
+                    some_of(&names, limit)
+                )
+            } else {
+                format!("{}{after}", names.join(", "))
+            };
+            paragraphs.push(Paragraph::new(news.label(), text));
+        }
+        paragraphs
     }
 }

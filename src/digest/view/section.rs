@@ -1,142 +1,106 @@
 //! The labelled paragraphs below a digest's items.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Budget;
 use crate::base::counts::{count, number};
 use crate::base::time::DAY;
-use crate::digest::contents::EntryId;
-use crate::digest::plan::{HTML_NAMES, Plan, noted};
+use crate::digest::plan::{Plan, noted};
 use crate::digest::{Entry, Topic, UnderMute};
-use crate::poudriere::target::Target;
-use crate::present::wording::{self, brief, some_of};
+use crate::intake::Branch;
+use crate::present::wording::{self, all_of, brief, some_of};
 use crate::track::development::Development;
-use crate::track::news::News;
+use crate::track::news::{News, Reason};
 use crate::track::{Ending, UNSEEN_AFTER};
 
 /// A maintainer may keep hundreds of notes, which `list` has.
 const NOTES_SHOWN: usize = 10;
 
+/// A sentence that is no news by itself names this many ports.
+const ASIDE_NAMES: usize = 60;
+
 /// A labelled paragraph below the items.
 #[derive(Serialize)]
-pub struct Section {
-    pub(super) label: String,
-    pub(super) text: String,
-    pub(super) html_text: String,
-    pub(super) quote: Option<String>,
-    pub(super) link: Option<String>,
-    /// The news that it tells.
-    #[serde(skip)]
-    pub(super) entries: Vec<EntryId>,
+pub struct Paragraph {
+    pub label: String,
+    pub text: String,
+    pub quote: Option<String>,
+    pub link: Option<String>,
     /// It has no label, and does not belong under the one before.
-    pub(super) is_sentence: bool,
+    pub is_sentence: bool,
 }
 
-impl Section {
-    pub(super) fn new(label: &str, text: String) -> Section {
-        Section {
+impl Paragraph {
+    pub fn new(label: &str, text: String) -> Paragraph {
+        Paragraph {
             label: label.to_owned(),
-            html_text: text.clone(),
             text,
             quote: None,
             link: None,
             is_sentence: false,
-            entries: Vec::new(),
         }
     }
 
-    /// The same section, as the one that tells the news of these entries.
-    pub(super) fn telling<'a>(self, entries: impl IntoIterator<Item = &'a Entry>) -> Section {
-        Section {
-            entries: entries
-                .into_iter()
-                .map(|entry| EntryId::Failure(entry.failure.id))
-                .collect(),
-            ..self
+    pub fn sentence(text: String) -> Paragraph {
+        Paragraph {
+            is_sentence: true,
+            ..Paragraph::new("", text)
         }
     }
 
-    /// Lists up to `limit` names between two texts.
-    pub fn listing(
-        label: &str,
-        before: &str,
-        names: &[String],
-        after: &str,
-        limit: usize,
-    ) -> Section {
-        let text = |limit| format!("{before}{}{after}", some_of(names, limit));
-        Section {
-            html_text: text(limit.min(HTML_NAMES)),
-            ..Section::new(label, text(limit))
-        }
+    /// Lists all the names before some words, if there are any.
+    pub fn listing(label: &str, names: &[String], after: &str) -> Option<Paragraph> {
+        (!names.is_empty()).then(|| Paragraph::new(label, names.join(", ") + after))
     }
 }
 
-/// A paragraph for each piece of news, given its id, its port and its text. Past the budget's rows,
-/// the ports are only named.
-pub(super) fn one_each<'a>(
-    kind: News,
-    texts: impl Iterator<Item = (EntryId, &'a str, String)>,
-    budget: Budget,
-) -> Vec<Section> {
-    let (mut sections, mut entries, mut ports) = (Vec::new(), Vec::new(), Vec::new());
-    for (id, port, text) in texts {
-        if sections.len() < budget.rows {
-            sections.push(Section {
-                entries: vec![id],
-                ..Section::new(
-                    if sections.is_empty() {
-                        kind.label()
-                    } else {
-                        ""
-                    },
-                    text,
-                )
-            });
-        } else {
-            entries.push(id);
-            ports.push(port.to_owned());
-        }
-    }
-    sections.extend((!ports.is_empty()).then(|| Section {
-        entries,
-        ..Section::listing("", "and ", &ports, "", budget.names)
-    }));
-    sections
+/// A paragraph for each text, under one label.
+pub fn one_each(label: &str, texts: impl IntoIterator<Item = String>) -> Vec<Paragraph> {
+    let paragraph = |(index, text)| Paragraph::new(if index == 0 { label } else { "" }, text);
+    texts.into_iter().enumerate().map(paragraph).collect()
 }
 
-/// A section for each text, under one label.
-fn lines(label: &str, mut texts: Vec<String>, budget: Budget) -> Vec<Section> {
-    let left_out = texts.len().saturating_sub(budget.rows);
-    texts.truncate(budget.rows);
-    if left_out > 0 {
-        texts.push(format!("and {} more", number(left_out)));
-    }
-    texts
-        .into_iter()
-        .enumerate()
-        .map(|(index, text)| Section::new(if index == 0 { label } else { "" }, text))
-        .collect()
+/// The same for the first `limit` texts, with a count of the rest.
+fn first_of(label: &str, mut texts: Vec<String>, limit: usize) -> Vec<Paragraph> {
+    let left_out = texts.len().saturating_sub(limit);
+    texts.truncate(limit);
+    texts.extend((left_out > 0).then(|| format!("and {} more", number(left_out))));
+    one_each(label, texts)
 }
 
 impl Plan<'_> {
     /// All paragraphs below the items. The daemon's own troubles come last.
-    pub(super) fn sections(&self, budget: Budget) -> Vec<Section> {
+    pub(super) fn paragraphs(&self) -> Vec<Paragraph> {
         let parts = [
-            self.fault_sections(budget),
-            self.state_sections(budget),
-            self.old_sections(budget),
-            self.message_sections(budget),
+            self.faults(),
+            self.setbacks(),
+            self.port_paragraphs(),
+            self.fixes(),
+            self.routine(),
+            self.old_paragraphs(),
+            self.messages(),
         ];
         parts.into_iter().flatten().collect()
     }
+
+    /// A line for each of the failures with this news of which `words` says something.
+    fn lines(&self, news: News, words: impl Fn(&Entry) -> Option<String>) -> Vec<Paragraph> {
+        let line = |entry| {
+            Some(format!(
+                "{} {}{}",
+                self.name(entry),
+                words(entry)?,
+                noted(entry)
+            ))
+        };
+        one_each(news.label(), self.with(news).filter_map(line))
+    }
+
     /// One paragraph for each failure that points at the builder, with its id, error and link.
-    pub(super) fn fault_sections(&self, budget: Budget) -> Vec<Section> {
-        let mut sections = Vec::new();
-        let faults = self.builder_faults();
-        for entry in faults.iter().take(budget.rows) {
+    fn faults(&self) -> Vec<Paragraph> {
+        let mut paragraphs = Vec::new();
+        for entry in self.builder_faults() {
             let failure = &entry.failure;
             let mut text = format!(
                 "{} ({}), on {}",
@@ -150,7 +114,6 @@ impl Plan<'_> {
                     count(failure.skipped() as usize, "port")
                 );
             }
-
             let mut errors = vec![brief(failure)];
             errors.extend(
                 entry
@@ -158,121 +121,133 @@ impl Plan<'_> {
                     .iter()
                     .map(|other| other.headline.clone()),
             );
-            let label = if sections.is_empty() {
+            let label = if paragraphs.is_empty() {
                 News::Builder.label()
             } else {
                 ""
             };
-            sections.push(Section {
+            paragraphs.push(Paragraph {
                 quote: Some(errors.join("; ")),
-                link: failure.log_url.clone(),
-                ..Section::new(label, text).telling([*entry])
+                link: failure.log_url.clone().filter(|_| self.budget.has_links),
+                ..Paragraph::new(label, text)
             });
         }
-        let rest = self.names(faults.into_iter().skip(budget.rows));
-        if !rest.is_empty() {
-            sections.push(Section::listing("", "and ", &rest, "", budget.names));
-        }
-        sections
+        paragraphs
     }
 
-    /// The news of failures that the recipient knows of: the bad, then the good, then the rest.
-    pub(super) fn state_sections<'a>(&'a self, budget: Budget) -> Vec<Section> {
-        let line = |entry: &'a Entry, words: String| {
-            let text = format!("{} {words}{}", self.name(entry), noted(entry));
-            (
-                EntryId::Failure(entry.failure.id),
-                entry.failure.port.as_str(),
-                text,
-            )
+    /// The bad news of failures that the recipient knows of.
+    fn setbacks(&self) -> Vec<Paragraph> {
+        let merge = |entry: &Entry| {
+            Some(format!(
+                "is fixed on latest, and still fails on quarterly ({})",
+                entry.failure.id
+            ))
         };
-        let worse = self.worse().map(|entry| line(entry, how_worse(entry)));
-        let mut sections = one_each(News::Worse, worse, budget);
-        let not_fixed = self
-            .with(News::NotFixed)
-            .filter_map(|entry| Some(line(entry, wording::unhelpful(entry.unhelpful.as_ref()?))));
-        sections.extend(one_each(News::NotFixed, not_fixed, budget));
-        sections.extend(self.developments(spread, budget));
-        sections.extend(self.blocked(budget));
-        sections.extend(self.missing_sections(budget));
-        let list = |label: &str, names: Vec<String>, after: &str| {
-            (!names.is_empty()).then(|| Section::listing(label, "", &names, after, budget.names))
+        let parts = [
+            self.lines(News::Worse, |entry| Some(how_worse(entry))),
+            self.lines(News::NotFixed, |entry| {
+                entry.unhelpful.as_ref().map(wording::unhelpful)
+            }),
+            self.developments(spread),
+            self.blocked(),
+            self.lines(News::NeedsMerge, merge),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+
+    fn fixes(&self) -> Vec<Paragraph> {
+        let on_branch = |entry: &Entry| {
+            let fixed = all_of(entry.fixed_on.iter().map(Branch::name));
+            let failing = all_of(entry.failure.branches().into_iter().map(Branch::name));
+            (!fixed.is_empty()).then(|| format!("on {fixed}; it still fails on {failing}"))
         };
-        sections.extend(
-            list(News::Fixed.label(), self.fixed_names(), "")
-                .map(|fixed| fixed.telling(self.with(News::Fixed))),
-        );
-        sections.extend(self.developments(partial_fix, budget));
-        sections.extend(self.still_failing(budget));
-        sections.extend(self.notes(budget));
+        let mut paragraphs = Vec::from_iter(Paragraph::listing(
+            News::Fixed.label(),
+            &self.fixed_names(),
+            "",
+        ));
+        paragraphs.extend(self.lines(News::Fixed, on_branch));
+        paragraphs.extend(self.developments(partial_fix));
+        paragraphs
+    }
+
+    /// What still fails, and the ends and silences that are no fixes.
+    fn routine(&self) -> Vec<Paragraph> {
+        let mut paragraphs = Vec::from_iter(self.still_failing());
+        paragraphs.extend(self.notes());
         let unseen = format!(
             "NOT SEEN FOR {} DAYS",
             UNSEEN_AFTER.as_secs() / DAY.as_secs()
         );
-        for (news, label, after) in [
-            (News::Flip, News::Flip.label(), " (fails only now and then)"),
-            (News::NotSeen, &unseen, " (not known to be fixed)"),
+        for (reason, after) in [
             (
-                News::NoLongerYours,
-                News::NoLongerYours.label(),
-                " (has another maintainer now)",
+                Reason::FlakyFails,
+                " (fails again, as it does now and then)",
             ),
+            (
+                Reason::FlakyBuilds,
+                " (builds again, but fails now and then)",
+            ),
+            (Reason::Unreported, " (not known to be fixed)"),
+            (Reason::GivenAway, " (has another maintainer now)"),
         ] {
-            sections.extend(
-                list(label, self.names(self.with(news)), after)
-                    .map(|listed| listed.telling(self.with(news))),
-            );
+            let label = if reason == Reason::Unreported {
+                &unseen
+            } else {
+                reason.news().label()
+            };
+            let entries = self
+                .entries
+                .iter()
+                .copied()
+                .filter(|entry| entry.decision.has(reason));
+            paragraphs.extend(Paragraph::listing(label, &self.names(entries), after));
         }
+        let marked = self.told_ports(News::NoLongerBuilt);
         for (is_removed, why) in [
             (false, " (ignored by the builder)"),
             (true, " (removed from the ports tree)"),
         ] {
-            let gone = || {
-                self.with(News::NoLongerBuilt).filter(|entry| {
-                    entry.failure.has_ended(Ending::Removed) == is_removed
-                        && !self.tells_of_port(entry, News::Marked)
-                })
-            };
-            sections.extend(
-                list(News::NoLongerBuilt.label(), self.names(gone()), why)
-                    .map(|listed| listed.telling(gone())),
-            );
+            let gone = self.with(News::NoLongerBuilt).filter(|entry| {
+                entry.failure.has_ended(Ending::Removed) == is_removed
+                    && !marked.contains(&*entry.failure.port)
+            });
+            paragraphs.extend(Paragraph::listing(
+                News::NoLongerBuilt.label(),
+                &self.names(gone),
+                why,
+            ));
         }
-        sections
+        paragraphs
     }
 
     /// A sentence for each thing that `words` says of some development, with the ports that have it.
-    fn developments(
-        &self,
-        words: fn(&Development) -> Option<String>,
-        budget: Budget,
-    ) -> Vec<Section> {
+    fn developments(&self, words: fn(&Development) -> Option<String>) -> Vec<Paragraph> {
         let mut ports: BTreeMap<String, Vec<&Entry>> = BTreeMap::new();
-        for entry in self.contents.entries {
-            for words in entry
-                .developments
-                .iter()
-                .filter(|_| !entry.needs_merge)
-                .filter_map(words)
-            {
+        for entry in self
+            .entries
+            .iter()
+            .filter(|entry| !entry.needs_merge() && entry.fixed_on.is_empty())
+        {
+            for words in entry.developments.iter().filter_map(words) {
                 ports.entry(words).or_default().push(entry);
             }
         }
-        let sentence = |(words, entries): (String, Vec<&Entry>)| Section {
-            is_sentence: true,
-            ..Section::listing(
-                "",
-                &format!("{words}: "),
-                &self.names(entries),
-                "",
-                budget.names,
-            )
+        let sentence = |(words, entries): (String, Vec<&Entry>)| {
+            Paragraph::sentence(format!(
+                "{words}: {}",
+                some_of(&self.names(entries), ASIDE_NAMES)
+            ))
         };
-        ports.into_iter().take(budget.rows).map(sentence).collect()
+        ports
+            .into_iter()
+            .take(self.budget.lines)
+            .map(sentence)
+            .collect()
     }
 
     /// The notes on what still fails, each with its ports.
-    fn notes(&self, budget: Budget) -> Vec<Section> {
+    fn notes(&self) -> Vec<Paragraph> {
         let mut noted: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
         for entry in self.with(News::StillFailing) {
             for note in &entry.notes {
@@ -282,50 +257,51 @@ impl Plan<'_> {
         let texts = noted
             .into_iter()
             .map(|(note, entries)| format!("{}: {note}", some_of(&self.names(entries), 3)));
-        lines(
-            "NOTE",
-            texts.collect(),
-            Budget {
-                rows: budget.rows.min(NOTES_SHOWN),
-                ..budget
-            },
-        )
+        first_of("NOTE", texts.collect(), NOTES_SHOWN)
     }
 
-    /// Returns whether the digest has this news of the entry's port, which says more than the entry's own.
-    fn tells_of_port(&self, entry: &Entry, kind: News) -> bool {
-        let failure = &entry.failure;
-        let may_have = failure.has_ended(Ending::Ignored) || !failure.blockers().is_empty();
-        may_have
-            && self.contents.ports.iter().any(|news| {
-                news.event.news() == kind
-                    && news.key.port == failure.port
-                    && news.key.farm == failure.farm
-            })
+    /// The ports that have this news as blocked or marked ones, which says more than a failure's entry.
+    fn told_ports(&self, news: News) -> BTreeSet<&str> {
+        self.ports_with(news)
+            .map(|entry| entry.problem.port())
+            .collect()
     }
 
-    /// A paragraph for each package behind which builds skip ports that are known to fail.
-    fn blocked(&self, budget: Budget) -> Vec<Section> {
-        let mut behind: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
-        for entry in self.contents.entries.iter().filter(|entry| {
-            entry.news.is_known_failure() && !self.tells_of_port(entry, News::Skipped)
-        }) {
-            for blocker in entry.failure.blockers() {
-                behind.entry(blocker).or_default().push(entry);
+    /// A paragraph for each package behind which builds have begun to skip ports that are known to fail.
+    fn blocked(&self) -> Vec<Paragraph> {
+        let (mut behind, told) = (BTreeMap::<_, Vec<_>>::new(), self.told_ports(News::Blocked));
+        for entry in self
+            .entries
+            .iter()
+            .filter(|entry| entry.decision.is_of_known_failure())
+        {
+            for blocker in entry
+                .failure
+                .blockers()
+                .into_iter()
+                .filter(|_| !told.contains(&*entry.failure.port))
+            {
+                behind.entry(blocker).or_default().push(*entry);
             }
         }
-        let mut texts = Vec::new();
-        for (blocker, entries) in behind {
-            let names = some_of(&self.names(entries), budget.names.min(HTML_NAMES));
-            texts.push(format!(
-                "{names} (skipped because of {blocker}, so not known to be fixed)"
-            ));
-        }
-        lines(News::Blocked.label(), texts, budget)
+        let mut asides = 0..self.budget.lines;
+        let text = |(blocker, entries): (&str, Vec<&Entry>)| {
+            let is_news = entries.iter().any(|entry| entry.has(News::Blocked));
+            let limit = if is_news {
+                usize::MAX
+            } else {
+                asides.next().map(|_| ASIDE_NAMES)?
+            };
+            Some(format!(
+                "{} (skipped because of {blocker}, so not known to be fixed)",
+                some_of(&self.names(entries), limit)
+            ))
+        };
+        one_each(News::Blocked.label(), behind.into_iter().filter_map(text))
     }
 
     /// Counts what still fails, and names the worst port and those of them that a reminder is due for.
-    fn still_failing(&self, budget: Budget) -> Option<Section> {
+    fn still_failing(&self) -> Option<Paragraph> {
         let worst = self.with(News::StillFailing).min_by_key(|entry| {
             (
                 std::cmp::Reverse(entry.failure.skipped()),
@@ -356,21 +332,18 @@ impl Plan<'_> {
             self.with(News::StillFailing)
                 .filter(|entry| entry.is_reminder),
         );
-        Some(if reminded.is_empty() {
-            Section::new(label, text)
-        } else {
-            Section::listing(
-                label,
-                &format!("{text}. As a reminder: "),
-                &reminded,
-                "",
-                budget.names,
-            )
-        })
+        Some(Paragraph::new(
+            label,
+            if reminded.is_empty() {
+                text
+            } else {
+                format!("{text}. As a reminder: {}", reminded.join(", "))
+            },
+        ))
     }
 
     /// What happened to and under the recipient's mutes, and the operator's notices.
-    pub(super) fn message_sections(&self, budget: Budget) -> Vec<Section> {
+    fn messages(&self) -> Vec<Paragraph> {
         let mut muted: Vec<_> = self
             .contents
             .muted
@@ -394,7 +367,7 @@ impl Plan<'_> {
                 muted.push(format!("{} {words}", count(ports, "port")));
             }
         }
-        let mut sections = lines(News::Muted.label(), muted, budget);
+        let mut sections = first_of(News::Muted.label(), muted, self.budget.lines);
         let labels: [(&[Topic], _); 7] = [
             (&[Topic::CannotSee], "CANNOT SEE"),
             (&[Topic::SeesAgain], "CAN SEE AGAIN"),
@@ -413,10 +386,10 @@ impl Plan<'_> {
                 .notices
                 .iter()
                 .filter(|notice| topics.contains(&notice.topic));
-            sections.extend(lines(
+            sections.extend(first_of(
                 label,
                 notices.map(|notice| notice.text.clone()).collect(),
-                budget,
+                self.budget.lines,
             ));
         }
         sections
@@ -426,16 +399,15 @@ impl Plan<'_> {
 /// Says how a failure is worse, in words that follow its port.
 pub fn how_worse(entry: &Entry) -> String {
     let failure = &entry.failure;
-    let quarterly: Vec<_> = failure
+    let reached = failure
         .failing()
-        .filter(|there| there.is_quarterly())
-        .map(|there| &there.target)
-        .collect();
+        .filter(|there| entry.reached.contains(&there.branch));
+    let targets = Vec::from_iter(BTreeSet::from_iter(reached.map(|there| &there.target)));
+    let branches = all_of(entry.reached.iter().map(Branch::name));
     let words = [
-        entry
-            .has_reached_quarterly
-            .then(|| format!("now fails on quarterly too ({})", some_of(&quarterly, 2))),
-        entry.is_worse.then(|| {
+        (!targets.is_empty())
+            .then(|| format!("now fails on {branches} too ({})", some_of(&targets, 2))),
+        entry.decision.has(Reason::BlocksFarMore).then(|| {
             format!(
                 "now blocks at least {}",
                 count(failure.skipped() as usize, "port")
@@ -458,10 +430,6 @@ fn partial_fix(development: &Development) -> Option<String> {
     let Development::PartlyFixed { built, failing } = development else {
         return None;
     };
-    let is_quarterly = |name: &String| Target::parse(name).quarterly;
-    if failing.iter().all(is_quarterly) && !built.iter().any(is_quarterly) {
-        return Some("Fixed on latest, but not on quarterly".into());
-    }
     Some(format!(
         "Fixed on {}, but not on {}",
         some_of(built, 3),

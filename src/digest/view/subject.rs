@@ -1,12 +1,15 @@
 //! A digest's subject, which is about the most pressing news that it has.
 
+use std::collections::BTreeSet;
+
 use crate::base::counts::{count, number};
 use crate::base::sanitize::one_line;
 use crate::digest::plan::Plan;
-use crate::digest::{Occasion, Topic};
+use crate::digest::{Entry, Occasion, Topic};
+use crate::intake::Branch;
 use crate::present::shorten::shortened;
-use crate::present::wording::{brief, some_of};
-use crate::track::news::News;
+use crate::present::wording::{all_of, brief, some_of};
+use crate::track::news::{News, Reason};
 
 const SUBJECT_LIMIT: usize = 140;
 const ERROR_LENGTH: usize = 60;
@@ -16,42 +19,32 @@ impl Plan<'_> {
         let listed = |words: &str, names: Vec<String>| {
             (!names.is_empty()).then(|| format!("{words}: {}", some_of(&names, 3)))
         };
-        let of_news = |words, news| listed(words, self.names(self.with(news)));
+        let of_news = |words, news| listed(words, self.short_names(self.with(news)));
         let of_ports = |words, kind| {
             listed(
                 words,
                 self.ports_with(kind)
-                    .map(|(_, news)| news.key.port.clone())
+                    .map(|entry| entry.problem.port().to_owned())
                     .collect(),
             )
         };
         let subject = self
             .subject_of_worst()
             .or_else(|| {
-                self.blockers.first().map(|group| {
+                self.blockers.first().map(|(group, _)| {
                     format!(
                         "{} blocks {} of yours",
                         group.blocker.port,
-                        count(group.ports.len(), "port")
+                        count(group.blocked.len(), "port")
                     )
                 })
             })
             .or_else(|| of_news("Not fixed", News::NotFixed))
-            .or_else(|| {
-                listed(
-                    "Needs a merge to quarterly",
-                    self.names(
-                        self.contents
-                            .entries
-                            .iter()
-                            .filter(|entry| entry.needs_merge),
-                    ),
-                )
-            })
-            .or_else(|| of_ports("No longer built", News::Marked))
+            .or_else(|| of_news("Needs a merge to quarterly", News::NeedsMerge))
+            .or_else(|| of_ports("No longer built", News::NoLongerBuilt))
             .or_else(|| of_ports("To be removed", News::Expires))
             .or_else(|| self.subject_of_builder())
-            .or_else(|| listed("Fixed", self.fixed_names()))
+            .or_else(|| of_news("Fixed", News::Fixed))
             .or_else(|| of_ports("Fixed", News::Fixed))
             .or_else(|| {
                 self.contents
@@ -66,10 +59,21 @@ impl Plan<'_> {
             .or_else(|| of_news("Blocked", News::Blocked))
             .or_else(|| of_news("Not seen", News::NotSeen))
             .or_else(|| of_news("Flaky", News::Flip));
+        let part = if self.contents.part == 0 {
+            String::new()
+        } else {
+            format!("Part {}: ", self.contents.part + 1)
+        };
         one_line(
-            &format!("[fallout] {}", subject.as_deref().unwrap_or("News")),
+            &format!("[fallout] {part}{}", subject.as_deref().unwrap_or("News")),
             SUBJECT_LIMIT,
         )
+    }
+
+    fn short_names<'e>(&self, entries: impl Iterator<Item = &'e Entry>) -> Vec<String> {
+        Vec::from_iter(BTreeSet::from_iter(
+            entries.map(|entry| self.short_name(entry)),
+        ))
     }
 
     /// Leads with the port that blocks the most others, or else with the first item's.
@@ -78,9 +82,9 @@ impl Plan<'_> {
             .groups
             .iter()
             .flat_map(|group| group.members.iter().copied());
-        let candidates = broken.clone().chain(self.worse());
+        let candidates = broken.clone().chain(self.with(News::Worse));
         let worst = candidates.min_by_key(|entry| std::cmp::Reverse(entry.failure.skipped()))?;
-        let name = self.name(worst);
+        let name = self.short_name(worst);
         if let Some(upgrade) = self.groups.iter().take(2).find(|item| item.is_upgrade()) {
             let others =
                 self.groups.iter().map(|item| item.ports()).sum::<usize>() - upgrade.ports();
@@ -92,17 +96,22 @@ impl Plan<'_> {
             return Some(upgrade.heading() + &rest);
         }
         let lead = match worst.failure.skipped() as usize {
-            0 if worst.has_reached_quarterly => format!("{name} now fails on quarterly too"),
+            0 if !worst.reached.is_empty() => format!(
+                "{name} now fails on {} too",
+                all_of(worst.reached.iter().map(Branch::name))
+            ),
             0 => format!(
                 "{name}: {}",
                 shortened(&self.groups.first()?.title(), ERROR_LENGTH)
             ),
-            skipped if worst.is_worse => format!("{name} now blocks {}", count(skipped, "port")),
+            skipped if worst.decision.has(Reason::BlocksFarMore) => {
+                format!("{name} now blocks {}", count(skipped, "port"))
+            }
             skipped => format!("{name} blocks {}", count(skipped, "port")),
         };
         Some(
             match self
-                .names(broken)
+                .short_names(broken)
                 .iter()
                 .filter(|other| **other != name)
                 .count()
@@ -118,7 +127,7 @@ impl Plan<'_> {
         Some(format!(
             "Probably the builder: {} ({})",
             shortened(&brief(&first.failure), ERROR_LENGTH),
-            self.name(first)
+            self.short_name(first)
         ))
     }
 

@@ -2,13 +2,12 @@
 
 use serde::Serialize;
 
-use super::Budget;
 use crate::base::counts::{count, number};
 use crate::base::table;
 use crate::base::time::Time;
-use crate::digest::Occasion;
 use crate::digest::plan::{Item, Plan};
-use crate::present::missing::{BlockerGroup, branches};
+use crate::digest::{MAX_PARTS, Occasion};
+use crate::present::missing::BlockerGroup;
 use crate::present::shorten::shortened;
 use crate::present::wording::{WIDTH, fill};
 use crate::track::news::News;
@@ -19,7 +18,7 @@ const LABEL_WIDTH: usize = "CHANGED  ".len();
 const TITLE_WIDTH: usize = 26;
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct SummaryRow {
     number: usize,
     label: &'static str,
     title: String,
@@ -28,19 +27,15 @@ pub struct Row {
     brief: String,
     /// The row as the plain text has it.
     text: String,
-    /// A row has these only if its item has no excerpt, and so no place for them.
-    id: Option<String>,
-    log: Option<String>,
 }
 
 impl Plan<'_> {
-    /// A row for each of the `groups`, of which the first `detailed` have an excerpt, and for each blocker.
+    /// A row for each of the items that have an excerpt.
     pub(super) fn rows(
         &self,
         groups: &[Item],
-        detailed: usize,
-        blockers: &[BlockerGroup],
-    ) -> Vec<Row> {
+        blockers: &[(&BlockerGroup, Vec<String>)],
+    ) -> Vec<SummaryRow> {
         let digits = (groups.len() + blockers.len()).to_string().len();
         let indent = digits + 1 + LABEL_WIDTH;
         let cells = |group: &Item| {
@@ -52,10 +47,10 @@ impl Plan<'_> {
                 blocked.unwrap_or_default(),
             ]
         };
-        let of_blocker = |group: &BlockerGroup| {
+        let of_blocker = |(group, _): &(&BlockerGroup, _)| {
             [
-                count(group.ports.len(), "port"),
-                branches(group.targets.iter().copied()),
+                count(group.blocked.len(), "port"),
+                group.branches(),
                 String::new(),
             ]
         };
@@ -68,33 +63,27 @@ impl Plan<'_> {
         let labels = groups
             .iter()
             .map(|group| (group.news(), group.title()))
-            .chain(blockers.iter().map(|group| {
+            .chain(blockers.iter().map(|(group, _)| {
+                let what = if group.blocker.ignored_for.is_some() {
+                    "not built"
+                } else {
+                    "not yours"
+                };
                 (
-                    News::Skipped,
-                    format!(
-                        "behind {}, which is {}",
-                        group.blocker.port,
-                        if group.blocker.is_news_itself() {
-                            "not yours"
-                        } else {
-                            "not built"
-                        }
-                    ),
+                    News::Blocked,
+                    format!("behind {}, which is {what}", group.blocker.port),
                 )
             }));
         let mut rows = Vec::new();
         for ((((news, error), [title, extent, blocked]), mut head), place) in
             labels.zip(cells).zip(heads).zip(1..)
         {
-            let (label, without_item) = (
-                news.label(),
-                groups.get(place - 1).filter(|_| place > detailed),
-            );
+            let label = news.label();
             if indent + head.chars().count() > WIDTH {
                 head = fill(format!("{title}  {extent}  {blocked}").trim_end(), indent);
             }
             let brief = shortened(&error, WIDTH - indent);
-            rows.push(Row {
+            rows.push(SummaryRow {
                 text: format!(
                     "{place:digits$} {label:LABEL_WIDTH$}{}\n{:indent$}{brief}",
                     head.trim_end(),
@@ -106,45 +95,24 @@ impl Plan<'_> {
                 extent,
                 blocked,
                 brief,
-                id: without_item.map(|group| group.id()),
-                log: without_item.and_then(|group| group.first().log_url.clone()),
             });
         }
         rows
     }
 
-    /// Says what was left out, if anything was.
-    pub(super) fn cut(&self, budget: Budget, detailed: usize, listed: usize) -> Option<String> {
-        let mut parts = Vec::new();
-        if detailed < self.groups.len() {
-            parts.push(format!(
-                "the excerpts of {}",
-                count(self.groups.len() - detailed, "item")
-            ));
-        }
-        if listed < self.groups.len() {
-            parts.push(format!(
-                "the errors and links of the last {}",
-                number(self.groups.len() - listed)
-            ));
-        }
-        let shared = self.groups[..detailed]
-            .iter()
-            .filter(|group| group.ports() > 1);
-        let members: usize = shared
-            .map(|group| group.members.len().saturating_sub(budget.members))
-            .sum();
-        if members > 0 {
-            parts.push(format!(
-                "the ids and links of {} that share an error",
-                count(members, "port")
-            ));
-        }
-        (!parts.is_empty()).then(|| {
-            format!(
-                "Left out to keep this mail small: {}. `fallout-digest list` has them all.",
-                parts.join("; ")
-            )
+    /// Says what this part leaves out, if anything.
+    pub(super) fn cut(&self) -> Option<String> {
+        let (part, rest) = (
+            self.contents.part + 1,
+            count(self.left_out.len(), "more port"),
+        );
+        Some(match (self.left_out.is_empty(), part) {
+            (true, 1) => return None,
+            (true, _) => format!("This is part {part} of the digest, and its last."),
+            (false, MAX_PARTS) => format!(
+                "This is part {part} of the digest, and its last. The news of {rest} waits for the next one."
+            ),
+            (false, _) => format!("This is part {part} of the digest. The news of {rest} follows."),
         })
     }
 
@@ -158,7 +126,9 @@ impl Plan<'_> {
     }
 
     fn mails(&self) -> usize {
-        self.contents.mails + self.contents.late_mails
+        self.entries.iter().map(|entry| entry.mails).sum::<usize>()
+            + self.contents.other_mails
+            + self.contents.late_mails
     }
 
     pub(super) fn intro(&self) -> String {
@@ -203,7 +173,6 @@ impl Plan<'_> {
         }
         let with = |kinds: &[News]| {
             let entries = self
-                .contents
                 .entries
                 .iter()
                 .filter(|entry| kinds.contains(&entry.news));
@@ -211,14 +180,10 @@ impl Plan<'_> {
         };
         // The mail that shows a merge to be needed is no mere repeat.
         let merges = self
-            .contents
             .entries
             .iter()
-            .filter(|entry| entry.needs_merge && entry.news == StillFailing);
+            .filter(|entry| entry.needs_merge() && entry.news == StillFailing);
         let merges: usize = merges.map(|entry| entry.mails).sum();
-        let shown = self.groups.iter().map(Item::mails).sum::<usize>()
-            + with(&[Fixed, NotFixed, Worse, Builder])
-            + merges;
         let repeats = with(&[
             StillFailing,
             Flip,
@@ -242,10 +207,7 @@ impl Plan<'_> {
         ];
         parts.retain(|(mails, ..)| *mails > 0);
         let others: usize = parts.iter().map(|(mails, ..)| mails).sum();
-        // The whole and each part are counted on their own, so every simulated timeline checks that no
-        // mail is counted twice or not at all.
-        #[cfg(test)]
-        assert_eq!(shown + others, self.mails());
+        let shown = self.mails().saturating_sub(others);
         let words = |(mails, one, many): &(usize, &str, &str)| match parts.len() {
             1 => (if others == 1 { *one } else { *many }).to_owned(),
             _ => format!("{many} ({})", number(*mails)),

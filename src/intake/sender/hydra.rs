@@ -9,7 +9,7 @@ use crate::base::hash::spell_optional;
 use crate::diagnose::saved_page::attribute_facts;
 use crate::intake::habits::{Addressees, Fixes, Framework, Order, Sender};
 use crate::intake::report::LOCAL_FARM;
-use crate::intake::{MailedReport, Outcome, Report, farm_of, link};
+use crate::intake::{Branch, MailedReport, Outcome, Report, farm_of, link};
 use crate::mail::{Mail, name};
 
 pub static FORMAT: MailFormat = MailFormat { is_named, read };
@@ -178,7 +178,7 @@ fn job(full_name: &str, system: &str, url: String) -> Report {
         sender: &SENDER,
         port: name(&attribute.join(".")),
         package: name(job),
-        flavor: jobset.map(name),
+        named_branch: jobset.map(name).map(Branch::Jobset).unwrap_or_default(),
         target: name(system),
         build: url.rsplit('/').next().map(name),
         log_url: Some(url.clone()),

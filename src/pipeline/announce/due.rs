@@ -7,17 +7,20 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::audience::Audience;
 use super::gather::Gathered;
-use crate::base::time::{DAY, Time, days};
+use crate::base::time::{DAY, HOUR, Time, days};
 use crate::config::{Schedule, Watch};
 use crate::digest::{Notice, Occasion, Topic};
 use crate::query::View;
+use crate::query::audience::Audience;
 
 /// The daemon sends a first digest once mail has paused this long, so that a burst is one digest.
 const FIRST_WAIT: Duration = Duration::from_secs(3);
 /// The daily cap on notices, which forged mail could otherwise raise without end.
 const NOTICE_CAP: u32 = 24;
+
+/// News that a digest had no room for waits at least this long, unless there is other news.
+pub const LEFT_OVER_PAUSE: Duration = HOUR;
 
 /// How a recipient's watches stand at one moment.
 #[derive(Default)]
@@ -32,6 +35,9 @@ pub struct Due<'a> {
     pub takes_notices: bool,
     /// The recipient has had few enough digests today that an alarm may send another.
     pub takes_alarms: bool,
+    /// News that the last digest had no room for may send one. It never uses up the daily cap, since
+    /// that would delay fresher news.
+    takes_left_over: bool,
 }
 
 impl<'a> Due<'a> {
@@ -65,6 +71,22 @@ impl<'a> Due<'a> {
                     }
                 }
             }
+        }
+        if let Some(last) = recipient
+            .last_digest
+            .filter(|_| !recipient.left_over.is_empty())
+        {
+            let half_cap = due
+                .watches
+                .iter()
+                .map(|watch| watch.daily_cap.div_ceil(2))
+                .min();
+            let ready = half_cap
+                .and_then(capped_until)
+                .unwrap_or(last)
+                .max(last + LEFT_OVER_PAUSE);
+            due.takes_left_over = ready <= now || last > now || urgency == Urgency::Now;
+            due.look_again_at((!due.takes_left_over).then_some(ready));
         }
         due.takes_alarms = capped_until(NOTICE_CAP).is_none();
         due.takes_notices = if audience.watches.is_empty() {
@@ -106,7 +128,7 @@ impl<'a> Due<'a> {
         let (View { store, now, .. }, recipient) = (audience.view, audience.recipient);
         let last = recipient.last_digest.unwrap_or(recipient.created);
         let quiet = now.since(last);
-        if gathered.has_news {
+        if gathered.has_news || (gathered.has_left_over && self.takes_left_over) {
             return Ok(Some(Occasion::News));
         }
         if gathered.needs_reminder {

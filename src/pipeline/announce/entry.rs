@@ -1,22 +1,21 @@
-//! Turns a failure's standing into an entry of a digest, and the digest into a record of what it
-//! told.
+//! Turns a failure into an entry of a digest, and that into a record of what was told.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::audience::{Audience, Standing};
-use crate::base::time::HOUR;
+use crate::base::time::{HOUR, Time};
 use crate::config::Watch;
 use crate::digest::{Entry, OtherError, UnderMute};
-use crate::intake::ReportId;
+use crate::intake::{Branch, ReportId};
 use crate::present::wording;
 use crate::query::View;
+use crate::query::audience::Audience;
 use crate::query::details::DetailLoader;
 use crate::store::Waiting;
 use crate::track::mute::{Mute, Scope};
-use crate::track::news::{self, News};
+use crate::track::news::{self, Decision, News, Reason, Situation};
 use crate::track::telling::{Belief, Shown, Telling};
 use crate::track::{DigestId, Failure, StoredReport, development};
 
@@ -39,29 +38,31 @@ pub struct Pending {
 pub fn entry(
     audience: &Audience,
     details: &DetailLoader,
-    standing: Standing,
+    situation: &Situation,
+    decision: Decision,
     watches: &[&Watch],
     waiting: &[&Waiting],
 ) -> Result<Option<(Entry, Pending)>> {
-    let (news, _) = standing.news();
-    if news == News::Nothing && waiting.is_empty() {
+    let Some(failure) = situation.problem.failure() else {
+        return Ok(None);
+    };
+    let (news, belief) = (
+        decision.news(),
+        news::belief_after(&decision, situation, failure),
+    );
+    if news == News::Nothing && waiting.is_empty() && belief.is_none() {
         return Ok(None);
     }
-    let belief = news::belief_after(news, &standing.situation());
-    let needs_merge = standing.needs_merge();
-    let Standing {
-        has_reached_quarterly,
-        mut failure,
-        told,
-        displaced,
-        mute,
-        ..
-    } = standing;
+    let (mut failure, told, displaced) = (
+        failure.clone(),
+        situation.told.clone(),
+        &situation.displaced,
+    );
     let ids: HashSet<_> = waiting.iter().map(|waiting| waiting.report).collect();
     let starts_afresh = told
         .as_ref()
         .is_none_or(|told| !told.belief.is_open() || news::has_returned(&failure, told));
-    let is_known = news.is_known_failure();
+    let is_known = decision.is_of_known_failure();
     let (mut lines, mut other_errors) = (Vec::new(), Vec::new());
     if news.shows_error() {
         (lines, other_errors) = choose_errors(
@@ -70,8 +71,19 @@ pub fn entry(
             told.as_ref().filter(|_| !starts_afresh),
         )?;
     }
+    let branches = |reason, which: for<'f> fn(&Telling, &'f Failure) -> BTreeSet<&'f Branch>| {
+        let told = told.iter().filter(|_| decision.has(reason));
+        Vec::from_iter(told.flat_map(|told| which(told, &failure)).cloned())
+    };
+    let detail = news
+        .gets_excerpt()
+        .then(|| details.detail(&failure))
+        .transpose()?;
     let entry = Entry {
         news,
+        maintainer: audience.other_maintainer(watches, &situation.problem),
+        reached: branches(Reason::ReachedBranch, Telling::reached_branches),
+        fixed_on: branches(Reason::BuildsOnBranch, Telling::fixed_branches),
         error_rows: lines
             .first()
             .map(|line| line.rows.clone())
@@ -95,22 +107,17 @@ pub fn entry(
         unhelpful: told
             .as_ref()
             .and_then(|told| told.unfixed_target(&failure)?.port_change.clone()),
-        needs_merge,
-        has_reached_quarterly: is_known && has_reached_quarterly,
-        is_worse: is_known
-            && told
-                .as_ref()
-                .is_some_and(|told| news::is_worse(&failure, told)),
         is_reminder: news == News::StillFailing
             && watches.iter().any(|watch| watch.remind.is_some()),
-        under_mute: mute
+        under_mute: audience
+            .mute_of(&situation.problem)
             .filter(|_| ids.contains(&failure.opened_by))
             .and_then(|mute| under_mute(mute, &failure)),
-        overview: if news.gets_excerpt() {
-            details.detail(&failure)?.overview
-        } else {
-            details.bare(failure)
-        },
+        overview: detail
+            .as_ref()
+            .map_or_else(|| details.bare(failure), |detail| detail.overview.clone()),
+        detail,
+        decision,
     };
     let is_due = |told: &Telling| is_reminder_due(watches, audience.view.now.since(told.named));
     let needs_reminder = entry.is_reminder && told.as_ref().is_some_and(is_due);
@@ -191,30 +198,25 @@ impl Pending {
         entry: &Entry,
         excerpt: Option<&StoredReport>,
         digest: DigestId,
-        view: View,
+        now: Time,
     ) -> Option<Telling> {
         let failure = &entry.failure;
         let belief = self.belief?;
         let mut told = self.told.unwrap_or(Telling {
-            belief,
-            as_of: failure.since,
             digest,
-            headline: None,
-            named: view.now,
-            skipped: 0,
-            revisions: Vec::new(),
-            knows_of_merge: false,
-            shown: Vec::new(),
+            named: now,
+            ..Telling::default()
         });
         told.belief = belief;
         told.as_of = told.as_of.max(failure.last_failed());
         if entry.news != News::StillFailing || entry.is_reminder {
-            told.named = view.now;
+            told.named = now;
         }
         if entry.news.shows_error() {
             if self.starts_afresh {
                 told.shown.clear();
                 told.revisions.clear();
+                told.facts.clear();
                 told.knows_of_merge = false;
             }
             told.shown.extend(self.lines);
@@ -230,16 +232,18 @@ impl Pending {
                         .collect(),
                 }
             }));
+            told.learn_branches(failure.branches(), &[]);
             told.digest = digest;
             told.headline.clone_from(&failure.headline);
         }
         if entry.news.shows_error() || entry.news == News::NotFixed {
             told.learn_revisions(failure);
         }
-        if entry.news.shows_error() || entry.is_worse {
+        if entry.news.shows_error() || entry.decision.has(Reason::BlocksFarMore) {
             told.skipped = failure.skipped();
         }
-        told.knows_of_merge |= entry.needs_merge;
+        told.learn_branches(&entry.reached, &entry.fixed_on);
+        told.knows_of_merge |= entry.needs_merge();
         Some(told)
     }
 }

@@ -1,133 +1,117 @@
 //! Collects what a recipient's digest would say, and which reports it would count.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::audience::Audience;
 use super::entry::{Pending, entry};
+use super::port_entry;
 use crate::base::time::Time;
 use crate::config::Watch;
-use crate::digest::Entry;
+use crate::digest::{Entry, PortEntry};
 use crate::intake::{Origin, ReportId};
+use crate::query::audience::Audience;
 use crate::query::details::DetailLoader;
+use crate::query::problems::ProblemIndex;
 use crate::store::Waiting;
-use crate::track::news::News;
+use crate::track::news::{Decide, News, Reason, Situation};
+use crate::track::problem::{Problem, ProblemId};
+use crate::track::telling::Telling;
 use crate::track::{Failure, FailureId};
-
-/// The unsettled failures, which are loaded when the first recipient needs them.
-#[derive(Default)]
-pub struct Unsettled(Option<Loaded>);
-
-struct Loaded {
-    failures: Vec<Failure>,
-    /// Indexes by address in lower case, so that a site's maintainers need not each look at all.
-    by_maintainer: HashMap<String, BTreeSet<usize>>,
-}
-
-impl Unsettled {
-    /// The unsettled failures that `watches` could tell the audience of.
-    fn candidates(&mut self, audience: &Audience, watches: &[&Watch]) -> Result<Vec<&Failure>> {
-        let Loaded {
-            failures,
-            by_maintainer,
-        } = match &mut self.0 {
-            Some(loaded) => loaded,
-            empty => empty.insert(Loaded::new(audience.view.store.unsettled_failures()?)),
-        };
-        if !watches.iter().all(|watch| watch.is_per_maintainer()) {
-            return Ok(failures.iter().collect());
-        }
-        let theirs = by_maintainer.get(audience.recipient.address.key());
-        Ok(theirs
-            .into_iter()
-            .flatten()
-            .map(|index| &failures[*index])
-            .collect())
-    }
-}
-
-impl Loaded {
-    fn new(failures: Vec<Failure>) -> Loaded {
-        let mut by_maintainer: HashMap<_, BTreeSet<_>> = HashMap::new();
-        for (index, failure) in failures.iter().enumerate() {
-            let present = failure
-                .by_target
-                .iter()
-                .flat_map(|on_target| &on_target.maintainers);
-            for maintainer in present.chain(&failure.former_maintainers) {
-                by_maintainer
-                    .entry(maintainer.to_lowercase())
-                    .or_default()
-                    .insert(index);
-            }
-        }
-        Loaded {
-            failures,
-            by_maintainer,
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Gathered {
     pub entries: Vec<Entry>,
     /// For each entry, what the recipient will have been told once it is sent.
     pub pending: Vec<Pending>,
-    /// Some entry has a label that its watch sends a digest for.
+    pub ports: Vec<PortEntry>,
+    /// What they were told of ports and no longer holds, with what is kept of each record. This is
+    /// stored with or without a digest, so that a problem's return is news.
+    pub outdated: Vec<(ProblemId, Option<Telling>)>,
+    /// Some news sends a digest, and no digest has passed it over.
     pub has_news: bool,
+    /// Some news sends a digest, and the last one had no room for it.
+    pub has_left_over: bool,
     /// Some entry has not been named for as long as its watch's `remind`.
     pub needs_reminder: bool,
-    /// The reports that the digest would count.
-    pub counted: Vec<ReportId>,
-    /// How many of those were mails, and how many of the mails belong to no entry.
-    pub mails: usize,
+    /// The reports that belong to no entry, and how many of them were mails.
+    pub other_reports: Vec<ReportId>,
     pub other_mails: usize,
-    /// Some of those came by `submit` or from a folder, and are no mails to their readers.
+    /// Some reports came by `submit` or from a folder, and are no mails to their readers.
     pub has_submissions: bool,
     /// When the first and the last report arrived that make news.
     pub arrivals: Option<(Time, Time)>,
 }
 
-/// Compares each failure that the `due` watches cover with what the recipient was told. The
-/// reports that wait for them are counted with their failure, or with the one that they ended.
+/// Compares each problem that the `due` watches cover with what the recipient was told. The reports
+/// that wait for them are counted with their failure, or with the one that they ended.
 pub fn gather(
     audience: &Audience,
     due: &[&Watch],
-    unsettled: &mut Unsettled,
+    index: &ProblemIndex,
     details: &DetailLoader,
+    decide: &Decide,
 ) -> Result<Gathered> {
-    let mut gathered = Gathered::default();
-    if due.is_empty() {
-        return Ok(gathered);
-    }
-    let store = audience.view.store;
-    let recipient = audience.recipient;
-    let candidates = unsettled.candidates(audience, due)?;
+    let (store, recipient) = (audience.view.store, audience.recipient);
     let waiting = store.waiting(recipient.id)?;
     let mut queue = Queue::new(&waiting);
-    let settled = store.settled_unbeknown_to(recipient.id)?;
-    for failure in candidates.into_iter().chain(&settled) {
-        let watches = audience.covering(due, failure);
-        if watches.is_empty() {
+    let settled = store.settled_unbeknown_to(recipient.id)?.into_iter();
+    let settled = Vec::from_iter(settled.map(Box::new).map(Problem::Failure));
+    let mut gathered = Gathered::default();
+    let mut vanished: HashSet<_> = audience.port_tellings.keys().collect();
+    for problem in index
+        .candidates(&recipient.address, &audience.watches)
+        .into_iter()
+        .chain(&settled)
+    {
+        let id = problem.id();
+        vanished.remove(&id);
+        let watches = audience.covering(due, problem)?;
+        let situation = if watches.is_empty() {
+            None
+        } else {
+            audience.situation(problem)?
+        };
+        let Some(situation) = situation else { continue };
+        let decision = decide(&situation);
+        let sends = decision
+            .reasons()
+            .any(|reason| watches.iter().any(|watch| watch.sends_on(reason)));
+        let is_left_over = recipient.left_over.contains(&id);
+        gathered.has_news |= sends && !is_left_over;
+        gathered.has_left_over |= sends && is_left_over;
+        let Some(failure) = situation.problem.failure() else {
+            gathered.add_port(
+                &situation,
+                decision.reason,
+                audience.other_maintainer(&watches, problem),
+            );
             continue;
+        };
+        let own = queue.take_those_of(failure);
+        if sends && !is_left_over {
+            gathered.add_arrivals(decision.news(), &own);
         }
-        let Some(standing) = audience.standing(failure)? else {
-            continue;
-        };
-        let own = queue.take_those_of(&standing.failure);
-        let Some((entry, pending)) = entry(audience, details, standing, &watches, &own)? else {
-            continue;
-        };
-        gathered.add(entry, pending, &watches, &own);
+        gathered.has_submissions |= own.iter().any(|waiting| is_submitted(waiting));
+        if let Some((entry, pending)) =
+            entry(audience, details, &situation, decision, &watches, &own)?
+        {
+            gathered.needs_reminder |= pending.needs_reminder;
+            gathered.entries.push(entry);
+            gathered.pending.push(pending);
+        }
     }
+    gathered
+        .outdated
+        .extend(vanished.into_iter().map(|id| (id.clone(), None)));
     for waiting in queue.left.into_values() {
         if due
             .iter()
             .any(|watch| watch.tells(&recipient.address, &waiting.watch_key()))
         {
             gathered.other_mails += usize::from(waiting.origin.is_counted());
-            gathered.count(waiting);
+            gathered.has_submissions |= is_submitted(waiting);
+            gathered.other_reports.push(waiting.report);
         }
     }
     // One reminder names all that it can, so that reminders do not trickle in day by day.
@@ -140,37 +124,38 @@ pub fn gather(
     Ok(gathered)
 }
 
-impl Gathered {
-    fn count(&mut self, waiting: &Waiting) {
-        self.counted.push(waiting.report);
-        self.has_submissions |= matches!(waiting.origin, Origin::Submit | Origin::LogFolder);
-        self.mails += usize::from(waiting.origin.is_counted());
-    }
+fn is_submitted(waiting: &Waiting) -> bool {
+    matches!(waiting.origin, Origin::Submit | Origin::LogFolder)
+}
 
-    fn add(&mut self, entry: Entry, pending: Pending, watches: &[&Watch], own: &[&Waiting]) {
-        own.iter().for_each(|waiting| self.count(waiting));
-        let sends = |news| watches.iter().any(|watch| watch.sends_on(news));
-        let is_worse = entry.is_worse || entry.has_reached_quarterly;
-        if sends(entry.news)
-            || (is_worse && sends(News::Worse))
-            || (entry.needs_merge && sends(News::NeedsMerge))
+impl Gathered {
+    fn add_port(&mut self, situation: &Situation, reason: Reason, maintainer: Option<String>) {
+        let entry = port_entry::entry(situation, reason, maintainer);
+        if let Some(told) = situation
+            .told
+            .as_ref()
+            .filter(|_| !situation.problem.is_open(situation.now))
         {
-            self.has_news = true;
-            // The news of a fix begins with the success, not with the repeats before it.
-            let makes_news =
-                |waiting: &&&Waiting| entry.news != News::Fixed || waiting.failure.is_none();
-            for received in own
-                .iter()
-                .filter(makes_news)
-                .map(|waiting| waiting.received)
-            {
-                let (oldest, newest) = self.arrivals.unwrap_or((received, received));
-                self.arrivals = Some((oldest.min(received), newest.max(received)));
+            // An empty record is kept until the end has been told.
+            let kept = entry.is_some().then(Telling::default);
+            if kept.as_ref() != Some(told) {
+                self.outdated.push((situation.problem.id(), kept));
             }
         }
-        self.needs_reminder |= pending.needs_reminder;
-        self.entries.push(entry);
-        self.pending.push(pending);
+        self.ports.extend(entry);
+    }
+
+    fn add_arrivals(&mut self, news: News, reports: &[&Waiting]) {
+        // The news of a fix begins with the success, not with the repeats before it.
+        let makes_news = |waiting: &&&Waiting| news != News::Fixed || waiting.failure.is_none();
+        for received in reports
+            .iter()
+            .filter(makes_news)
+            .map(|waiting| waiting.received)
+        {
+            let (oldest, newest) = self.arrivals.unwrap_or((received, received));
+            self.arrivals = Some((oldest.min(received), newest.max(received)));
+        }
     }
 }
 

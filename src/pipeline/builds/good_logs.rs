@@ -68,7 +68,11 @@ pub fn plan_good_logs(store: &Store, reader: &Reader, now: Time) -> Result<Plan>
     let mut failures = View::new(store, &reader.config, now).watched_failures()?;
     failures.retain(|failure| {
         let is_muted = mutes.iter().any(|mute| mute.covers(failure, None, now));
-        failure.poudriere && failure.state(now).is_open() && !failure.blames_builder() && !is_muted
+        failure.poudriere
+            && failure.trial().is_none()
+            && failure.state(now).is_open()
+            && !failure.blames_builder()
+            && !is_muted
     });
     failures.sort_by_key(|failure| Reverse(failure.skipped()));
     let mut planned_links = HashSet::new();

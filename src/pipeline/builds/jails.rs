@@ -1,6 +1,5 @@
 //! Decides which jails to ask for their build data, and takes in what they answer.
 
-use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -15,21 +14,19 @@ use crate::digest::Topic;
 use crate::fetch::Unavailable;
 use crate::fetch::build_data::{BuildDataRequest, BuildDataResponse, Undecided, Validators};
 use crate::intake::build_entry::Jail;
-use crate::intake::{Outcome, Report, ReportId};
-use crate::mail::name;
+use crate::intake::{Branch, ReportId, WatchKey};
 use crate::pipeline::Reader;
 use crate::pipeline::alarms::raising::{note_no_trouble, note_trouble_with};
-use crate::pipeline::builds::survey::{begin_survey, save_survey, watched_maintainers};
+use crate::pipeline::builds::survey::{begin_survey, save_survey};
 use crate::pipeline::reader::Kept;
 use crate::pipeline::record::reports::{add_report, original_of, undiagnosed};
 use crate::pipeline::tree::fixes::want_fix_logs;
-use crate::poudriere::build_data::Build;
 use crate::poudriere::index::Listed;
-use crate::poudriere::names::flavor_in_prefix;
 use crate::query::View;
 use crate::store::{AlarmKind, JailRow, Store, Transaction};
-use crate::track::builds::{Finding, findings, is_unfixed};
-use crate::track::{Failure, GoodBuild, TargetState};
+use crate::track::jail::failures::{FailureFollower, Finding, is_unfixed};
+use crate::track::jail::read_build;
+use crate::track::{Failure, GoodBuild, TargetKey, TargetState};
 
 /// Builds take days, and the hosts ask robots to stay away.
 const CHECK_EVERY: Duration = HOUR.saturating_mul(4);
@@ -98,7 +95,8 @@ pub fn build_data_requests(
                 .watches
                 .iter()
                 .any(|watch| watch.covers_jail(&jail.farm, &jail.target));
-            if !is_watched || jail.retirement.is_some() {
+            let is_trial = Branch::of_jail(&jail.farm, &jail.target).is_trial();
+            if !is_watched || is_trial || jail.retirement.is_some() {
                 judge_jail(store, &reader.config, now, &jail, None)?;
                 continue;
             } else if !has_rested {
@@ -278,40 +276,49 @@ fn demand_on(store: &Store, config: &Config, jail: &JailRow) -> Result<u64> {
     Ok(stable_hash(&[parts.join("\n").as_bytes()]))
 }
 
+/// Goes through the jail's stored builds, and stores what they say of the watched ports.
 fn apply_builds(store: &Transaction, reader: &Reader, now: Time, row: &JailRow) -> Result<()> {
-    let failures = unfixed_failures(store, row)?;
-    let names = failures
-        .iter()
-        .flat_map(|failure| failure.former_name.iter().chain([&failure.port]));
-    let maintainers = Maintainers::new(store, &row.farm)?;
-    let mut surveyor = begin_survey(store, row)?;
-    let builds = store.builds(row.id, names.cloned().collect(), |build, data| {
-        surveyor.add(build, data, &mut |port| {
-            watched_maintainers(&reader.config, row, port, &maintainers)
-        })
-    })?;
     let jail = Jail {
         farm: &row.farm,
         target: &row.target,
         url: &row.url,
     };
-    for finding in findings(&jail, &builds, &failures, |report| {
-        fill_in_maintainers(store, &reader.config, report, &maintainers)
-    })? {
+    let maintainers = Maintainers::new(store, &row.farm)?;
+    // A trial's jail goes on to try other people's patches, so nothing new is looked for there.
+    let is_trial = Branch::of_jail(&row.farm, &row.target).is_trial();
+    let if_watched = |port: &str, maintainers: Vec<String>| {
+        let key = WatchKey {
+            farm: &row.farm,
+            port,
+            target: &row.target,
+            maintainers: &maintainers,
+        };
+        (!is_trial && reader.config.watches(&key)).then_some(maintainers)
+    };
+    let may_go_missing = |port: &str| Ok(if_watched(port, maintainers.of(port)?));
+    // A failure keeps the maintainers of its reports until the tree shows that it has changed hands.
+    let may_fail = |port: &str| match store.known_maintainers(&row.farm, port, &row.target)? {
+        Some(known) => Ok(if_watched(port, known)),
+        None => may_go_missing(port),
+    };
+    let mut failures = FailureFollower::new(
+        &jail,
+        &unfixed_failures(store, row)?,
+        &store.run_starts(row.id)?,
+    );
+    let mut surveyor = begin_survey(store, row)?;
+    store.each_build(row.id, |build| {
+        read_build(
+            build,
+            (&mut failures, &may_fail),
+            (&mut surveyor, &may_go_missing),
+        )
+    })?;
+    for finding in failures.findings {
         apply_finding(store, reader, now, &row.farm, finding)?;
     }
     save_survey(store, reader, now, row, surveyor, &maintainers)?;
-    want_fix_logs(store, &unfixed_failures(store, row)?)?;
-    for build in &builds {
-        count_skipped(store, reader, &jail, build)?;
-        note_flavors(store, &jail, build)?;
-        // These are the ports that fail somewhere, so it is worth knowing that they build here.
-        for entry in &build.data.ports.built {
-            let report = jail.report(build, entry, Outcome::Built);
-            store.save_good_build(&row.farm, &report.port, &GoodBuild::of(&report), None)?;
-        }
-    }
-    Ok(())
+    want_fix_logs(store, &unfixed_failures(store, row)?)
 }
 
 fn apply_finding(
@@ -331,11 +338,26 @@ fn apply_finding(
                 Kept::default(),
             )?;
         }
+        Finding::Blocks(report, blocks) => {
+            let stored = original_of(store, &undiagnosed(reader, *report))?;
+            if let Some(stored) = stored.filter(|stored| stored.skipped != blocks) {
+                store.set_skipped(stored.id, blocks)?;
+            }
+        }
+        Finding::GoodBuild(report) if report.branch().is_trial() => {}
+        Finding::GoodBuild(report) => {
+            store.save_good_build(farm, &report.port, &GoodBuild::of(&report), None)?
+        }
+        Finding::Flavors(port, flavors) => store.set_queued_flavors(farm, &port, flavors)?,
         Finding::Skipped(on_target, blocked) => {
             let last = store.newest_on(
                 farm,
                 &on_target.port,
-                (&on_target.target, on_target.flavor.as_deref()),
+                TargetKey {
+                    target: &on_target.target,
+                    flavor: on_target.flavor.as_deref(),
+                    branch: Branch::of_jail(farm, &on_target.target),
+                },
             )?;
             if let Some(last) = last
                 && last
@@ -384,59 +406,4 @@ fn judge_jail(
         AlarmKind::BuildData
     };
     note_trouble_with(store, now, kind, &jail.url, &why.to_string(), 0)
-}
-
-/// Returns whether somebody watches a report that was made from build data. Build data names no
-/// maintainer, so this first gives the report those that are known for its port.
-fn fill_in_maintainers(
-    store: &Store,
-    config: &Config,
-    report: &mut Report,
-    maintainers: &Maintainers,
-) -> Result<bool> {
-    report.maintainers = match store.known_maintainers(report)? {
-        Some(known) => known,
-        None => maintainers.of(&report.port)?,
-    };
-    Ok(!config.recipients(&report.watch_key()).is_empty())
-}
-
-/// Stores the flavors that a build has queued of each port that has failed.
-fn note_flavors(store: &Transaction, jail: &Jail, build: &Build) -> Result<()> {
-    let mut flavors: HashMap<_, BTreeSet<_>> = HashMap::new();
-    for entry in build
-        .data
-        .ports
-        .queued
-        .iter()
-        .filter(|entry| !entry.is_subpackage())
-    {
-        let flavor = entry
-            .flavor()
-            .or(flavor_in_prefix(&entry.pkgname))
-            .unwrap_or("default");
-        flavors
-            .entry(entry.port())
-            .or_default()
-            .insert(name(flavor));
-    }
-    flavors.into_iter().try_for_each(|(port, flavors)| {
-        store.set_queued_flavors(jail.farm, port, Vec::from_iter(flavors))
-    })
-}
-
-/// Gives each stored failure of this build the number of ports that it kept from building.
-fn count_skipped(store: &Transaction, reader: &Reader, jail: &Jail, build: &Build) -> Result<()> {
-    for entry in &build.data.ports.failed {
-        if let Some(skipped) = build.data.skipped_by(&entry.pkgname)
-            && let Some(stored) = original_of(
-                store,
-                &undiagnosed(reader, jail.report(build, entry, Outcome::Failed)),
-            )?
-            && stored.skipped != skipped
-        {
-            store.set_skipped(stored.id, skipped)?;
-        }
-    }
-    Ok(())
 }

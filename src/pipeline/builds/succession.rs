@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::fetch::build_data::JailList;
 use crate::fetch::{Unavailable, host_of};
 use crate::intake::habits::Fixes;
-use crate::intake::{Origin, Report};
+use crate::intake::{Branch, Origin, Report};
 use crate::pipeline::Reader;
 use crate::pipeline::alarms::raising::{note_no_trouble, note_trouble_with};
 use crate::pipeline::upkeep::farms::farm_of_link;
@@ -171,6 +171,7 @@ pub fn builders_to_ask(
     }
 
     let failures = View::new(store, &reader.config, now).watched_failures()?;
+    missed.retain(|jail| !Branch::of_jail(&jail.farm, &jail.target).is_trial());
     missed.retain(|jail| {
         let of_farm = failures.iter().filter(|failure| failure.farm == jail.farm);
         of_farm

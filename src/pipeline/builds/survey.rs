@@ -5,12 +5,11 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::base::sanitize::one_line;
-use crate::base::secrets::mask;
 use crate::base::time::Time;
-use crate::config::{Config, Watch};
+use crate::config::Watch;
 use crate::intake::build_entry::Jail;
-use crate::intake::{Outcome, WatchKey};
+use crate::intake::{Outcome, Report, WatchKey};
+use crate::mail::name;
 use crate::pipeline::Reader;
 use crate::pipeline::reader::Kept;
 use crate::pipeline::record::reports::{add_report, undiagnosed};
@@ -18,7 +17,7 @@ use crate::poudriere::build_data::{Build, BuildData};
 use crate::poudriere::target::may_succeed;
 use crate::store::{JailRow, Store, Transaction};
 
-use crate::track::missing::{Blocker, Listing, Surveyor};
+use crate::track::jail::survey::{Listing, SurveyedBlocker, Surveyor, shown_reason};
 
 /// Finds who maintains the ports of one farm, which build data does not say.
 pub struct Maintainers<'a> {
@@ -54,35 +53,13 @@ impl<'a> Maintainers<'a> {
     }
 }
 
-/// Returns a port's maintainers if somebody watches the port in this jail.
-pub fn watched_maintainers(
-    config: &Config,
-    jail: &JailRow,
-    port: &str,
-    maintainers: &Maintainers,
-) -> Result<Option<Vec<String>>> {
-    let needs_maintainers = config.watches.iter().any(Watch::names_maintainers);
-    let maintainers = if needs_maintainers {
-        maintainers.of(port)?
-    } else {
-        Vec::new()
-    };
-    let key = WatchKey {
-        farm: &jail.farm,
-        port,
-        target: &jail.target,
-        maintainers: &maintainers,
-    };
-    Ok(config.watches(&key).then_some(maintainers))
-}
-
 /// Returns a surveyor that knows what is missing in the jails that this one may succeed.
 pub fn begin_survey(store: &Store, row: &JailRow) -> Result<Surveyor> {
     let mut surveyor = Surveyor::default();
     for older in store.jails()? {
         if older.farm == row.farm
             && may_succeed(&row.target, &older.target)
-            && let Some(survey) = store.survey(&older)?
+            && let Some(survey) = store.survey(older.id)?
         {
             surveyor.inherit(&survey);
         }
@@ -98,21 +75,23 @@ pub fn save_survey(
     surveyor: Surveyor,
     maintainers: &Maintainers,
 ) -> Result<()> {
-    let before = store.survey(row)?;
+    let before = store.survey(row.id)?;
     let first_run = store.first_survey_time()?.unwrap_or(now);
-    let mut survey = surveyor.finish(before.as_ref(), first_run, |package, listing| {
+    let survey = surveyor.finish(before.as_ref(), first_run, |package, listing| {
         describe_blocker(store, reader, now, row, package, listing, maintainers)
     })?;
-    (survey.farm, survey.target) = (row.farm.clone(), row.target.clone());
+
     if before.as_ref() == Some(&survey) {
         return Ok(());
     }
     if reader.config.watches.iter().any(Watch::is_per_maintainer) {
         for missing in &survey.ports {
-            for address in reader
-                .config
-                .recipients(&survey.watch_key(&missing.port, &missing.maintainers))
-            {
+            for address in reader.config.recipients(&WatchKey {
+                farm: &row.farm,
+                port: &missing.port,
+                target: &row.target,
+                maintainers: &missing.maintainers,
+            }) {
                 store.add_recipient(&address, now)?;
             }
         }
@@ -120,59 +99,60 @@ pub fn save_survey(
     store.save_survey(row.id, &survey)
 }
 
-/// Describes a blocker. If it failed, its report is stored and its log is fetched, although
-/// nobody may watch it.
+/// Describes a blocker, given its last `listings`. If it failed, those builds are stored as reports and
+/// the newest log is fetched, although nobody may watch it.
 fn describe_blocker(
     store: &Transaction,
     reader: &Reader,
     now: Time,
     row: &JailRow,
     package: &str,
-    listing: Option<&Listing>,
+    listings: &[Listing],
     maintainers: &Maintainers,
-) -> Result<Blocker> {
-    let mut blocker = Blocker {
-        port: package.to_owned(),
-        package: package.to_owned(),
-        maintainers: Vec::new(),
-        ignored_for: None,
-        report: None,
-    };
-    let Some(Listing { build, entry }) = listing else {
-        return Ok(blocker);
-    };
-    let build = Build {
-        name: build.name.clone(),
-        started: build.started,
-        as_of: now,
-        data: BuildData::default(),
-    };
-    let mut report = Jail {
+) -> Result<SurveyedBlocker> {
+    let newest = listings.last().map(|listing| &listing.entry);
+    let port = newest.map_or(package.to_owned(), |entry| name(entry.port()));
+    let maintainers = maintainers.of(&port)?;
+    let jail = Jail {
         farm: &row.farm,
         target: &row.target,
         url: &row.url,
+    };
+    let mut reports = Vec::new();
+    for listing in listings.iter().rev().filter(|listing| listing.has_failed) {
+        let build = Build {
+            name: listing.build.clone(),
+            started: listing.started,
+            as_of: now,
+            data: BuildData::default(),
+        };
+        let report = Report {
+            maintainers: maintainers.clone(),
+            ..jail.report(&build, &listing.entry, Outcome::Failed)
+        };
+        reports.extend(
+            add_report(
+                store,
+                reader,
+                now,
+                undiagnosed(reader, report),
+                Kept::default(),
+            )?
+            .id(),
+        );
     }
-    .report(&build, entry, Outcome::Failed);
-    blocker.port.clone_from(&report.port);
-    blocker.maintainers = maintainers.of(&report.port)?;
-    blocker.ignored_for = entry
-        .reason
-        .as_deref()
-        .map(|reason| one_line(&mask(reason), 300));
-    if blocker.ignored_for.is_none() {
-        report.maintainers.clone_from(&blocker.maintainers);
-        blocker.report = add_report(
-            store,
-            reader,
-            now,
-            undiagnosed(reader, report),
-            Kept::default(),
-        )?
-        .id();
-        blocker
-            .report
-            .map(|report| store.want_log(report))
-            .transpose()?;
-    }
-    Ok(blocker)
+    reports
+        .first()
+        .map_or(Ok(()), |newest| store.want_log(*newest))?;
+    let is_ignored = listings.last().is_some_and(|listing| !listing.has_failed);
+    let reason = newest.and_then(|entry| entry.reason.as_deref());
+    Ok(SurveyedBlocker {
+        port,
+        package: package.to_owned(),
+        maintainers,
+        ignored_for: is_ignored
+            .then(|| shown_reason(reason.unwrap_or("is ignored by the builder"))),
+        report: reports.first().copied(),
+        earlier_reports: reports.into_iter().skip(1).collect(),
+    })
 }

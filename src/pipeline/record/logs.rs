@@ -85,6 +85,16 @@ pub fn log_arrived(
     }
     store.update_report(&stored)?;
     store.count_log_try(stored.id, retry)?;
+    // A blocker that nobody watches has only its newest log fetched. If that is gone, an earlier serves.
+    if stored.origin == Origin::BuildData
+        && matches!(stored.basis, Basis::NoLog(_))
+        && retry.is_none()
+    {
+        let earlier = store
+            .failure_before(&stored)?
+            .filter(|earlier| earlier.origin == Origin::BuildData);
+        earlier.map_or(Ok(()), |earlier| store.want_log(earlier.id))?;
+    }
     // A blocker's log may show that it has a watched maintainer.
     if stored.origin == Origin::BuildData {
         offer_report(store, reader, now, &stored)?;

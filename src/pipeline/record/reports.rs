@@ -75,7 +75,10 @@ pub fn add_report(
     let id = store.add_report(&diagnosed, tracking, now)?;
     if report.outcome == Outcome::Built {
         let good = GoodBuild::of(report);
-        store.save_good_build(&report.farm, &report.port, &good, kept.inputs.as_ref())?;
+        // A trial's good build says nothing of where the port builds.
+        if !report.branch().is_trial() {
+            store.save_good_build(&report.farm, &report.port, &good, kept.inputs.as_ref())?;
+        }
     } else {
         keep_log(store, reader, now, id, &kept)?;
     }
@@ -129,7 +132,7 @@ pub fn original_of(store: &Store, diagnosed: &DiagnosedReport) -> Result<Option<
 fn inherit_maintainers(store: &Store, report: &mut Report) -> Result<()> {
     if !report.outcome.is_failure() {
         // A fix must reach whoever heard of the failure.
-        if let Some(known) = store.known_maintainers(report)? {
+        if let Some(known) = store.known_maintainers(&report.farm, &report.port, &report.target)? {
             report.maintainers = known;
         }
     } else if report.sender.addressees == Addressees::Committers

@@ -55,7 +55,7 @@ impl Place<'_> {
 }
 
 fn is_whole_success(report: &Report) -> bool {
-    report.flavor.as_ref() == Some(&report.port) && !report.outcome.is_failure()
+    report.named_branch.spelling() == report.port && !report.outcome.is_failure()
 }
 
 /// Adds a report in its place among the known builds. If a later build of its project is
@@ -160,9 +160,9 @@ fn date_in_series(store: &Store, report: &mut Report) -> Result<Vec<BuildTime>> 
 
 /// The stored builds whose numbers say whether they came before or after this one.
 fn series_around(store: &Store, report: &Report, own: Place) -> Result<Vec<BuildTime>> {
-    if let Some(lane) = report.flavor.as_ref().filter(|_| own.project.is_some()) {
+    if own.project.is_some() {
         let mut builds = store.builds_of(&report.farm, &report.port)?;
-        builds.extend(store.builds_of(&report.farm, lane)?);
+        builds.extend(store.builds_of(&report.farm, &report.named_branch.spelling())?);
         Ok(builds)
     } else if report.sender.order == Order::ByNumber && report.dated > Time::BEGINNING {
         store.builds_around(report, OVERLAP, NEIGHBOURS)
@@ -183,7 +183,7 @@ fn end_earlier_failures(
     // A build that is restarted keeps its number.
     let is_ended = |on_target: &&TargetState| {
         let places = Place::of(on_target.build.as_deref()).zip(Place::of(whole.build.as_deref()));
-        on_target.flavor == whole.flavor
+        on_target.branch == whole.named_branch
             && places
                 .and_then(|(failed, built)| failed.compare(built))
                 .is_some_and(Ordering::is_le)
@@ -198,7 +198,7 @@ fn end_earlier_failures(
             let report = Report {
                 port: failure.port.clone(),
                 package: on_target.package.clone(),
-                flavor: on_target.flavor.clone(),
+
                 target: on_target.target.clone(),
                 ..whole.clone()
             };

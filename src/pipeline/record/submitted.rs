@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::base::time::{DAY, Time};
 use crate::intake::habits::Framework;
-use crate::intake::{LOCAL_FARM, Origin, Report};
+use crate::intake::{Branch, LOCAL_FARM, Origin, Report};
 use crate::pipeline::builds::succession::locate_jail_of;
 use crate::store::{Store, Transaction};
 use crate::track::copy::is_same_run;
@@ -27,12 +27,12 @@ pub fn find_farm(store: &Store, report: &mut Report) -> Result<()> {
     if let [farm] = &farms[..] {
         report.farm.clone_from(farm);
     }
-    // A port's log names its flavor, but a Nix log names no Hydra jobset or nixbot project.
-    if let [(_, flavor)] = &places[..]
-        && report.flavor.is_none()
+    // A Nix log names no Hydra jobset or nixbot project.
+    if let [(_, branch)] = &places[..]
+        && report.named_branch == Branch::Unnamed
         && !is_port
     {
-        report.flavor.clone_from(flavor);
+        report.named_branch = branch.clone();
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use crate::base::time::Time;
 use crate::config::Config;
 use crate::poudriere::tree::TreeEntries;
 use crate::store::Transaction;
-use crate::track::missing::Expiring;
+use crate::track::problem::Expiring;
 
 /// Replaces the stored list by the one that this reading of the tree gives.
 pub fn list_expiring_ports(

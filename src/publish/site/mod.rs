@@ -37,8 +37,7 @@ pub fn publish_state(view: View, folder: &Path) -> Result<usize> {
     let details = view.detail_loader()?;
     publish(
         Contents {
-            missing: &view.missing_packages()?,
-            report: &|report| view.store.find_report(report),
+            port_problems: &view.open_port_problems()?,
             history: &failures,
             now: view.now,
             overviews: &details.overviews(&open)?,

@@ -12,17 +12,16 @@ use super::plot::plot;
 use super::rows::{GroupLink, InRun, Row, Searchable, grouped};
 use crate::base::hash::stable_hash;
 use crate::base::time::Time;
-use crate::intake::ReportId;
 use crate::present::grid::Grid;
 use crate::present::group::{self, Group, GroupKey};
-use crate::present::missing::{BlockerGroup, MissingJson, blocker_groups, expiry};
+use crate::present::missing::{BlockerGroup, MissingJson, blocker_groups, sentence};
 use crate::present::overview::{FailureDetail, Overview};
 use crate::present::story::{self, Calendar};
 use crate::present::templates::templates;
 use crate::present::{links, wording};
 use crate::suspect::Suspect;
-use crate::track::port_news::MissingPackages;
-use crate::track::{Failure, FailureId, StoredReport};
+use crate::track::problem::{PortState, Problem};
+use crate::track::{Failure, FailureId};
 
 macro_rules! template {
     ($name:literal) => {
@@ -273,27 +272,27 @@ impl Writer<'_> {
     /// Writes the page of the ports that have no package without having failed, or that expire.
     fn missing_page(&mut self) -> Result<()> {
         let Contents {
-            missing,
-            now,
-            report,
-            ..
+            port_problems, now, ..
         } = *self.contents;
+        let in_state = |state| {
+            port_problems
+                .iter()
+                .filter(move |problem| problem.port_state() == Some(state))
+        };
         let blocker = |group: &BlockerGroup| {
             context! {
                 port => group.blocker.port.clone(),
                 facts => group.facts(self.calendar).join(" "),
-                excerpt => value(group.report.as_ref().map(|report| wording::excerpt(&report.diagnosis))),
+                excerpt => value(group.blocker.report.as_ref().map(|report| wording::excerpt(&report.diagnosis))),
                 log_url => group.log_url().cloned(),
-                ports => value(&group.ports),
+                ports => value(group.ports()),
             }
         };
-        let mut rows = MissingJson::of_packages(missing.current(now));
-        rows.retain(|row| row.state == "marked");
         let context = context! {
             title => "Blocked, marked and expiring ports",
-            blockers => blocker_groups(missing.current(now), report)?.iter().map(blocker).collect::<Vec<_>>(),
-            marked => value(rows),
-            expiring => value(Vec::from_iter(missing.expiring.iter().map(|expiring| expiry(expiring, now)))),
+            blockers => blocker_groups(port_problems).iter().map(blocker).collect::<Vec<_>>(),
+            marked => value(Vec::from_iter(in_state(PortState::Marked).map(MissingJson::new))),
+            expiring => value(Vec::from_iter(in_state(PortState::Expires).map(|problem| sentence(problem, now)))),
         };
         self.page("missing.html", "missing.html", context)
     }
@@ -331,8 +330,8 @@ pub struct Contents<'a> {
     /// All failures over time, for the plot. A single run has none.
     pub history: &'a [Failure],
     pub now: Time,
-    pub missing: &'a MissingPackages,
-    pub report: &'a dyn Fn(ReportId) -> Result<Option<StoredReport>>,
+    /// The watched ports that are blocked, marked or expiring.
+    pub port_problems: &'a [Problem],
     /// The site is of this single run, and not of the state.
     pub run: Option<Run<'a>>,
     pub detail: &'a dyn Fn(&Failure) -> Result<FailureDetail>,

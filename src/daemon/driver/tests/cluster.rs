@@ -345,6 +345,7 @@ fn a_slow_git_holds_no_digest() {
 fn a_skipped_port_is_blocked_however_long_that_lasts() {
     let mut timeline = Timeline::failing_on(&[AMD64, I386]);
     timeline.listed("a/x", AMD64, "built");
+    assert_says(&timeline.tomorrow(), "FIXED a/x on latest");
     let skipped = json!({ "origin": "a/x", "pkgname": "x-1.0", "depends": "rust-1.99" });
     for _ in 0..7 {
         timeline.build_data(I386, lists("skipped", std::slice::from_ref(&skipped)));

@@ -57,11 +57,11 @@ fn a_failure_is_fixed_when_every_target_builds_and_back_when_it_returns() {
     let id = timeline.open()[0].id;
     timeline.listed("a/one", AMD64, "built");
     timeline.listed("a/one", I386, "skipped");
-    timeline.tomorrow_is_silent();
     assert_says(
-        &timeline.carried_along(),
-        "Fixed on latest, but not on quarterly: a/one",
+        &timeline.tomorrow(),
+        "FIXED a/one on latest; it still fails on quarterly",
     );
+    timeline.tomorrow_is_silent();
     timeline.listed("a/one", I386, "built");
     assert_says(&timeline.tomorrow(), "FIXED a/one");
     timeline.tomorrow_is_silent();
@@ -319,9 +319,9 @@ fn a_fix_is_evidence_only_for_its_own_flavor() {
 }
 
 #[test]
-fn a_storm_is_one_mail_within_the_limit_that_says_what_it_left_out() {
+fn a_storm_comes_in_ten_parts_and_its_rest_does_not_delay_fresher_news() {
     let mut timeline = Timeline::new(DAILY);
-    for n in 0..3000 {
+    for n in 0..4000 {
         let error = format!("ld: error: undefined symbol: symbol_{n}");
         timeline.world.mail(
             timeline.now,
@@ -329,26 +329,37 @@ fn a_storm_is_one_mail_within_the_limit_that_says_what_it_left_out() {
         );
     }
     let digests = timeline.after(MINUTE);
-    let [digest] = &digests[..] else {
-        panic!("{} digests", digests.len())
-    };
-    assert!(
-        digest.bytes.len() <= 90_000
-            && digest
+    assert_eq!(digests.len(), 10);
+    assert_says(&digests[0].text, "== 1. science/port0");
+    assert_says(&digests[9].text, "waits for the next one");
+    assert!(timeline.after(MINUTE).is_empty());
+    timeline.fail("zoo/fresh", MAIN, HEADER);
+    let later = timeline.after(days(1));
+    assert_says(&later[0].text, "1 NEW zoo/fresh");
+    let mut errors = Vec::new();
+    for digest in digests.iter().chain(&later) {
+        assert!(digest.bytes.len() <= 90_000);
+        assert!(
+            digest
                 .bytes
                 .split(|b| *b == b'\n')
                 .all(|line| line.len() <= 998)
-    );
-    assert_says(&digest.text, "Left out to keep this mail small:");
-    assert_is_about_mails(&digest.text, 3000);
-    assert_eq!(
-        (0..3000)
-            .filter(|n| !digest.text.contains(&format!("science/port{n}")))
-            .count(),
-        0,
-        "names are cut last"
-    );
-    assert!(digest.text.matches("https://").count() >= 100);
+        );
+        let own = digest
+            .text
+            .split_whitespace()
+            .filter(|word| word.starts_with("symbol_"));
+        errors.extend(std::collections::BTreeSet::from_iter(own));
+    }
+    errors.sort();
+    let mut all = Vec::from_iter((0..4000).map(|n| format!("symbol_{n}")));
+    all.sort();
+    assert_eq!(errors, all, "each error is in exactly one part");
+    let mails = digests
+        .iter()
+        .chain(&later)
+        .map(|digest| mails_counted(&digest.text));
+    assert_eq!(mails.sum::<usize>(), 4001);
     timeline.tomorrow_is_silent();
 }
 
@@ -432,7 +443,7 @@ fn errors_that_alternate_are_not_flaky_and_only_a_change_that_lasts_is_news() {
         assert_says(&timeline.tomorrow(), "1 CHANGED a/one");
     }
     timeline.listed("a/one", AMD64, "built");
-    timeline.tomorrow_is_silent();
+    assert_says(&timeline.tomorrow(), "FIXED a/one on latest");
     timeline.listed("a/one", I386, "built");
     assert_says(&timeline.tomorrow(), "FIXED a/one");
 }

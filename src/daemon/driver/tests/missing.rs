@@ -73,18 +73,14 @@ fn a_mark_for_one_target_does_not_hide_another() {
 }
 
 #[test]
-fn ports_behind_an_own_port_are_told_only_if_that_is_no_news_itself() {
-    for (reason, is_told) in [
-        ("needs Python 3.9 at most", true),
-        ("is marked as broken: old API", false),
-    ] {
+fn an_own_port_that_the_builder_ignores_is_the_news_and_not_the_ports_behind_it() {
+    for reason in ["needs Python 3.9 at most", "is marked as broken: old API"] {
         let mut timeline = Timeline::building_on(&[AMD64]);
-        timeline.next_build(AMD64, skipped_behind("a/lib", reason));
-        let text = flat(&timeline.next_build(AMD64, skipped_behind("a/lib", reason)));
+        let text = timeline.next_build(AMD64, skipped_behind("a/lib", reason));
+        assert_says(&text, &format!("NO LONGER BUILT a/lib {reason}"));
         assert_eq!(
-            text.contains("behind a/lib, which is not built"),
-            is_told,
-            "{text}"
+            timeline.next_build(AMD64, skipped_behind("a/lib", reason)),
+            ""
         );
     }
 }

@@ -1,24 +1,30 @@
 //! Plays seeded timelines of a simulated farm, and judges the digests by what really happened.
 //!
-//! The seeds take turns on three farms. On the first, mail is late, lost or cut, and the judge checks
-//! the promises. On the other two all is on time, and it knows each day's news exactly.
+//! The seeds take turns on four farms. On the first, mail is late, lost or cut, and the judge checks
+//! the promises. On the others all is on time, and it knows each day's news exactly.
 //!
 //! The judge reads only the digests' text. It never asks the product how it grouped anything.
 //! `TIMELINES=20000` plays more than the usual number, and `SEED=17` prints that one's story.
 
+mod branches;
 mod farm;
 mod judge;
 mod orderly;
 mod packages;
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use super::*;
+use crate::track::news::{self, Decide, Reason, Weight};
 use farm::Farm;
 use judge::Judge;
+use strum::VariantArray;
 
 const USUAL_TIMELINES: u64 = 300;
-const FARMS: u64 = 3;
+const FARMS: u64 = 4;
 /// A planted bug must show within this many timelines.
 const TIMELINES_TO_CATCH: u64 = 1000;
 const CHAT: &str =
@@ -49,8 +55,8 @@ static READERS: LazyLock<[Arc<Reader>; 2]> = LazyLock::new(|| {
     })
 });
 
-static ORDERLY_READERS: LazyLock<[Arc<Reader>; 2]> = LazyLock::new(|| {
-    [orderly::config(), packages::config()]
+static ORDERLY_READERS: LazyLock<[Arc<Reader>; 3]> = LazyLock::new(|| {
+    [orderly::config(), packages::config(), branches::config()]
         .map(|text| Arc::new(Reader::new(Config::parse(&text, ".".as_ref()).unwrap())))
 });
 
@@ -87,11 +93,7 @@ impl Player {
         match seed % FARMS {
             0 => self.on_new_timeline(&READERS[0], |timeline| play_disorder(timeline, seed)),
             farm => self.on_new_timeline(&ORDERLY_READERS[farm as usize - 1], |mut timeline| {
-                let play = if farm == 1 {
-                    orderly::play
-                } else {
-                    packages::play
-                };
+                let play = [orderly::play, packages::play, branches::play][farm as usize - 1];
                 let story = play(&mut timeline, fastrand::Rng::with_seed(seed));
                 (timeline, story)
             }),
@@ -193,34 +195,38 @@ fn the_oracle_finds_nothing() {
     );
 }
 
+/// Decides as the product does and notes each reason in `used`, but drops the news that is `broken`.
+fn with_bug(broken: Option<Reason>, used: Rc<RefCell<BTreeSet<Reason>>>) -> Box<Decide> {
+    Box::new(move |situation| {
+        let mut decision = news::decide(situation);
+        used.borrow_mut().extend(decision.reasons());
+        decision.further.retain(|reason| Some(*reason) != broken);
+        if Some(decision.reason) == broken {
+            decision.reason = Reason::AlreadyTold;
+        }
+        decision
+    })
+}
+
 #[test]
 fn the_oracle_catches_a_bug_in_each_rule_of_news() {
-    use crate::track::news::{BROKEN_RULE, News, RULES_USED};
+    // The simulated farms have no ports tree, and no watch of theirs asks for a failure's skips.
+    let unplayed = [Reason::DateSet, Reason::DateNear, Reason::FailureSkipped];
+    let mut uncaught = BTreeSet::from_iter(Reason::VARIANTS.iter().copied());
+    uncaught.retain(|reason| reason.weight() != Weight::GoesAlong && !unplayed.contains(reason));
     let mut player = Player::new();
-    // Each rule is tried on the timelines in which it decides something.
-    let mut caught = std::collections::BTreeSet::new();
-    let is_news = |(news, _): &(News, &str)| {
-        !matches!(
-            news,
-            News::Nothing | News::Muted | News::GaveWay | News::StillFailing | News::Blocked
-        )
+    let mut play = |seed, broken| {
+        let used = Rc::default();
+        player.0.as_mut().unwrap().decide = with_bug(broken, Rc::clone(&used));
+        player.play(seed).map(|_| used.take())
     };
+    // Each rule is tried on the timelines in which it decides something.
     for seed in 0..TIMELINES_TO_CATCH {
-        RULES_USED.take();
-        assert!(player.play(seed).is_ok(), "SEED={seed}");
-        for rule in RULES_USED.take().into_iter().filter(is_news) {
-            BROKEN_RULE.set(Some(rule.1));
-            if !caught.contains(&rule) && player.play(seed).is_err() {
-                caught.insert(rule);
-            }
-        }
-        BROKEN_RULE.set(None);
-        if caught.len() == RULES_OF_NEWS {
+        let used = play(seed, None).unwrap_or_else(|_| panic!("SEED={seed}"));
+        uncaught.retain(|reason| !used.contains(reason) || play(seed, Some(*reason)).is_ok());
+        if uncaught.is_empty() {
             return;
         }
     }
-    panic!("only these bugs were caught: {caught:#?}");
+    panic!("these bugs were not caught: {uncaught:?}");
 }
-
-/// How many branches of `track::news` give a label.
-const RULES_OF_NEWS: usize = 17;

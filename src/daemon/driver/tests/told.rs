@@ -167,9 +167,9 @@ fn a_rule_that_undoes_a_wrong_merge_tells_the_hidden_error_and_no_other() {
         let config = format!("keep_logs = \"{keep_logs}\"\n{DAILY}");
         let mut timeline = Timeline::new(&config);
         let noisy = |name| errors(&["plugin", name]);
-        timeline.fail("a/one", I386, &noisy("ash"));
+        timeline.fail("a/one", MAIN, &noisy("ash"));
         timeline.tomorrow();
-        timeline.fail("a/one", I386, &noisy("ash"));
+        timeline.fail("a/one", MAIN, &noisy("ash"));
         timeline.fail("a/one", AMD64, &noisy("birch"));
         timeline.tomorrow_is_silent();
         let mut timeline = timeline.with_config(&format!(

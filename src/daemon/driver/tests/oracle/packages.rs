@@ -85,7 +85,7 @@ impl Spreading {
             self.fixed_by = random.u8(..3);
             self.owes_merge = self.fixed_by > 0;
         }
-        [(1, "NEW"), (2, "WORSE"), (4, "FIXED")]
+        [(1, "NEW"), (2, "WORSE"), (3, "FIXED"), (4, "FIXED")]
             .into_iter()
             .find(|(stage, _)| *stage == self.stage)
             .map(|(_, label)| label)

@@ -1,16 +1,19 @@
-//! Plays a jail's builds against the failures that are known, and finds what no mail tells: fixes,
-//! ports that are ignored or skipped, changes of the default flavor, and further failures.
+//! Follows the ports that fail in a jail through its builds, and finds what no mail tells: fixes,
+//! skips, changes of the default flavor, and further failures.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
-use super::{Blocked, Ending, Failure, TargetState};
+use anyhow::Result;
+
+use super::survey::Watched;
 use crate::base::time::Time;
 use crate::intake::build_entry::Jail;
 use crate::intake::{Outcome, Report};
 use crate::mail::name;
-use crate::poudriere::build_data::{Build, Entry};
+use crate::poudriere::build_data::{Build, Entry, PortEntries, Verdict};
 use crate::poudriere::names::{flavor_in_prefix, is_later_flavor, split_package};
+use crate::track::{Blocked, Ending, Failure, TargetState};
 
 /// A flavor of a port on a target, which is this jail or one that it has succeeded.
 #[derive(Clone)]
@@ -25,6 +28,12 @@ pub enum Finding {
     Skipped(TargetName, Blocked),
     /// The target had the default flavor, and from this time on the default has this name.
     NewDefault(TargetName, Option<String>, Time),
+    /// This failed build kept so many ports from building.
+    Blocks(Box<Report>, u32),
+    /// A port that fails somewhere has built here.
+    GoodBuild(Box<Report>),
+    /// A build has queued these flavors of a port that has failed.
+    Flavors(String, Vec<String>),
 }
 
 /// A target and flavor on which a port is failing, or was until the builder began to ignore it
@@ -68,79 +77,115 @@ pub fn is_unfixed(on_target: &TargetState) -> bool {
     on_target.end.is_none_or(|end| end.how == Ending::Ignored)
 }
 
-/// Plays the jail's `builds`, which come oldest first, against its farm's `failures`. The
-/// findings are to be applied in their order. A port that a build does not list stays as it is,
-/// since builds are incremental.
-///
-/// `is_watched` may fill in the maintainer of a report, which build data lacks.
-pub fn findings(
-    jail: &Jail,
-    builds: &[Build],
-    failures: &[Failure],
-    mut is_watched: impl FnMut(&mut Report) -> anyhow::Result<bool>,
-) -> anyhow::Result<Vec<Finding>> {
-    let mut play = Play {
-        jail,
-        open: HashMap::new(),
-        new_names: HashMap::new(),
-        findings: Vec::new(),
-    };
-    for failure in failures {
-        play.add_known(failure, builds);
-    }
-    for build in builds {
-        let mut by_port: HashMap<_, Vec<_>> = HashMap::new();
-        for entry in build.data.ports.all() {
-            by_port.entry(entry.port()).or_default().push(entry);
-        }
-        let mut outdated = HashSet::new();
-        for entries in by_port.values() {
-            outdated.extend(play.follow_default_flavor(build, entries));
-        }
-        let ports = &build.data.ports;
-        for entry in ports
-            .failed
-            .iter()
-            .filter(|entry| !outdated.contains(&*entry.pkgname))
-        {
-            let mut report = play.report(build, entry, Outcome::Failed);
-            if is_watched(&mut report)? {
-                play.fail(build, entry, report);
-            }
-        }
-        for entry in &ports.built {
-            play.end(build, entry, play.report(build, entry, Outcome::Built));
-        }
-        for entry in &ports.fetched {
-            play.end(
-                build,
-                entry,
-                Report {
-                    log_url: None,
-                    ..play.report(build, entry, Outcome::Built)
-                },
-            );
-        }
-        for entry in &ports.ignored {
-            play.end(build, entry, play.report(build, entry, Outcome::Ignored));
-        }
-        for entry in &ports.skipped {
-            play.skip(build, entry);
-        }
-    }
-    Ok(play.findings)
-}
-
-struct Play<'a> {
+pub struct FailureFollower<'a> {
     jail: &'a Jail<'a>,
     /// The open targets by their ports.
     open: HashMap<String, Vec<Open>>,
+    /// The ports that fail on any of the farm's targets, or have failed in a build so far.
+    followed: HashSet<String>,
     /// The ports that the tree has renamed, by the names that an older branch still builds.
     new_names: HashMap<String, String>,
-    findings: Vec<Finding>,
+    /// These are to be applied in their order.
+    pub findings: Vec<Finding>,
 }
 
-impl Play<'_> {
+impl<'a> FailureFollower<'a> {
+    /// `failures` are the farm's. `runs` has the name and the start of each build that is to come.
+    pub fn new(jail: &'a Jail<'a>, failures: &[Failure], runs: &[(String, Time)]) -> Self {
+        let names = failures
+            .iter()
+            .flat_map(|failure| failure.former_name.iter().chain([&failure.port]));
+        let mut follower = FailureFollower {
+            jail,
+            open: HashMap::new(),
+            followed: names.cloned().collect(),
+            new_names: HashMap::new(),
+            findings: Vec::new(),
+        };
+        failures
+            .iter()
+            .for_each(|failure| follower.add_known(failure, runs));
+        follower
+    }
+
+    pub(super) fn follows(&self, port: &str) -> bool {
+        self.followed.contains(port)
+    }
+
+    /// Plays one port's entries in a build. A port that a build does not list stays as it is, since
+    /// builds are incremental.
+    pub(super) fn add(
+        &mut self,
+        build: &Build,
+        port: &str,
+        entries: &PortEntries,
+        watched: &Watched,
+    ) -> Result<()> {
+        if entries
+            .0
+            .iter()
+            .any(|(_, verdict)| *verdict == Verdict::Failed)
+        {
+            self.followed.insert(port.to_owned());
+        } else if !self.follows(port) {
+            return Ok(());
+        }
+        let outdated = self.follow_default_flavor(build, entries);
+        for (entry, verdict) in entries.0.iter().copied() {
+            let report = |outcome| Box::new(self.report(build, entry, outcome));
+            match verdict {
+                Verdict::Failed if outdated.iter().any(|package| **package == *entry.pkgname) => {}
+                Verdict::Failed => {
+                    let report = report(Outcome::Failed);
+                    if let Some(maintainers) = watched(&report.port)? {
+                        self.fail(
+                            build,
+                            entry,
+                            Report {
+                                maintainers,
+                                ..(*report).clone()
+                            },
+                        );
+                    }
+                    let blocks = build.data.skipped_by(&entry.pkgname);
+                    self.findings
+                        .extend(blocks.map(|blocks| Finding::Blocks(report, blocks)));
+                }
+                Verdict::Built => {
+                    let report = report(Outcome::Built);
+                    self.end(build, entry, (*report).clone());
+                    self.findings.push(Finding::GoodBuild(report));
+                }
+                Verdict::Fetched => self.end(
+                    build,
+                    entry,
+                    Report {
+                        log_url: None,
+                        ..*report(Outcome::Built)
+                    },
+                ),
+                Verdict::Marked(_) | Verdict::NotForThisArchitecture => {
+                    self.end(build, entry, *report(Outcome::Ignored))
+                }
+                Verdict::Skipped(blocker) => self.skip(build, entry, blocker),
+                Verdict::Queued => {}
+            }
+        }
+        let queued = entries.queued().filter(|entry| !entry.is_subpackage());
+        let flavor = |entry: &Entry| {
+            name(
+                entry
+                    .flavor()
+                    .or(flavor_in_prefix(&entry.pkgname))
+                    .unwrap_or("default"),
+            )
+        };
+        let flavors = Vec::from_iter(BTreeSet::from_iter(queued.map(flavor)));
+        self.findings
+            .extend((!flavors.is_empty()).then(|| Finding::Flavors(name(port), flavors)));
+        Ok(())
+    }
+
     fn port_of(&self, entry: &Entry) -> String {
         self.new_names
             .get(entry.port())
@@ -157,7 +202,7 @@ impl Play<'_> {
 
     /// Adds the targets on which a stored failure is not fixed, and for which this jail's builds
     /// decide.
-    fn add_known(&mut self, failure: &Failure, builds: &[Build]) {
+    fn add_known(&mut self, failure: &Failure, runs: &[(String, Time)]) {
         if let Some(former) = &failure.former_name {
             self.new_names.insert(former.clone(), failure.port.clone());
         }
@@ -178,13 +223,12 @@ impl Play<'_> {
                 .clone()
                 .filter(|_| on_target.end.is_none() && !is_inherited);
             // A build that was restarted has several runs.
-            let mut runs = builds
-                .iter()
-                .filter(|run| build.as_ref() == Some(&run.name));
-            let listed = runs
+            let own = runs.iter().filter(|(name, _)| build.as_ref() == Some(name));
+            let mut starts = own.map(|(_, started)| *started);
+            let listed = starts
                 .clone()
-                .rfind(|run| run.started <= time)
-                .or(runs.next());
+                .rfind(|started| *started <= time)
+                .or(starts.next());
             self.open
                 .entry(failure.port.clone())
                 .or_default()
@@ -198,7 +242,7 @@ impl Play<'_> {
                     time,
                     seen: on_target.seen,
                     build,
-                    build_started: listed.map_or(time, |listed| listed.started),
+                    build_started: listed.unwrap_or(time),
                     is_ignored: on_target.end.is_some(),
                     // A new jail builds every flavor there is, so one that it does not list is
                     // gone.
@@ -211,32 +255,17 @@ impl Play<'_> {
     /// place and no longer knows the old one. `entries` are that build's for one port.
     ///
     /// Returns the old packages. A build that was resumed with the new default still lists their failures.
-    fn follow_default_flavor(&mut self, build: &Build, entries: &[&Entry]) -> Vec<String> {
+    fn follow_default_flavor(&mut self, build: &Build, entries: &PortEntries) -> Vec<String> {
         let mut old_packages = Vec::new();
-        let has_no_flavors = entries.iter().all(|entry| {
-            entry
-                .flavor()
-                .or(flavor_in_prefix(&entry.pkgname))
-                .is_none()
-        });
-        let is_default = |entry: &&&Entry| {
-            entry.is_default == Some(true) || (has_no_flavors && !entry.is_subpackage())
-        };
-        let Some(default) = entries.iter().find(is_default) else {
+        let has_no_flavors = entries.has_no_flavors();
+        let Some(default) = entries.default_flavor() else {
             return old_packages;
         };
         let flavor = default
             .flavor()
             .or(flavor_in_prefix(&default.pkgname))
             .map(name);
-        let is_queued = |package: &str| {
-            build
-                .data
-                .ports
-                .queued
-                .iter()
-                .any(|entry| *entry.pkgname == *package)
-        };
+        let is_queued = |package: &str| entries.queued().any(|entry| *entry.pkgname == *package);
         let port = self.port_of(default);
         for open in self.open.get_mut(&port).into_iter().flatten() {
             // The failing build's data may be gone. A queue that has `py312` as the default and
@@ -256,12 +285,12 @@ impl Play<'_> {
             };
             // The failure's own build still lists it after a resumption, but no longer queues it.
             let is_own_build = open.build.as_ref() == Some(&build.name);
-            let is_listed = |entry: &&Entry| {
+            let is_listed = |entry: &Entry| {
                 let is_leftover =
                     is_own_build && entry.is_default == Some(false) && entry.phase.is_some();
                 open.is(entry) && (!is_leftover || is_queued(&entry.pkgname))
             };
-            if open.precedes(build) && !entries.iter().any(is_listed) && is_carried {
+            if open.precedes(build) && !entries.entries().any(is_listed) && is_carried {
                 let until = build.started.max(open.seen);
                 self.findings.push(Finding::NewDefault(
                     open.name.clone(),
@@ -342,13 +371,10 @@ impl Play<'_> {
         }
     }
 
-    fn skip(&mut self, build: &Build, entry: &Entry) {
+    fn skip(&mut self, build: &Build, entry: &Entry, blocker: &str) {
         for open in self.open.get(&self.port_of(entry)).into_iter().flatten() {
             if open.is(entry) && open.precedes(build) && !open.is_ignored {
-                let by = entry
-                    .depends
-                    .as_deref()
-                    .map_or("a failed dependency".into(), name);
+                let by = name(blocker);
                 self.findings.push(Finding::Skipped(
                     open.name.clone(),
                     Blocked {
