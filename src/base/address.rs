@@ -39,7 +39,8 @@ impl Address {
         Ok(Address { mail: None, key })
     }
 
-    /// A mail address or a channel's name. Text from a mail must go through `parse` instead, so that it cannot name a channel.
+    /// A mail address or a channel's name. Text from a mail must go through `parse` instead, so
+    /// that it cannot name a channel.
     pub fn of_recipient(text: &str) -> Result<Address, String> {
         if text.contains('@') {
             text.parse()

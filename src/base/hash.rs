@@ -14,7 +14,8 @@ pub fn stable_hash(parts: &[&[u8]]) -> u64 {
 }
 
 /// Writes a value that may be absent into the text of a stored key. `kind` is a word that stands
-/// around it, as in `Some(Time(5))`. Released states hold hashes of this spelling, so it never changes.
+/// around it, as in `Some(Time(5))`. Released states hold hashes of this spelling, so it never
+/// changes.
 pub fn spell_optional(kind: Option<&str>, value: Option<impl std::fmt::Display>) -> String {
     match (kind, value) {
         (_, None) => "None".into(),

@@ -13,8 +13,8 @@ pub enum Retry {
     Log,
     /// A search for a port's last good build, or for that build's log.
     GoodLog,
-    /// A reading of a build's data. Tries come with the jail's usual checks. A few cover a bot check
-    /// or a half-written file, and more would only download a damaged one again.
+    /// A reading of a build's data. Tries come with the jail's usual checks. A few cover a bot
+    /// check or a half-written file, and more would only download a damaged one again.
     BuildData,
     /// Any request to a server whose requests keep failing.
     FailingServer,

@@ -50,7 +50,8 @@ fn skip_escape(chars: &mut std::str::Chars) {
     }
 }
 
-/// Returns whether no shell could take the text for anything but one word, and no command for a flag.
+/// Returns whether no shell could take the text for anything but one word, and no command for a
+/// flag.
 pub fn is_plain_word(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text

@@ -1,6 +1,7 @@
 //! Lines up text in columns.
 
-/// Pads each cell to the width of its column. A cell longer than `widest` does not widen its column.
+/// Pads each cell to the width of its column. A cell longer than `widest` does not widen its
+/// column.
 pub fn aligned<const N: usize>(mut rows: Vec<[String; N]>, widest: usize) -> Vec<[String; N]> {
     for column in 0..N {
         let lengths = rows.iter().map(|row| row[column].chars().count());

@@ -52,7 +52,7 @@ struct Examined {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct AnalysisJson<'a> {
     failed: bool,
     port: Option<&'a str>,
     package: Option<&'a str>,
@@ -100,7 +100,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         Some(good) => Some(examined.compare(&analyzer.examine(good)?)?),
         None => None,
     };
-    let mut json = Json {
+    let mut json = AnalysisJson {
         suspects: comparison
             .as_ref()
             .map(|found| comparison::names(&found.suspects)),
@@ -397,7 +397,7 @@ impl Examined {
         }
     }
 
-    fn json(&self) -> Json<'_> {
+    fn json(&self) -> AnalysisJson<'_> {
         let Analysis {
             dialect,
             verdict,
@@ -407,7 +407,7 @@ impl Examined {
         } = &self.analysis;
         let report = self.report.as_ref();
 
-        Json {
+        AnalysisJson {
             failed: *verdict == Some(Verdict::Failed),
             port: report.map(|report| &*report.port).or(facts.port.as_deref()),
             package: report
@@ -449,7 +449,7 @@ impl Examined {
     }
 }
 
-fn print(json: &Json, analysis: &Analysis, out: &mut Output) -> Result<()> {
+fn print(json: &AnalysisJson, analysis: &Analysis, out: &mut Output) -> Result<()> {
     let phase = |words| {
         json.phase
             .map(|phase| format!("{words} {phase}"))

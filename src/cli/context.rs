@@ -39,7 +39,8 @@ impl Context {
         Store::edit(&self.config()?.state_dir)
     }
 
-    /// Opens the state for reading, beside a daemon that may be running. Before the first run it is empty.
+    /// Opens the state for reading, beside a daemon that may be running. Before the first run it is
+    /// empty.
     pub fn visit(&self) -> Result<Visit> {
         let config = self.config()?;
         let store = Store::visit(&config.state_dir)?.map_or_else(Store::in_memory, Ok)?;

@@ -10,11 +10,11 @@ use super::context::Context;
 
 #[derive(clap::Args)]
 pub struct Args {
-    what: What,
+    what: Generated,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum What {
+enum Generated {
     /// fallout-digest(1), on the commands
     Man,
     /// fallout-digest(5), on the config file
@@ -26,11 +26,11 @@ enum What {
 
 pub fn run(args: &Args, command: clap::Command, context: &mut Context) -> Result<()> {
     let text = match args.what {
-        What::Man => man_page(command)?,
-        What::ConfigMan => config_man::page().into_bytes(),
-        What::Bash => completions(command, Shell::Bash),
-        What::Zsh => completions(command, Shell::Zsh),
-        What::Fish => completions(command, Shell::Fish),
+        Generated::Man => man_page(command)?,
+        Generated::ConfigMan => config_man::page().into_bytes(),
+        Generated::Bash => completions(command, Shell::Bash),
+        Generated::Zsh => completions(command, Shell::Zsh),
+        Generated::Fish => completions(command, Shell::Fish),
     };
     if context.out.json {
         return context

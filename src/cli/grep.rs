@@ -83,7 +83,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<ExitCode> {
         if !hits.is_empty() && !is_known {
             ports.push(stored.report.port.clone());
         }
-        let found = Found {
+        let found = LogMatches {
             stored: &stored,
             regex: &regex,
             lines: &lines,
@@ -120,7 +120,7 @@ impl Args {
 }
 
 /// The matches in one log.
-struct Found<'a> {
+struct LogMatches<'a> {
     stored: &'a StoredReport,
     regex: &'a Regex,
     lines: &'a [&'a str],
@@ -129,7 +129,7 @@ struct Found<'a> {
     context: usize,
 }
 
-impl Found<'_> {
+impl LogMatches<'_> {
     /// The indexes of a matching line and of its context.
     fn span(&self, hit: usize) -> std::ops::Range<usize> {
         hit.saturating_sub(self.context)

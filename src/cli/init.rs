@@ -31,7 +31,8 @@ pub struct Args {
     /// Also watch this port or glob; may be repeated
     #[arg(long = "port", value_name = "GLOB")]
     ports: Vec<String>,
-    /// The label, mailbox or maildir that the originals are filed in, or poudriere's log folder [default: fallout, ~/Maildir/.fallout, or /usr/local/poudriere/data/logs/bulk]
+    /// The label, mailbox or maildir that the originals are filed in, or poudriere's log folder
+    /// [default: fallout, ~/Maildir/.fallout, or /usr/local/poudriere/data/logs/bulk]
     #[arg(long)]
     folder: Option<String>,
     /// For the imap preset: the IMAP server
@@ -256,7 +257,8 @@ fn print_steps(
     ))
 }
 
-/// Returns whether a package has put this file beside the program, as in `/usr`. `cargo install` puts none.
+/// Returns whether a package has put this file beside the program, as in `/usr`. `cargo install`
+/// puts none.
 fn is_installed(file: &str) -> bool {
     std::env::current_exe().is_ok_and(|program| {
         program

@@ -40,9 +40,10 @@ pub struct Args {
     /// Only failures on these farms
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     farm: Option<Globs>,
-    /// Only this state: failing, not-seen, fixed, no-longer-built or replaced. With blocked, marked or expires, those ports
+    /// Only this state: failing, not-seen, fixed, no-longer-built or replaced. With blocked, marked
+    /// or expires, those ports
     #[arg(long, value_parser = state)]
-    state: Option<Listing>,
+    state: Option<StateFilter>,
     /// Only this category of error
     #[arg(long)]
     category: Option<Category>,
@@ -66,11 +67,11 @@ pub struct Args {
     suspect: Option<String>,
     /// The order [default: damage on a terminal, else port]
     #[arg(long, value_enum)]
-    sort: Option<Order>,
+    sort: Option<ListOrder>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Order {
+enum ListOrder {
     /// The most ports blocked first, then the most targets
     Damage,
     Port,
@@ -110,19 +111,19 @@ pub fn allows(filter: &Option<Globs>, text: &str) -> bool {
 
 /// What `--state` asks for.
 #[derive(Clone, Copy, PartialEq)]
-enum Listing {
+enum StateFilter {
     Failures(State),
     Ports(PortState),
 }
 
-fn state(text: &str) -> Result<Listing, String> {
+fn state(text: &str) -> Result<StateFilter, String> {
     if let Ok(state) = text.to_lowercase().parse() {
-        return Ok(Listing::Ports(state));
+        return Ok(StateFilter::Ports(state));
     }
     let found = State::VARIANTS
         .iter()
         .find(|state| state.name().eq_ignore_ascii_case(text));
-    found.copied().map(Listing::Failures).ok_or_else(|| {
+    found.copied().map(StateFilter::Failures).ok_or_else(|| {
         let names: Vec<_> = State::VARIANTS.iter().map(|state| state.name()).collect();
         format!(
             "write one of {}, blocked, marked, expires",
@@ -138,8 +139,8 @@ impl Args {
             .is_none_or(|targets| targets.matches(target))
     }
 
-    /// Keeps only the gaps of a blocked or marked port that the filters admit. Returns whether anything of
-    /// the problem is left.
+    /// Keeps only the gaps of a blocked or marked port that the filters admit. Returns whether
+    /// anything of the problem is left.
     fn narrow(&self, problem: &mut Problem, now: Time) -> bool {
         let is_admitted = allows(&self.port, problem.port())
             && self
@@ -175,9 +176,9 @@ impl Args {
             .by_target
             .iter()
             .filter(|on_target| on_target.end.is_none() || !state.is_open());
-        self.state
-            .map_or(state.is_open(), |wanted| wanted == Listing::Failures(state))
-            && allows(&self.port, &failure.port)
+        self.state.map_or(state.is_open(), |wanted| {
+            wanted == StateFilter::Failures(state)
+        }) && allows(&self.port, &failure.port)
             && allows(&self.farm, &failure.farm)
             && by_target.any(|on_target| {
                 self.admits_target(&on_target.target)
@@ -200,9 +201,9 @@ impl Args {
 pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     let is_read_by_person = std::io::stdout().is_terminal() && !context.out.json;
     let order = args.sort.unwrap_or(if is_read_by_person {
-        Order::Damage
+        ListOrder::Damage
     } else {
-        Order::Port
+        ListOrder::Port
     });
     context.visit()?.view(|view| {
         let crate::query::View { store, now, .. } = view;
@@ -231,7 +232,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
                 wording::some_of(&known, 30)
             );
         }
-        if let Some(Listing::Ports(state)) = args.state {
+        if let Some(StateFilter::Ports(state)) = args.state {
             return list_ports(args, state, view, &mut context.out);
         }
         let cause = args.cause.map(|id| store.current_id(id)).transpose()?;
@@ -245,10 +246,10 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         failures.retain(|failure| args.admits(failure, now));
         failures.sort_by(|a, b| (&a.port, &a.farm, a.since).cmp(&(&b.port, &b.farm, b.since)));
         match order {
-            Order::Damage => failures.sort_by_cached_key(|failure| Reverse(failure.damage())),
-            Order::Age => failures.sort_by_key(|failure| failure.first_bad()),
-            Order::Newest => failures.sort_by_key(|failure| Reverse(failure.first_bad())),
-            Order::Port => {}
+            ListOrder::Damage => failures.sort_by_cached_key(|failure| Reverse(failure.damage())),
+            ListOrder::Age => failures.sort_by_key(|failure| failure.first_bad()),
+            ListOrder::Newest => failures.sort_by_key(|failure| Reverse(failure.first_bad())),
+            ListOrder::Port => {}
         }
         let mut overviews = view.detail_loader()?.overviews(&failures)?;
         // A suspect can take a failure out of its family.
@@ -284,7 +285,12 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
             });
             Ok(())
         } else if is_read_by_person {
-            terminal::print(&overviews, order == Order::Damage, now, &mut context.out)
+            terminal::print(
+                &overviews,
+                order == ListOrder::Damage,
+                now,
+                &mut context.out,
+            )
         } else {
             print_columns(&overviews, &mut context.out)
         }

@@ -54,15 +54,16 @@ struct Cli {
     /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
-    /// Log more to stderr, twice for everything; `show` also prints all it knows, and `analyze` why its headline won
+    /// Log more to stderr, twice for everything; `show` also prints all it knows, and `analyze` why
+    /// its headline won
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     verbose: u8,
     #[command(subcommand)]
-    command: Command,
+    command: Subcommands,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Subcommands {
     /// Write a config, and print the mail filter that goes with it
     Init(init::Args),
     /// Check the config, and log in to each source and the relay, sending nothing
@@ -108,7 +109,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches())
         .unwrap_or_else(|error| error.exit());
-    let is_daemon = matches!(&cli.command, Command::Run(args) if !args.once);
+    let is_daemon = matches!(&cli.command, Subcommands::Run(args) if !args.once);
     logging::start(cli.verbose.saturating_add(is_daemon.into()));
     let mut context = Context {
         config_path: cli.config,
@@ -132,28 +133,28 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
         .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
-fn dispatch(command: Command, context: &mut Context) -> Result<ExitCode> {
+fn dispatch(command: Subcommands, context: &mut Context) -> Result<ExitCode> {
     match command {
-        Command::Status => return status::run(context),
-        Command::Grep(args) => return grep::run(&args, context),
-        Command::Check => check::run(context)?,
-        Command::Init(args) => init::run(args, context)?,
-        Command::Preview => preview::run(context)?,
-        Command::Run(args) => run::run(&args, context)?,
-        Command::Analyze(args) => analyze::run(&args, context)?,
-        Command::Triage(args) => triage::run(&args, context)?,
-        Command::Replay(args) => replay::run(&args, context)?,
-        Command::Submit(args) => submit::run(&args, context)?,
-        Command::List(args) => list::run(&args, context)?,
-        Command::Show(args) => show::run(&args, context)?,
-        Command::Explain(args) => explain::run(&args, context)?,
-        Command::Report(args) => report::run(&args, context)?,
-        Command::Resend(args) => resend::run(&args, context)?,
-        Command::Generate(args) => generate::run(&args, Cli::command(), context)?,
-        Command::Note(args) => note::run(&args, context)?,
-        Command::Mute(args) => mute::mute(&args, context)?,
-        Command::Unmute(args) => mute::unmute(&args, context)?,
-        Command::Mutes => mute::list(context)?,
+        Subcommands::Status => return status::run(context),
+        Subcommands::Grep(args) => return grep::run(&args, context),
+        Subcommands::Check => check::run(context)?,
+        Subcommands::Init(args) => init::run(args, context)?,
+        Subcommands::Preview => preview::run(context)?,
+        Subcommands::Run(args) => run::run(&args, context)?,
+        Subcommands::Analyze(args) => analyze::run(&args, context)?,
+        Subcommands::Triage(args) => triage::run(&args, context)?,
+        Subcommands::Replay(args) => replay::run(&args, context)?,
+        Subcommands::Submit(args) => submit::run(&args, context)?,
+        Subcommands::List(args) => list::run(&args, context)?,
+        Subcommands::Show(args) => show::run(&args, context)?,
+        Subcommands::Explain(args) => explain::run(&args, context)?,
+        Subcommands::Report(args) => report::run(&args, context)?,
+        Subcommands::Resend(args) => resend::run(&args, context)?,
+        Subcommands::Generate(args) => generate::run(&args, Cli::command(), context)?,
+        Subcommands::Note(args) => note::run(&args, context)?,
+        Subcommands::Mute(args) => mute::mute(&args, context)?,
+        Subcommands::Unmute(args) => mute::unmute(&args, context)?,
+        Subcommands::Mutes => mute::list(context)?,
     }
     Ok(ExitCode::SUCCESS)
 }

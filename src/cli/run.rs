@@ -25,14 +25,15 @@ pub struct Args {
     /// Read, fetch, send what is due and what waits in the outbox, and exit
     #[arg(long)]
     pub once: bool,
-    /// Treat everything as due now, whatever the schedule, the wait and the daily cap. If the daemon is running, it does the sending
+    /// Treat everything as due now, whatever the schedule, the wait and the daily cap. If the
+    /// daemon is running, it does the sending
     #[arg(long, requires = "once")]
     send_now: bool,
 }
 
 /// How a pass went. `--json` prints these fields.
 #[derive(serde::Serialize)]
-struct Outcome {
+struct PassOutcome {
     sent: usize,
     troubles: Vec<String>,
 }
@@ -77,7 +78,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     Ok(())
 }
 
-fn pass(store: Store, config: Config, args: &Args, is_watched: bool) -> Result<Outcome> {
+fn pass(store: Store, config: Config, args: &Args, is_watched: bool) -> Result<PassOutcome> {
     let pipeline = Pipeline::new(store, Reader::new(config));
     let status = daemon::run_once(
         &pipeline,
@@ -87,7 +88,7 @@ fn pass(store: Store, config: Config, args: &Args, is_watched: bool) -> Result<O
             Mode::Once
         },
     )?;
-    let outcome = Outcome {
+    let outcome = PassOutcome {
         sent: status.sent,
         troubles: status.troubles(),
     };
@@ -112,7 +113,7 @@ fn pass(store: Store, config: Config, args: &Args, is_watched: bool) -> Result<O
 
 /// Has the process that owns the state send everything now, and waits until it has tried each
 /// digest. Gives `None` if that process ends before it has taken the request.
-fn ask_daemon(config: &Config) -> Result<Option<Outcome>> {
+fn ask_daemon(config: &Config) -> Result<Option<PassOutcome>> {
     let store = Store::edit(&config.state_dir)?;
     let first = store.write(|store| {
         store.set_send_requested(true)?;
@@ -130,7 +131,7 @@ fn ask_daemon(config: &Config) -> Result<Option<Outcome>> {
 }
 
 /// How the digests from `first` on have fared, once the request is taken and each has been tried.
-fn outcome_since(store: &Store, first: DigestId) -> Result<Option<Outcome>> {
+fn outcome_since(store: &Store, first: DigestId) -> Result<Option<PassOutcome>> {
     let unsent = store.unsent()?;
     let is_untried = |row: &OutboxRow| row.state == OutboxState::Queued && row.tries == 0;
     if store.is_send_requested()? || unsent.iter().any(is_untried) {
@@ -145,7 +146,7 @@ fn outcome_since(store: &Store, first: DigestId) -> Result<Option<Outcome>> {
         .count();
     let troubles =
         (stuck > 0).then(|| format!("{} could not be sent; see `status`", count(stuck, "digest")));
-    Ok(Some(Outcome {
+    Ok(Some(PassOutcome {
         sent,
         troubles: Vec::from_iter(troubles),
     }))

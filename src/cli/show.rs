@@ -20,14 +20,15 @@ use crate::store::Store;
 use crate::suspect::Change;
 use crate::track::problem::{Gap, Problem, ProblemView};
 use crate::track::{CauseId, Failure};
-use json::Shown;
+use json::ShownJson;
 
 /// Without `--verbose`, a port takes at most this many lines.
 const HEIGHT: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The id of a failure or of a group; the package of an upgrade; or a port, by its origin, its name or its folder
+    /// The id of a failure or of a group; the package of an upgrade; or a port, by its origin, its
+    /// name or its folder
     #[arg(value_name = "ID|PORT")]
     name: String,
     /// Print the stored log instead
@@ -88,12 +89,13 @@ fn print_json(view: View, named: &Named, out: &mut Output) -> Result<()> {
     out.value(
         &details
             .iter()
-            .map(|detail| Shown::new(view, detail, &loader.mutes))
+            .map(|detail| ShownJson::new(view, detail, &loader.mutes))
             .collect::<Result<Vec<_>>>()?,
     )
 }
 
-/// An open failure goes before the port's other problems, and those before a failure that has ended.
+/// An open failure goes before the port's other problems, and those before a failure that has
+/// ended.
 fn print_port(view: View, port: &NamedPort, is_verbose: bool, out: &mut Output) -> Result<()> {
     let sentences = missing::sentences(port, view.now);
     let is_shown = |failure: &Failure| sentences.is_empty() || failure.state(view.now).is_open();
@@ -108,8 +110,8 @@ fn print_port(view: View, port: &NamedPort, is_verbose: bool, out: &mut Output) 
     missing::print(port, &notes, is_verbose, view.now, out)
 }
 
-/// Prints one port's failures, with the lines `below` after them. Without `is_verbose`, only the one that
-/// does the most damage is in full, or else the newest.
+/// Prints one port's failures, with the lines `below` after them. Without `is_verbose`, only the
+/// one that does the most damage is in full, or else the newest.
 fn print_failures(
     view: View,
     failures: &[Failure],
@@ -130,7 +132,7 @@ fn print_failures(
     let height = (!is_verbose).then(|| HEIGHT.saturating_sub(below.lines().count()));
     for (index, failure) in in_full.iter().enumerate() {
         let detail = loader.detail(failure)?;
-        let mut shown = Shown::new(view, &detail, &loader.mutes)?;
+        let mut shown = ShownJson::new(view, &detail, &loader.mutes)?;
         shown.shared_with_others = shared_group(view, &loader, &detail.failure)?;
         out.bytes(if index > 0 { b"\n\n" } else { b"" })?;
         text::print_failure(&shown, &detail, others, height, view.now, out)?;
@@ -216,8 +218,8 @@ fn print_upgrades(view: View, broken: &[Overview], out: &mut Output) -> Result<(
     Ok(())
 }
 
-/// Prints the log of the first failure with this name, or else that of the blocker which the port is or
-/// waits for. A blocker that nobody watches has no id.
+/// Prints the log of the first failure with this name, or else that of the blocker which the port
+/// is or waits for. A blocker that nobody watches has no id.
 fn print_log_of(store: &Store, named: &Named, name: &str, out: &mut Output) -> Result<()> {
     let of_failure = named
         .failures()

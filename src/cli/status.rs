@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::context::Context;
 use super::output::{Output, Tone};
 use crate::base::counts::count;
-use crate::pipeline::alarms::health::{Backlog, Health, Source, Unsent, health};
+use crate::pipeline::alarms::health::{Backlog, Health, SourceHealth, Unsent, health};
 
 /// Exits with 1 if it is unhealthy.
 pub fn run(context: &mut Context) -> Result<ExitCode> {
@@ -45,7 +45,7 @@ fn print(status: &Health, out: &mut Output) -> Result<()> {
         .problems
         .iter()
         .try_for_each(|problem| out.field("problem", Some(problem)))?;
-    for Source {
+    for SourceHealth {
         name,
         last_good_read,
         error,

@@ -21,9 +21,9 @@ use crate::present::wording;
 use crate::publish::site;
 use crate::track::Failure;
 
-use crate::triage::summary::{Order, Summary};
+use crate::triage::summary::{Summary, TriageOrder};
 use crate::triage::{Case, Reference, Run, Triage};
-use folder::{Folder, Reading};
+use folder::{Folder, FolderReader};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,10 +35,10 @@ pub struct Args {
     against: Option<PathBuf>,
     /// How to list the regressions
     #[arg(long, value_enum, default_value = "group")]
-    by: Order,
+    by: TriageOrder,
     /// How to write them, unless --json is given
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: TriageFormat,
     /// Where DIR is served, for links to its logs
     #[arg(long, value_name = "URL", value_parser = base_url)]
     base_url: Option<Url>,
@@ -48,7 +48,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum TriageFormat {
     Text,
     Markdown,
 }
@@ -63,7 +63,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     let progress = ProgressBar::new(0).with_style(ProgressStyle::with_template(
         "{wide_bar} {human_pos}/{human_len} logs",
     )?);
-    let mut reading = Reading {
+    let mut reading = FolderReader {
         diagnoser: &diagnoser,
         progress: &progress,
         passed_over: Vec::new(),
@@ -81,17 +81,17 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     }
     let out = &mut context.out;
     if out.json {
-        return out.value(&Json::new(&triage, &reading.passed_over));
+        return out.value(&TriageJson::new(&triage, &reading.passed_over));
     }
     let summary = Summary::new(&triage, args.by, args.against.is_some());
     match args.format {
-        Format::Text => print(&summary, out),
-        Format::Markdown => out.lines(&markdown::render(&summary)),
+        TriageFormat::Text => print(&summary, out),
+        TriageFormat::Markdown => out.lines(&markdown::render(&summary)),
     }
 }
 
 /// Returns the run and the reference run, which is empty if none was named.
-fn read(args: &Args, reading: &mut Reading) -> Result<(Run, Run)> {
+fn read(args: &Args, reading: &mut FolderReader) -> Result<(Run, Run)> {
     let folder = Folder::open(&args.folder, args.base_url.as_ref(), reading)?;
     let reference = match &args.against {
         Some(reference) => Folder::open(reference, None, reading)?.read(reading)?,
@@ -101,7 +101,7 @@ fn read(args: &Args, reading: &mut Reading) -> Result<(Run, Run)> {
 }
 
 /// Returns what the site says of the run as a whole, and of each failure's part in it.
-fn site_run<'a>(triage: &'a Triage, args: &Args) -> site::Run<'a> {
+fn site_run<'a>(triage: &'a Triage, args: &Args) -> site::SiteRun<'a> {
     // The last two steps of a poudriere build's path are its jail and its name.
     let name = |folder: &Path| {
         let folder = folder.canonicalize().unwrap_or(folder.to_owned());
@@ -141,7 +141,7 @@ fn site_run<'a>(triage: &'a Triage, args: &Args) -> site::Run<'a> {
             },
         )
     };
-    site::Run {
+    site::SiteRun {
         description: format!(
             "The run {}{against}. {}",
             name(&args.folder),
@@ -160,7 +160,7 @@ fn publish(triage: &Triage, args: &Args, folder: &Path) -> Result<usize> {
             .get(&failure.id)
             .context("a failure is not of this run")
     };
-    let contents = site::Contents {
+    let contents = site::SiteContents {
         now: triage
             .cases()
             .map(|case| case.failure.last_seen())
@@ -213,7 +213,7 @@ fn print(summary: &Summary, out: &mut Output) -> Result<()> {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct TriageJson<'a> {
     regressions: Vec<&'a str>,
     already_failing: Vec<&'a str>,
     fixed: &'a [&'a str],
@@ -258,8 +258,8 @@ fn ports<'a>(cases: impl IntoIterator<Item = &'a Case<'a>>) -> Vec<&'a str> {
     ports
 }
 
-impl<'a> Json<'a> {
-    fn new(triage: &'a Triage, passed_over: &'a [String]) -> Json<'a> {
+impl<'a> TriageJson<'a> {
+    fn new(triage: &'a Triage, passed_over: &'a [String]) -> TriageJson<'a> {
         let groups = group::groups_by_error(&triage.regressions)
             .into_iter()
             .map(|group| GroupJson {
@@ -286,7 +286,7 @@ impl<'a> Json<'a> {
                     }),
                     _ => None,
                 });
-        Json {
+        TriageJson {
             upgrades: upgrades.collect(),
             regressions: ports(&triage.regressions),
             already_failing: ports(&triage.already_failing),

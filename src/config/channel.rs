@@ -74,7 +74,7 @@ fn parse_hook(text: &str) -> Result<Url, &'static str> {
 
 impl Channel {
     pub(super) fn check(
-        table: &Spanned<file::Channel>,
+        table: &Spanned<file::ChannelTable>,
         folder: &Path,
     ) -> Result<Channel, ConfigError> {
         let keys = table.get_ref();
@@ -112,7 +112,7 @@ impl Channel {
     }
 }
 
-fn hook_url(table: &Spanned<file::Channel>, folder: &Path) -> Result<HookUrl, ConfigError> {
+fn hook_url(table: &Spanned<file::ChannelTable>, folder: &Path) -> Result<HookUrl, ConfigError> {
     match (&table.get_ref().url, &table.get_ref().url_file) {
         (Some(url), None) => {
             parse_hook(url.get_ref()).map_err(|error| url.error(error))?;

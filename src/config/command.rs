@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::file::{List, Texts};
+use super::file::{OneOrMany, Texts};
 
 #[derive(Clone)]
 pub struct Command {
@@ -21,7 +21,7 @@ impl std::fmt::Debug for Command {
 }
 
 impl Command {
-    pub(super) fn new(list: &List, folder: &Path) -> Command {
+    pub(super) fn new(list: &OneOrMany, folder: &Path) -> Command {
         let words = match list.get_ref() {
             Texts::One(line) => vec!["/bin/sh".into(), "-c".into(), line.clone()],
             Texts::Many(words) => words.clone(),

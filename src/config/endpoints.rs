@@ -181,7 +181,7 @@ impl Roots {
 impl Server {
     /// `ports` are the usual ones for implicit TLS, STARTTLS and no TLS.
     fn check(
-        keys: &file::Server,
+        keys: &file::ServerTable,
         table: &impl At,
         ports: [u16; 3],
         folder: &Path,
@@ -342,7 +342,7 @@ impl LogHost {
         }
     }
 
-    pub(super) fn check(keys: &file::LogHost, folder: &Path) -> Result<LogHost, ConfigError> {
+    pub(super) fn check(keys: &file::LogHostTable, folder: &Path) -> Result<LogHost, ConfigError> {
         let mirror = |text: &Text| match text.get_ref().trim().strip_prefix("file://") {
             Some(path) => Ok(Mirror::Folder(path.into())),
             None if text.get_ref().contains("://") => value::base_url(text).map(Mirror::Url),

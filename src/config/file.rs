@@ -42,16 +42,16 @@ pub struct File {
     #[serde(default)]
     pub source: Vec<Spanned<Source>>,
     #[serde(default)]
-    pub log_host: Vec<LogHost>,
+    pub log_host: Vec<LogHostTable>,
     pub delivery: Option<Spanned<Delivery>>,
     #[serde(default)]
-    pub channel: Vec<Spanned<Channel>>,
+    pub channel: Vec<Spanned<ChannelTable>>,
     #[serde(default)]
-    pub watch: Vec<Spanned<Watch>>,
+    pub watch: Vec<Spanned<WatchTable>>,
     #[serde(default)]
-    pub rule: Vec<Rule>,
+    pub rule: Vec<RuleTable>,
     #[serde(default)]
-    pub format: Vec<Spanned<Format>>,
+    pub format: Vec<Spanned<FormatTable>>,
 }
 
 #[derive(Deserialize)]
@@ -70,7 +70,7 @@ impl Texts {
     }
 }
 
-pub type List = Spanned<Texts>;
+pub type OneOrMany = Spanned<Texts>;
 
 /// Declares a table that has the keys of a mail server besides its own. serde's `flatten`
 /// would lose both the places and the check for unknown keys.
@@ -88,15 +88,15 @@ macro_rules! table_with_server {
             ca_file: Option<Text>,
             user: Option<Text>,
             password_file: Option<Text>,
-            password_command: Option<List>,
+            password_command: Option<OneOrMany>,
             password_credential: Option<Text>,
-            token_command: Option<List>,
+            token_command: Option<OneOrMany>,
             timeout: Option<Text>,
         }
 
         impl $name {
-            pub fn server(&self) -> Server<'_> {
-                Server {
+            pub fn server(&self) -> ServerTable<'_> {
+                ServerTable {
                     host: &self.host,
                     port: self.port,
                     tls: &self.tls,
@@ -113,16 +113,16 @@ macro_rules! table_with_server {
     };
 }
 
-pub struct Server<'a> {
+pub struct ServerTable<'a> {
     pub host: &'a Option<Text>,
     pub port: Option<NonZeroU16>,
     pub tls: &'a Option<Text>,
     pub ca_file: &'a Option<Text>,
     pub user: &'a Option<Text>,
     pub password_file: &'a Option<Text>,
-    pub password_command: &'a Option<List>,
+    pub password_command: &'a Option<OneOrMany>,
     pub password_credential: &'a Option<Text>,
-    pub token_command: &'a Option<List>,
+    pub token_command: &'a Option<OneOrMany>,
     pub timeout: &'a Option<Text>,
 }
 
@@ -132,7 +132,7 @@ table_with_server!(Source {
     mailbox: Option<Text>,
     since: Option<Spanned<toml::Value>>,
     poll: Option<Text>,
-    senders: Option<List>,
+    senders: Option<OneOrMany>,
     require: Option<Text>,
     authserv_id: Option<Text>,
     daily_limit_mb: Option<NonZeroU32>,
@@ -145,7 +145,7 @@ table_with_server!(Delivery {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct LogHost {
+pub struct LogHostTable {
     pub url: Text,
     pub mirror: Option<Text>,
     pub farm: Option<String>,
@@ -156,38 +156,38 @@ pub struct LogHost {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Channel {
+pub struct ChannelTable {
     pub name: Text,
     pub kind: Text,
     pub format: Option<Text>,
     pub url: Option<Text>,
     pub url_file: Option<Text>,
     pub ca_file: Option<Text>,
-    pub command: Option<List>,
+    pub command: Option<OneOrMany>,
     pub timeout: Option<Text>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Watch {
-    pub notify: List,
-    pub ports: Option<List>,
-    pub maintainers: Option<List>,
-    pub exclude: Option<List>,
-    pub targets: Option<List>,
-    pub farms: Option<List>,
+pub struct WatchTable {
+    pub notify: OneOrMany,
+    pub ports: Option<OneOrMany>,
+    pub maintainers: Option<OneOrMany>,
+    pub exclude: Option<OneOrMany>,
+    pub targets: Option<OneOrMany>,
+    pub farms: Option<OneOrMany>,
     pub schedule: Option<Text>,
     pub timezone: Option<Text>,
     pub wait: Option<Text>,
     pub remind: Option<Text>,
-    pub send_on: Option<List>,
+    pub send_on: Option<OneOrMany>,
     pub heartbeat: Option<bool>,
     pub daily_cap: Option<NonZeroU32>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Rule {
+pub struct RuleTable {
     pub pattern: Text,
     pub category: Option<Text>,
     pub cause: Option<Text>,
@@ -198,12 +198,12 @@ pub struct Rule {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Format {
+pub struct FormatTable {
     pub name: String,
     pub subject: Option<Text>,
     #[serde(default)]
     pub headers: BTreeMap<String, Text>,
-    pub body: Option<List>,
+    pub body: Option<OneOrMany>,
     pub rewrite: Option<Rewrite>,
     #[serde(default)]
     pub repeats: bool,

@@ -41,7 +41,7 @@ fn with_known_groups(pattern: &str, place: &impl At) -> Result<Regex, ConfigErro
     Ok(regex)
 }
 
-pub fn check(table: &Spanned<file::Format>) -> Result<Format, ConfigError> {
+pub fn check(table: &Spanned<file::FormatTable>) -> Result<Format, ConfigError> {
     let keys = table.get_ref();
     let regex = |text: &Text| with_known_groups(text.get_ref(), text);
     let body = keys.body.iter().flat_map(|list| {

@@ -361,7 +361,7 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
     })
 }
 
-fn check_rule(rule: &file::Rule) -> Result<UserRule, ConfigError> {
+fn check_rule(rule: &file::RuleTable) -> Result<UserRule, ConfigError> {
     let regex = regex::bytes::Regex::new(rule.pattern.get_ref())
         .map_err(|error| value::bad_regex(&rule.pattern, &error))?;
     let meanings = [

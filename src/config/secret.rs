@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::error::{At, ConfigError};
-use super::file::{self, List};
+use super::file::{self, OneOrMany};
 use super::value;
 use crate::system::files;
 
@@ -21,11 +21,11 @@ const CREDENTIAL_STORE: &str = "/etc/credstore";
 #[derive(Clone, Debug)]
 pub struct Login {
     pub user: String,
-    origin: Origin,
+    origin: SecretOrigin,
 }
 
 #[derive(Clone, Debug)]
-enum Origin {
+enum SecretOrigin {
     File(PathBuf),
     Password(Command),
     Token(Command),
@@ -47,11 +47,11 @@ impl Secret {
 
 impl Login {
     pub(super) fn check(
-        keys: &file::Server,
+        keys: &file::ServerTable,
         table: &impl At,
         folder: &Path,
     ) -> Result<Option<Login>, ConfigError> {
-        let command = |list: &List| Command::new(list, folder);
+        let command = |list: &OneOrMany| Command::new(list, folder);
         let store = || {
             std::env::var_os("CREDENTIALS_DIRECTORY").map_or(CREDENTIAL_STORE.into(), PathBuf::from)
         };
@@ -60,15 +60,18 @@ impl Login {
                 .as_ref()
                 .map(|path| value::path(path, folder))
                 .transpose()?
-                .map(Origin::File),
+                .map(SecretOrigin::File),
             keys.password_credential
                 .as_ref()
-                .map(|name| Origin::File(store().join(name.get_ref()))),
+                .map(|name| SecretOrigin::File(store().join(name.get_ref()))),
             keys.password_command
                 .as_ref()
                 .map(command)
-                .map(Origin::Password),
-            keys.token_command.as_ref().map(command).map(Origin::Token),
+                .map(SecretOrigin::Password),
+            keys.token_command
+                .as_ref()
+                .map(command)
+                .map(SecretOrigin::Token),
         ];
         let mut origins = origins.into_iter().flatten();
         match (keys.user, origins.next(), origins.next()) {
@@ -87,18 +90,20 @@ impl Login {
 
     /// The secret is an OAuth token, for XOAUTH2.
     pub fn is_token(&self) -> bool {
-        matches!(self.origin, Origin::Token(_))
+        matches!(self.origin, SecretOrigin::Token(_))
     }
 
     /// The first line of the file or of the command's output.
     pub async fn secret(&self) -> anyhow::Result<Secret> {
         let (text, name) = match &self.origin {
-            Origin::File(path) => (
+            SecretOrigin::File(path) => (
                 files::read_text(path),
                 format!("the password file {}", path.display()),
             ),
-            Origin::Password(command) => (output_of(command).await, "password_command".into()),
-            Origin::Token(command) => (output_of(command).await, "token_command".into()),
+            SecretOrigin::Password(command) => {
+                (output_of(command).await, "password_command".into())
+            }
+            SecretOrigin::Token(command) => (output_of(command).await, "token_command".into()),
         };
         let text = text.with_context(|| format!("cannot get the secret from {name}"))?;
         let line = text.lines().next().filter(|line| !line.is_empty());

@@ -1,3 +1,5 @@
+//! Configs that people write, and the errors that they get.
+
 use super::*;
 
 const WATCH: &str = "[[watch]]\nnotify = \"me@example.org\"\nports = [\"*\"]\n";

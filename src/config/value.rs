@@ -7,7 +7,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::error::{At, ConfigError};
-use super::file::{List, Text};
+use super::file::{OneOrMany, Text};
 use crate::base::globs::Globs;
 use crate::base::time::parse_duration;
 use crate::intake::with_single_slashes;
@@ -98,7 +98,7 @@ pub fn base_url(text: &Text) -> Result<Url, ConfigError> {
     Ok(with_single_slashes(url))
 }
 
-pub fn globs(list: &Option<List>) -> Result<Option<Globs>, ConfigError> {
+pub fn globs(list: &Option<OneOrMany>) -> Result<Option<Globs>, ConfigError> {
     let Some(list) = list else { return Ok(None) };
     let items = list.get_ref().items();
     if let Some(item) = items.iter().find(|item| holds_several_names(item)) {

@@ -39,7 +39,7 @@ const LABELS: [(&str, News); 14] = [
 ];
 
 /// A label may also be written as a digest prints it, such as `NOT FIXED`.
-fn labels(list: &file::List) -> Result<Vec<News>, ConfigError> {
+fn labels(list: &file::OneOrMany) -> Result<Vec<News>, ConfigError> {
     let label = |text: &String| {
         let word = Spanned::new(list.span(), text.trim().replace([' ', '_'], "-"));
         value::choice(&word, &LABELS)
@@ -74,7 +74,7 @@ pub struct Watch {
 
 impl Watch {
     pub(super) fn check(
-        table: &Spanned<file::Watch>,
+        table: &Spanned<file::WatchTable>,
         channels: &[Channel],
     ) -> Result<Watch, ConfigError> {
         let keys = table.get_ref();
@@ -149,8 +149,8 @@ impl Watch {
         self.ports.names()
     }
 
-    /// The ports and maintainers, in lower case, of which it can tell this address. Returns `None` if a
-    /// pattern may match others too.
+    /// The ports and maintainers, in lower case, of which it can tell this address. Returns `None`
+    /// if a pattern may match others too.
     pub fn names_for<'a>(&'a self, address: &'a Address) -> Option<Vec<&'a str>> {
         if self.is_per_maintainer() {
             return Some(vec![address.key()]);

@@ -26,7 +26,7 @@ use crate::system::memory;
 use feed::Reads;
 use jobs::Jobs;
 use refresh::{Publication, Refresh};
-use service::{Order, Service};
+use service::{Service, ServiceOrder};
 
 /// The longest sleep. It bounds how late a suspend, a clock jump or another command is noticed.
 const TICK: Duration = Duration::from_secs(5);
@@ -183,10 +183,10 @@ impl Outside for Daemon<'_> {
 
 impl Daemon<'_> {
     /// Returns the event that stops the loop, or none if a reload found a bad config.
-    fn obey(&mut self, order: Order) -> Vec<Event> {
+    fn obey(&mut self, order: ServiceOrder) -> Vec<Event> {
         let next = match order {
-            Order::Stop => None,
-            Order::Reload => match self.config.reload() {
+            ServiceOrder::Stop => None,
+            ServiceOrder::Reload => match self.config.reload() {
                 Ok(config) => Some(Box::new(config)),
                 Err(error) => {
                     error!("the config was not reloaded, and the old one stays: {error:#}");

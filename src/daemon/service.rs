@@ -11,13 +11,13 @@ use tokio::sync::mpsc;
 const STOP_LIMIT: Duration = Duration::from_millis(4500);
 
 #[derive(Clone, Copy)]
-pub enum Order {
+pub enum ServiceOrder {
     Stop,
     Reload,
 }
 
 pub struct Service {
-    orders: mpsc::UnboundedReceiver<Order>,
+    orders: mpsc::UnboundedReceiver<ServiceOrder>,
     /// How long the loop may sleep between two signs of life.
     pub pulse: Option<Duration>,
     status: String,
@@ -58,7 +58,7 @@ impl Service {
                 tokio::select! {
                     _ = terminate.recv() => break,
                     _ = interrupt.recv() => break,
-                    _ = hangup.recv() => if sender.send(Order::Reload).is_err() { break },
+                    _ = hangup.recv() => if sender.send(ServiceOrder::Reload).is_err() { break },
                 }
             }
             notify(NotifyState::Stopping);
@@ -78,8 +78,8 @@ impl Service {
         notify(NotifyState::Ready);
     }
 
-    pub async fn order(&mut self) -> Order {
-        self.orders.recv().await.unwrap_or(Order::Stop)
+    pub async fn order(&mut self) -> ServiceOrder {
+        self.orders.recv().await.unwrap_or(ServiceOrder::Stop)
     }
 
     /// Only the loop calls this, and only while its tasks keep their deadlines.

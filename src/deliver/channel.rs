@@ -10,7 +10,7 @@ use crate::base::sanitize::one_line;
 use crate::config::{Channel, Command, HookUrl, Outlet, Roots};
 use crate::digest::Digest;
 use crate::fetch::retry_after;
-use crate::system::process::{Exit, as_input};
+use crate::system::process::{ChildExit, as_input};
 
 pub async fn send(channel: &Channel, digest: &Digest) -> Result<(), Undelivered> {
     match &channel.outlet {
@@ -88,7 +88,7 @@ async fn run(command: &Command, timeout: Duration, digest: &Digest) -> anyhow::R
     process
         .env("FALLOUT_DIGEST_KEY", digest.key())
         .stdin(as_input(&digest.bytes)?);
-    let Exit { status, output } = crate::system::process::run(&mut process, timeout).await?;
+    let ChildExit { status, output } = crate::system::process::run(&mut process, timeout).await?;
     anyhow::ensure!(
         status.success(),
         "it failed ({status}): {}",

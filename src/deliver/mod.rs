@@ -16,7 +16,7 @@ use crate::base::sanitize::one_line;
 use crate::config::{Config, Delivery, Transport};
 use crate::digest::Digest;
 use crate::system::files;
-use crate::system::process::{Exit, as_input};
+use crate::system::process::{ChildExit, as_input};
 
 /// sendmail's exit code for an address that it will never accept. The one for an unknown host is
 /// not final, since msmtp gives it whenever the machine is offline.
@@ -109,8 +109,8 @@ fn local_bytes(digest: &Digest) -> Vec<u8> {
         .collect()
 }
 
-/// The name follows from the Message-ID, so a repeat replaces the first copy while it is unread, and
-/// the parts of a digest sort in their order.
+/// The name follows from the Message-ID, so a repeat replaces the first copy while it is unread,
+/// and the parts of a digest sort in their order.
 fn into_maildir(path: &Path, digest: &Digest) -> std::io::Result<()> {
     ["tmp", "new", "cur"]
         .iter()
@@ -141,7 +141,7 @@ async fn sendmail(
         crate::system::process::run(command.stdin(input), timeout).await
     };
     let name = program.display();
-    let Exit { status, output } = run.await.with_context(|| format!("cannot run {name}"))?;
+    let ChildExit { status, output } = run.await.with_context(|| format!("cannot run {name}"))?;
     let reason = one_line(&format!("{name} failed ({status}): {output}"), 400);
     match status.code() {
         Some(EX_DATAERR) if !output.contains(MSMTP_TEMPORARY_ANSWER) => {

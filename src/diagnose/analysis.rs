@@ -53,7 +53,8 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    /// Returns whether a compiler or a linker has refused the code, as they also do for a missing header.
+    /// Returns whether a compiler or a linker has refused the code, as they also do for a missing
+    /// header.
     pub fn is_about_code(&self) -> bool {
         let lacks_header = self.category == Some(Category::Dependency)
             && self

@@ -50,8 +50,9 @@ impl Category {
         matches!(self, Memory | DiskFull | Builder)
     }
 
-    /// Returns the category that a headline's own words give, where its tool says only that a script
-    /// or a configuration failed. Any program may report a download or a dependency in its own way.
+    /// Returns the category that a headline's own words give, where its tool says only that a
+    /// script or a configuration failed. Any program may report a download or a dependency in its
+    /// own way.
     pub(super) fn refined_by(self, headline: &str) -> Category {
         static WORDS: LazyLock<[LazyRegex; 3]> = LazyLock::new(|| {
             [

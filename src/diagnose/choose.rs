@@ -1,6 +1,6 @@
 //! Picks the headline, by one ordered key, and says why.
 
-use super::diagnostic::{Diagnostic, Fate, Proof};
+use super::diagnostic::{Diagnostic, FailureProof, Survival};
 use super::kind::{Confidence, Role};
 use super::step::Step;
 
@@ -38,8 +38,8 @@ pub struct Candidate {
 pub(super) struct Ranking<'s, 'a>(Vec<(Standing, &'s Diagnostic<'a>)>);
 
 impl<'s, 'a> Ranking<'s, 'a> {
-    /// Within a standing the first error wins, since later ones follow from it. Of vague errors that
-    /// nothing confirms the last does, since the build got past the others.
+    /// Within a standing the first error wins, since later ones follow from it. Of vague errors
+    /// that nothing confirms the last does, since the build got past the others.
     pub fn of(step: &'s Step<'a>) -> Self {
         let last_word = step.last_words().first().copied();
         let mut ranked: Vec<_> = step
@@ -105,7 +105,7 @@ fn standing(diagnostic: &Diagnostic, last_word: Option<usize>) -> Option<Standin
     if !matches!(kind.role, Role::Kill | Role::Error | Role::Summary) {
         return None;
     }
-    if diagnostic.fate == Fate::Survived {
+    if diagnostic.fate == Survival::Survived {
         return Some(Standing::Survived);
     }
     if diagnostic.demoted_by.is_some() {
@@ -146,14 +146,14 @@ fn reason(standing: Standing, diagnostic: &Diagnostic) -> String {
         (Standing::DemotedButLast, _) => {
             format!("usually harmless, by rule {noise}, but the build's last word")
         }
-        (_, Fate::Stopped(Proof::AlwaysFatal)) => {
+        (_, Survival::Stopped(FailureProof::AlwaysFatal)) => {
             format!("{what}, of a kind that always stops a build")
         }
-        (_, Fate::Stopped(Proof::JobFailed)) => format!("{what}, and its job failed"),
-        (_, Fate::Stopped(Proof::GaveUpAfter)) => {
+        (_, Survival::Stopped(FailureProof::JobFailed)) => format!("{what}, and its job failed"),
+        (_, Survival::Stopped(FailureProof::GaveUpAfter)) => {
             format!("{what}, and the build gave up soon after it")
         }
-        (_, Fate::Unknown | Fate::Survived) => {
+        (_, Survival::Unknown | Survival::Survived) => {
             format!("{what}, but nothing shows that it stopped the build")
         }
     }

@@ -34,8 +34,8 @@ impl Default for Cutter {
 }
 
 impl Cutter {
-    /// Gives each block that `chunk` completes to `take`, which returns a buffer that is free again,
-    /// or an empty one.
+    /// Gives each block that `chunk` completes to `take`, which returns a buffer that is free
+    /// again, or an empty one.
     pub fn feed(&mut self, mut chunk: &[u8], mut take: impl FnMut(Piece) -> Vec<u8>) {
         while !chunk.is_empty() {
             let (now, later) = chunk.split_at(chunk.len().min(BLOCK - self.fed));

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::Remedy;
 use super::kind::{Confidence, Kind, Role};
-use super::matcher::Entry;
+use super::matcher::RuleEntry;
 use super::rows::Row;
 use super::rule::{Rule, UserRule};
 
@@ -15,7 +15,7 @@ use super::rule::{Rule, UserRule};
 pub(super) struct Diagnostic<'a> {
     /// The recogniser that read it. `None` for a row that only a rule knows.
     pub tool: Option<&'static str>,
-    pub entry: Option<&'a Entry>,
+    pub entry: Option<&'a RuleEntry>,
     pub user_rule: Option<&'a UserRule>,
     pub kind: Kind,
     pub remedy: Option<Remedy>,
@@ -42,7 +42,7 @@ pub(super) struct Diagnostic<'a> {
     pub is_exception: bool,
     /// The noise rule that casts doubt on it.
     pub demoted_by: Option<&'static Rule>,
-    pub fate: Fate,
+    pub fate: Survival,
 }
 
 /// A tool's own name for a kind of diagnostic, where that kind has one remedy.
@@ -56,16 +56,16 @@ pub(super) enum Code {
 
 /// What the rest of the log shows to have come of an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum Survival {
     Unknown,
     /// The build is seen to have gone on.
     Survived,
-    Stopped(Proof),
+    Stopped(FailureProof),
 }
 
 /// Why an error is taken to have stopped the build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Proof {
+pub(super) enum FailureProof {
     AlwaysFatal,
     JobFailed,
     GaveUpAfter,
@@ -93,7 +93,7 @@ impl<'a> Diagnostic<'a> {
             context: Vec::new(),
             is_exception: false,
             demoted_by: None,
-            fate: Fate::Unknown,
+            fate: Survival::Unknown,
         }
     }
 
@@ -103,12 +103,12 @@ impl<'a> Diagnostic<'a> {
     }
 
     pub fn has_stopped(&self) -> bool {
-        matches!(self.fate, Fate::Stopped(_))
+        matches!(self.fate, Survival::Stopped(_))
     }
 
     /// Returns whether neither noise nor a recovery speaks against it.
     pub fn counts(&self) -> bool {
-        self.demoted_by.is_none() && self.fate != Fate::Survived
+        self.demoted_by.is_none() && self.fate != Survival::Survived
     }
 
     pub fn is_error(&self, confidence: Confidence) -> bool {

@@ -141,8 +141,8 @@ pub(super) fn around(step: &Step, best: &Diagnostic, others: &[&Diagnostic]) -> 
     (headline, picked.into_lines())
 }
 
-/// Returns whether nothing but this error needs showing. Compilers, linkers and the ports framework say
-/// all in one place, which tests and scripts do not.
+/// Returns whether nothing but this error needs showing. Compilers, linkers and the ports framework
+/// say all in one place, which tests and scripts do not.
 fn is_certain(step: &Step, error: &Diagnostic) -> bool {
     // A script may carry on after an error, so some tool must be seen to give up.
     let gave_up = step

@@ -110,7 +110,8 @@ impl Family {
                 format!("{} {}", breakage.change, breakage.remedy),
                 breakage.setting.map(|setting| setting.sentence(is_port)),
             ),
-            // Clang's and gcc's manuals: `-Wno-error=` also covers a warning that is an error by default.
+            // Clang's and gcc's manuals: `-Wno-error=` also covers a warning that is an error by
+            // default.
             (None, Some(warning))
                 if warning
                     .chars()
@@ -155,7 +156,8 @@ impl Family {
         self.breakage().into_iter().flat_map(Culprit::all_of)
     }
 
-    /// Returns whether it is a C or C++ compiler's own diagnostic, which says nothing of any library.
+    /// Returns whether it is a C or C++ compiler's own diagnostic, which says nothing of any
+    /// library.
     pub fn is_compilers(&self) -> bool {
         self.0.starts_with("-W") || self.culprits().any(|culprit| culprit.is_compiler())
     }

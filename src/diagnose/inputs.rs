@@ -31,7 +31,7 @@ pub struct BuildInputs {
     pub dependencies: Vec<Dependency>,
     /// The dependencies of all stages before this one are listed. A build that fails early never
     /// installs the others, and they must not look as if they had gone away.
-    pub listed_before: Stage,
+    pub listed_before: InputStage,
     /// For a failed build, the texts near its error. They are no input, and are stored with the
     /// inputs because the search for a suspect needs both.
     pub surroundings: Surroundings,
@@ -41,7 +41,7 @@ pub struct BuildInputs {
 pub struct Dependency {
     pub name: String,
     pub version: String,
-    pub stage: Stage,
+    pub stage: InputStage,
     /// It is not known to have come in through another dependency.
     pub direct: bool,
     /// The package that brought it in, if the log shows that.
@@ -54,7 +54,7 @@ pub struct Dependency {
 
 /// The number of a step of the build, in an order that its dialect sets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Stage(pub u8);
+pub struct InputStage(pub u8);
 
 impl BuildInputs {
     pub fn is_empty(&self) -> bool {
@@ -79,12 +79,12 @@ impl BuildInputs {
 
     /// Adds a dependency of a log that names them all at once, or only some.
     pub(super) fn add(&mut self, package: &str, version: &str) {
-        self.add_at(Stage::default(), package, version, true);
+        self.add_at(InputStage::default(), package, version, true);
     }
 
-    pub(super) fn add_at(&mut self, stage: Stage, package: &str, version: &str, direct: bool) {
+    pub(super) fn add_at(&mut self, stage: InputStage, package: &str, version: &str, direct: bool) {
         if self.dependencies.len() == DEPENDENCY_LIMIT {
-            self.listed_before = Stage::default();
+            self.listed_before = InputStage::default();
         } else if let Some((name, version)) = name(package).zip(name(version)) {
             self.dependencies.push(Dependency {
                 name,
@@ -98,7 +98,7 @@ impl BuildInputs {
     }
 
     /// Records that the log has named every dependency of the stages before this one.
-    pub(super) fn reach(&mut self, stage: Stage) {
+    pub(super) fn reach(&mut self, stage: InputStage) {
         if self.dependencies.len() < DEPENDENCY_LIMIT {
             self.listed_before = self.listed_before.max(stage);
         }

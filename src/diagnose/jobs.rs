@@ -3,7 +3,7 @@
 //! Where a tool says which job failed, that decides. Elsewhere this is a heuristic: an error has
 //! stopped the build if some tool gives up soon after it, or after a run of further errors.
 
-use super::diagnostic::{Diagnostic, Fate, Proof};
+use super::diagnostic::{Diagnostic, FailureProof, Survival};
 use super::kind::{Confidence, Covered, Role, Stops};
 use super::remedy::Remedy;
 use super::rows::Row;
@@ -26,7 +26,7 @@ pub(super) fn settle_fates(diagnostics: &mut [Diagnostic], rows: &[Row]) {
         .iter_mut()
         .filter(|diagnostic| diagnostic.kind.stops == Stops::Always)
     {
-        diagnostic.fate = Fate::Stopped(Proof::AlwaysFatal);
+        diagnostic.fate = Survival::Stopped(FailureProof::AlwaysFatal);
     }
     tie_to_ninja_jobs(diagnostics, rows);
     tie_to_make_jobs(diagnostics, rows);
@@ -51,7 +51,7 @@ fn pass_over_installed_dependencies(diagnostics: &mut [Diagnostic]) {
         .iter_mut()
         .filter(|diagnostic| is_not_found(diagnostic))
     {
-        diagnostic.fate = Fate::Survived;
+        diagnostic.fate = Survival::Survived;
     }
 }
 
@@ -72,7 +72,7 @@ fn tie_to_ninja_jobs(diagnostics: &mut [Diagnostic], rows: &[Row]) {
             };
             output = at..end.unwrap_or(rows.len());
         } else if output.contains(&at) && diagnostic.kind.role == Role::Error {
-            diagnostic.fate = Fate::Stopped(Proof::JobFailed);
+            diagnostic.fate = Survival::Stopped(FailureProof::JobFailed);
             diagnostic.context.push(output.start);
         }
     }
@@ -102,8 +102,8 @@ impl MakeVerdict<'_> {
         }
     }
 
-    /// Returns whether the target is made from the error's file, as `io.o` or `libfoo_la-io.lo` is from
-    /// `src/io.c`.
+    /// Returns whether the target is made from the error's file, as `io.o` or `libfoo_la-io.lo` is
+    /// from `src/io.c`.
     fn is_job_of(&self, diagnostic: &Diagnostic) -> bool {
         let Some((target, file)) = self.target.zip(diagnostic.source_file.or(diagnostic.place))
         else {
@@ -144,9 +144,9 @@ fn tie_to_make_jobs(diagnostics: &mut [Diagnostic], rows: &[Row]) {
                 .find(|(verdict, _)| verdict.is_job_of(diagnostic))
         {
             diagnostic.fate = if *is_ignored {
-                Fate::Survived
+                Survival::Survived
             } else {
-                Fate::Stopped(Proof::JobFailed)
+                Survival::Stopped(FailureProof::JobFailed)
             };
         }
     }
@@ -177,7 +177,8 @@ fn recovery(earlier: &mut [Diagnostic], recovery: &Diagnostic, covered: Covered,
                 error.kind.category == category || error.kind.confidence == Confidence::Word
             })
             .collect(),
-        // A known tool's error stays unless the test logged it, since another job may have printed it.
+        // A known tool's error stays unless the test logged it, since another job may have printed
+        // it.
         Covered::TestOutput => candidates
             .take_while(|error| {
                 error.kind.stops != Stops::Always
@@ -192,7 +193,7 @@ fn recovery(earlier: &mut [Diagnostic], recovery: &Diagnostic, covered: Covered,
             .collect(),
     };
     for survivor in survivors {
-        survivor.fate = Fate::Survived;
+        survivor.fate = Survival::Survived;
     }
 }
 
@@ -219,7 +220,7 @@ fn output_of_command<'d, 'a>(
             break;
         }
         at = diagnostic.block.start;
-        if is_inside_make || diagnostic.fate != Fate::Stopped(Proof::JobFailed) {
+        if is_inside_make || diagnostic.fate != Survival::Stopped(FailureProof::JobFailed) {
             output.push(diagnostic);
         }
     }
@@ -237,7 +238,8 @@ fn stop_where_tools_give_up(diagnostics: &mut [Diagnostic], rows: &[Row]) {
         let between = &rows[diagnostic.block.end.min(next)..next];
         next = diagnostic.block.start;
         if gap <= reach(Confidence::Known) {
-            // A long indented listing counts a little, since passing tests are printed that way too.
+            // A long indented listing counts a little, since passing tests are printed that way
+            // too.
             gap += between.iter().filter(|row| !is_elaboration(row)).count() + between.len() / 10;
         }
         carried_on = carried_on || between.iter().any(is_work);
@@ -246,12 +248,13 @@ fn stop_where_tools_give_up(diagnostics: &mut [Diagnostic], rows: &[Row]) {
             && gap <= reach(kind.confidence)
             && !(kind.stops == Stops::Sometimes && carried_on)
         {
-            diagnostic.fate = Fate::Stopped(Proof::GaveUpAfter);
+            diagnostic.fate = Survival::Stopped(FailureProof::GaveUpAfter);
         }
         if kind.gives_up() || (diagnostic.has_stopped() && kind.confidence > Confidence::Word) {
             (gap, carried_on) = (0, false);
         }
-        // ninja has not reported the job whose output stands before its counter, so that job passed.
+        // ninja has not reported the job whose output stands before its counter, so that job
+        // passed.
         if is_ninja_verdict(diagnostic)
             && next
                 .checked_sub(1)

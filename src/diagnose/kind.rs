@@ -8,7 +8,7 @@ pub(super) struct Kind {
     pub confidence: Confidence,
     pub stops: Stops,
     pub category: Category,
-    pub scope: Scope,
+    pub scope: RuleScope,
 }
 
 /// What a diagnostic does in the story of a build.
@@ -63,7 +63,7 @@ pub(super) enum Stops {
 
 /// Whose fault an error names. Only an error about something outside the port can be a cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Scope {
+pub(super) enum RuleScope {
     Outside,
     Own,
     /// The wording does not say, so the names in the message decide.
@@ -75,7 +75,7 @@ pub(super) const KNOWN: Kind = Kind {
     confidence: Confidence::Known,
     stops: Stops::Usually,
     category: Category::Other,
-    scope: Scope::Unsaid,
+    scope: RuleScope::Unsaid,
 };
 pub(super) const FATAL: Kind = KNOWN.fatal();
 pub(super) const SURVIVABLE: Kind = Kind {
@@ -128,14 +128,14 @@ impl Kind {
 
     pub const fn outside(self) -> Kind {
         Kind {
-            scope: Scope::Outside,
+            scope: RuleScope::Outside,
             ..self
         }
     }
 
     pub const fn own(self) -> Kind {
         Kind {
-            scope: Scope::Own,
+            scope: RuleScope::Own,
             ..self
         }
     }

@@ -10,7 +10,8 @@ use regex::bytes::{Regex, RegexBuilder};
 thread_local! {
     /// This thread's copies of the compiled patterns, by the address of their text. A copy shares
     /// the compiled program and has search caches of its own, which are freed when the thread ends.
-    /// One shared regex would keep up to nine caches for good, scattered over an idle daemon's heap.
+    /// One shared regex would keep up to nine caches for good, scattered over an idle daemon's
+    /// heap.
     static COPIES: RefCell<BTreeMap<*const str, Rc<Regex>>> = const { RefCell::new(BTreeMap::new()) };
 }
 

@@ -22,13 +22,13 @@ const NEEDLE_START: usize = 6;
 
 /// A rule with its pattern.
 #[derive(Debug)]
-pub(super) struct Entry {
+pub(super) struct RuleEntry {
     pub rule: &'static Rule,
     pub regex: LazyRegex,
     needles: Needles,
 }
 
-impl Entry {
+impl RuleEntry {
     fn matches(&self, text: &str) -> bool {
         (self.regex.is_compiled() || self.needles.are_in(&text.to_ascii_lowercase()))
             && self.regex.matches(text)
@@ -37,7 +37,7 @@ impl Entry {
 
 #[derive(Debug)]
 pub(super) struct Matcher {
-    entries: Vec<Entry>,
+    entries: Vec<RuleEntry>,
     /// Each needle with the index of its rule. The recognisers' marks have none.
     needles: Vec<(&'static str, Option<usize>)>,
     searched: AtomicUsize,
@@ -56,7 +56,7 @@ pub(super) struct Clues {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Matched<'a> {
-    pub entry: Option<&'a Entry>,
+    pub entry: Option<&'a RuleEntry>,
     /// The noise rule that matched before it.
     pub noise: Option<&'static Rule>,
 }
@@ -70,7 +70,7 @@ impl Matcher {
         Matcher {
             entries: rules::all()
                 .zip(Needles::of_rules())
-                .map(|(rule, needles)| Entry {
+                .map(|(rule, needles)| RuleEntry {
                     rule,
                     needles,
                     regex: LazyRegex::new(rule.pattern),
@@ -141,7 +141,7 @@ impl Matcher {
     /// comes before that rule demotes it, and leaves nothing of a mere word of trouble.
     pub fn find(&self, text: &str, clues: &Clues) -> Matched<'_> {
         let mut candidates = clues.rules.iter().map(|index| &self.entries[*index]);
-        let is_noise = |entry: &Entry| entry.rule.kind.role == Role::Noise;
+        let is_noise = |entry: &RuleEntry| entry.rule.kind.role == Role::Noise;
         let found = candidates
             .clone()
             .find(|entry| !is_noise(entry) && entry.matches(text));

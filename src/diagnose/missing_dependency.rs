@@ -1,4 +1,5 @@
-//! Decides whether "add a dependency" is the right advice for an error that says something is missing.
+//! Decides whether "add a dependency" is the right advice for an error that says something is
+//! missing.
 
 use std::sync::LazyLock;
 
@@ -21,8 +22,8 @@ static NO_PACKAGE: LazyLock<LazyRegex> = LazyLock::new(|| {
     ))
 });
 
-/// Names that no port supplies: the shell's words, autoconf's macros, the programs of the base system
-/// and of other systems, and the modules of Python 2, of Windows and of setuptools itself.
+/// Names that no port supplies: the shell's words, autoconf's macros, the programs of the base
+/// system and of other systems, and the modules of Python 2, of Windows and of setuptools itself.
 static NOT_OF_A_PORT: LazyLock<LazyRegex> = LazyLock::new(|| {
     LazyRegex::new(concat!(
         r"^(\W+|source|pushd|popd|declare|shopt|let|typeset|[A-Z]+_[A-Z_0-9]+|cc1\w*|ldconfig|sudo|systemctl",
@@ -98,7 +99,8 @@ pub(super) fn checked_remedy(error: &Diagnostic, rows: &[Row], facts: &Facts) ->
             }
         }
         (Remedy::Dependency | Remedy::Program, Some(name)) => {
-            // Python names `a.b` only if it has found `a`, and `_a` is the compiled part of a module.
+            // Python names `a.b` only if it has found `a`, and `_a` is the compiled part of a
+            // module.
             let is_part = error.headline.contains("No module named")
                 && (name.contains('.') || name.starts_with('_'));
             let is_own_file = name.starts_with(['.', '/']);

@@ -1,9 +1,10 @@
-//! For each built-in pattern, its needles: texts in lower case, of which each match holds at least one.
+//! For each built-in pattern, its needles: texts in lower case, of which each match holds at least
+//! one.
 //!
 //! One search for the needles of all rules tells which few patterns are worth compiling and trying
 //! on a row. Working them out takes longer than diagnosing a usual log, so they are stored in
-//! `needles/`, where a test keeps them true. Each line there has, between tabs: a name, the needles,
-//! `&&&`, a second group of needles or none, and a full stop.
+//! `needles/`, where a test keeps them true. Each line there has, between tabs: a name, the
+//! needles, `&&&`, a second group of needles or none, and a full stop.
 
 #[cfg(test)]
 mod tests;

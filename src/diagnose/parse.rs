@@ -12,7 +12,7 @@ use super::kind::{Confidence, FATAL, NOISE, Role};
 use super::matcher::{Matched, Matcher};
 use super::recognise::{self, layout};
 use super::rows::{Row, is_routine};
-use super::rule::{Layout, UserRule};
+use super::rule::{MessageLayout, UserRule};
 
 /// The diagnostics in the order of their rows, before anything is known of their fates.
 pub(super) fn parse<'a>(
@@ -91,7 +91,10 @@ fn refine<'a>(diagnostic: &mut Diagnostic<'a>, matched: Matched<'a>, rows: &[Row
     diagnostic.kind = rule.kind;
     diagnostic.kind.stops = stops;
     diagnostic.remedy = rule.remedy;
-    if matches!(rule.layout, Layout::Continued | Layout::Sentence) {
+    if matches!(
+        rule.layout,
+        MessageLayout::Continued | MessageLayout::Sentence
+    ) {
         layout::read(rule.layout, diagnostic, rows);
     }
 }
@@ -118,7 +121,7 @@ fn apply_user_rules<'a>(
             Some(diagnostic) => apply_user_rule(rule, diagnostic),
             None => {
                 let mut diagnostic = Diagnostic::of_row(rows, at, FATAL);
-                layout::read(Layout::Plain, &mut diagnostic, rows);
+                layout::read(MessageLayout::Plain, &mut diagnostic, rows);
                 apply_user_rule(rule, &mut diagnostic);
                 added.push(diagnostic);
             }

@@ -39,7 +39,8 @@ pub enum Remedy {
     LibraryPath,
     /// The dependency is installed in a version that the build refuses. Handbook: Dependencies.
     Version,
-    /// The port of a `*_DEPENDS` line does not provide what the line names. Mk/Scripts/do-depends.sh.
+    /// The port of a `*_DEPENDS` line does not provide what the line names.
+    /// Mk/Scripts/do-depends.sh.
     DependsLine,
     /// Two dependencies cannot be installed together. Handbook: Conflict Handling.
     Conflict,

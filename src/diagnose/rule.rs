@@ -16,7 +16,7 @@ pub(super) struct Rule {
     /// wrong. Any other group names the error's subject. If there is a subject, only that is
     /// fingerprinted, together with its groups' names.
     pub pattern: &'static str,
-    pub layout: Layout,
+    pub layout: MessageLayout,
     pub remedy: Option<Remedy>,
     /// Rows that this rule, and no earlier one, must match.
     #[cfg_attr(not(test), expect(dead_code))]
@@ -32,7 +32,7 @@ impl Rule {
         name: "",
         kind: KNOWN,
         pattern: "",
-        layout: Layout::Plain,
+        layout: MessageLayout::Plain,
         remedy: None,
         examples: &[],
         counter_examples: &[],
@@ -41,7 +41,7 @@ impl Rule {
 
 /// Where the rest of a diagnostic lies, seen from the row that its rule matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Layout {
+pub(super) enum MessageLayout {
     /// The indented rows below belong to it.
     Plain,
     /// Quoted source and notes follow, as compilers print them.

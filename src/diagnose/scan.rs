@@ -41,7 +41,8 @@ pub struct Scan<'a> {
     known: Known,
     dialect: Option<&'static Dialect>,
     outline: Outline,
-    /// A caller may take this to cut blocks on another thread, and must put it back before `finish`.
+    /// A caller may take this to cut blocks on another thread, and must put it back before
+    /// `finish`.
     pub cutter: Cutter,
     whole: VecDeque<Piece>,
     sifted: Vec<Piece>,

@@ -65,8 +65,8 @@ impl<'a> Step<'a> {
         words
     }
 
-    /// Returns whether a log that carries no verdict has failed. One that was cut off, and is full of
-    /// errors that were survived, has not.
+    /// Returns whether a log that carries no verdict has failed. One that was cut off, and is full
+    /// of errors that were survived, has not.
     pub fn shows_failure(&self) -> bool {
         let rows = self.rows;
         let is_explained = self.errors(Confidence::Known).any(Diagnostic::has_stopped);

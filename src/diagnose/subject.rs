@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Category;
 use super::diagnostic::Diagnostic;
-use super::kind::{Confidence, Scope};
+use super::kind::{Confidence, RuleScope};
 use super::stable::{QUOTES, without_asides};
 use super::surroundings::is_installed;
 
@@ -167,7 +167,7 @@ impl<'d> Subject<'d> {
             ));
         }
         let is_refusal = matches!(kind.category, Category::Configure | Category::Dependency)
-            || (kind.scope == Scope::Outside && self.groups.is_empty());
+            || (kind.scope == RuleScope::Outside && self.groups.is_empty());
         // A compiler's own temporary file has another name each time.
         let is_temporary = place
             .strip_prefix("/tmp/")
@@ -182,8 +182,8 @@ impl<'d> Subject<'d> {
         ))
     }
 
-    /// Returns whether two ports with this error have one cause. A wrong merge hides a failure, so this
-    /// errs towards no.
+    /// Returns whether two ports with this error have one cause. A wrong merge hides a failure, so
+    /// this errs towards no.
     pub fn is_distinctive(&self) -> bool {
         let kind = self.diagnostic.kind;
         let text = &self.text;
@@ -195,22 +195,22 @@ impl<'d> Subject<'d> {
             _ if kind.confidence != Confidence::Known => false,
             (_, Category::Compile) if self.place.and_then(vendored).is_some() => true,
             (_, Category::Compile) if self.place.is_some_and(is_installed) => true,
-            (Scope::Own, _) => false,
+            (RuleScope::Own, _) => false,
             // A flag or a lint finds fault with the port's own code, which a family shows together.
-            (Scope::Unsaid, Category::Compile) if self.diagnostic.code.is_some() => false,
-            (Scope::Outside, _) => self.groups.is_empty() || is_name(&text.replace(QUOTES, "")),
-            (Scope::Unsaid, Category::Compile) => {
+            (RuleScope::Unsaid, Category::Compile) if self.diagnostic.code.is_some() => false,
+            (RuleScope::Outside, _) => self.groups.is_empty() || is_name(&text.replace(QUOTES, "")),
+            (RuleScope::Unsaid, Category::Compile) => {
                 is_named
                     && !["expected", "#error", "\""]
                         .iter()
                         .any(|start| text.starts_with(start))
             }
-            (Scope::Unsaid, Category::Link | Category::Dependency | Category::Configure) => {
+            (RuleScope::Unsaid, Category::Link | Category::Dependency | Category::Configure) => {
                 is_named
                     || (text.split_whitespace().count() >= DISTINCTIVE_WORDS
                         && names_something(text))
             }
-            (Scope::Unsaid, _) => false,
+            (RuleScope::Unsaid, _) => false,
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Collects the texts near an error that may name the package to blame. The excerpt has no room for them.
+//! Collects the texts near an error that may name the package to blame. The excerpt has no room for
+//! them.
 
 use serde::{Deserialize, Serialize};
 
@@ -109,7 +110,8 @@ impl Surroundings {
                 found.add(Nearby::Flag, word.strip_prefix("-D").unwrap_or(word));
             }
         }
-        // The warnings may be of the files that were compiled just before, so they reach past the command.
+        // The warnings may be of the files that were compiled just before, so they reach past the
+        // command.
         before()
             .filter(|row| !is_routine(row) && !is_command(row))
             .for_each(|row| found.add_row(Nearby::Warning, row, ": warning: "));
@@ -140,7 +142,8 @@ fn installed_file(row: &str) -> Option<&str> {
     (is_installed(file) && !file.contains(' ')).then_some(file)
 }
 
-/// Returns whether a path is of a package's file, and neither of the port's own nor of FreeBSD's base system.
+/// Returns whether a path is of a package's file, and neither of the port's own nor of FreeBSD's
+/// base system.
 pub fn is_installed(path: &str) -> bool {
     ["/usr/local/", "/nix/store/", "/opt/", "/usr/pkg/"]
         .iter()

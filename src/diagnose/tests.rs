@@ -1,3 +1,5 @@
+//! Logs and their diagnoses, for every size of chunk.
+
 mod families;
 
 use std::path::Path;

@@ -2,7 +2,8 @@
 
 /// A port that is only named takes about this many times less room than one with a line.
 pub const NAMES_PER_LINE: usize = 6;
-/// While a digest fits one mail, it has at most the first number of excerpts and at least the second.
+/// While a digest fits one mail, it has at most the first number of excerpts and at least the
+/// second.
 const EXCERPTS: (usize, usize) = (40, 5);
 /// The first of several parts has this many.
 const EXCERPTS_OF_FIRST_PART: usize = 10;
@@ -29,7 +30,8 @@ impl Budget {
         ..Budget::FULL
     };
 
-    /// The budget of a mail that has `needed` lines to tell, and is followed by at most `parts_after`.
+    /// The budget of a mail that has `needed` lines to tell, and is followed by at most
+    /// `parts_after`.
     pub fn of_mail<E>(
         is_first: bool,
         needed: usize,
@@ -59,8 +61,8 @@ impl Budget {
         whole(EXCERPTS_OF_FIRST_PART).with_most_lines(needed, fits)
     }
 
-    /// This budget with as many of the `needed` lines as fit. It has at least one, so that every part
-    /// tells something.
+    /// This budget with as many of the `needed` lines as fit. It has at least one, so that every
+    /// part tells something.
     pub fn with_most_lines<E>(
         self,
         needed: usize,
@@ -71,8 +73,8 @@ impl Budget {
     }
 }
 
-/// The largest number from `least` to `most` that fits, or else `least`. A try costs in step with its
-/// number, so the search starts low.
+/// The largest number from `least` to `most` that fits, or else `least`. A try costs in step with
+/// its number, so the search starts low.
 fn largest<E>(
     mut least: usize,
     mut most: usize,

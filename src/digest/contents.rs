@@ -43,7 +43,8 @@ pub struct Entry {
     pub other_errors: Vec<OtherError>,
     /// For NOT FIXED, the change of the port that did not help.
     pub unhelpful: Option<PortChange>,
-    /// The branches that it has reached, and those on which it has been fixed, since they last heard.
+    /// The branches that it has reached, and those on which it has been fixed, since they last
+    /// heard.
     pub reached: Vec<Branch>,
     pub fixed_on: Vec<Branch>,
     /// It still fails, and is named to remind them of that.

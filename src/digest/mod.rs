@@ -3,8 +3,8 @@
 mod budget;
 mod contents;
 mod message;
-mod outline;
 mod plan;
+mod ranking;
 mod view;
 
 pub use contents::{
@@ -19,8 +19,8 @@ use minijinja::value::Serde;
 
 use crate::present::templates::templates;
 use budget::Budget;
-use outline::Outline;
 use plan::Plan;
+use ranking::Ranking;
 
 /// Gmail clips a mail near 102 KB, and relays add headers.
 pub const SIZE_LIMIT: usize = 88_000;
@@ -39,29 +39,29 @@ static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::ne
     ])
 });
 
-/// Renders as much of the contents as one message of the envelope's form has room for, and returns it
-/// with what it shows.
+/// Renders as much of the contents as one message of the envelope's form has room for, and returns
+/// it with what it shows.
 pub fn compose(contents: &Contents, envelope: &Envelope) -> anyhow::Result<(Digest, Printed)> {
-    let outline = Outline::new(contents);
-    let subject = Plan::new(&outline, Budget::FULL).subject();
+    let ranking = Ranking::new(contents);
+    let subject = Plan::new(&ranking, Budget::FULL).subject();
     let (budget, text, bytes) = match envelope.form {
-        Form::Mail => fitting_mail(&outline, &subject, envelope)?,
+        Form::Mail => fitting_mail(&ranking, &subject, envelope)?,
         Form::Json => {
-            let plan = Plan::new(&outline, Budget::FULL);
+            let plan = Plan::new(&ranking, Budget::FULL);
             let text = render("digest.txt", &plan.layout(&subject))?;
             let bytes = serde_json::to_vec(&plan.document(envelope, &subject, &text))?;
             (Budget::FULL, text, bytes)
         }
         Form::Slack => {
-            let text = |budget| Plan::new(&outline, budget).chat_text(&subject);
+            let text = |budget| Plan::new(&ranking, budget).chat_text(&subject);
             let fits = |budget| anyhow::Ok(text(budget).chars().count() <= view::CHAT_LIMIT);
-            let budget = Budget::WITHOUT_EXCERPTS.with_most_lines(outline.lines(), fits)?;
+            let budget = Budget::WITHOUT_EXCERPTS.with_most_lines(ranking.lines(), fits)?;
             let text = text(budget);
             let bytes = serde_json::to_vec(&serde_json::json!({ "text": text }))?;
             (budget, text, bytes)
         }
     };
-    let printed = Plan::new(&outline, budget).printed();
+    let printed = Plan::new(&ranking, budget).printed();
     let digest = Digest {
         to: envelope.to.clone(),
         message_id: envelope.message_id.clone(),
@@ -83,13 +83,13 @@ fn render(template: &str, layout: &view::Layout) -> anyhow::Result<String> {
 
 /// Returns the largest budget at which the mail fits [`SIZE_LIMIT`], and its text and bytes.
 fn fitting_mail(
-    outline: &Outline,
+    ranking: &Ranking,
     subject: &str,
     envelope: &Envelope,
 ) -> anyhow::Result<(Budget, String, Vec<u8>)> {
-    let Contents { part, now, .. } = *outline.contents;
+    let Contents { part, now, .. } = *ranking.contents;
     let bodies = |budget| {
-        let plan = Plan::new(outline, budget);
+        let plan = Plan::new(ranking, budget);
         let layout = plan.layout(subject);
         anyhow::Ok((
             render("digest.txt", &layout)?,
@@ -110,7 +110,7 @@ fn fitting_mail(
         }
         anyhow::Ok(fits)
     };
-    let budget = Budget::of_mail(part == 0, outline.lines(), MAX_PARTS - part - 1, fits)?;
+    let budget = Budget::of_mail(part == 0, ranking.lines(), MAX_PARTS - part - 1, fits)?;
     if let Some(mail) = fitting {
         return Ok(mail);
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::budget::Budget;
 use super::contents::{Contents, Entry, PortEntry, Printed};
-use super::outline::Outline;
+use super::ranking::Ranking;
 use crate::present::group::Group;
 use crate::present::missing::BlockerGroup;
 use crate::present::overview::FailureDetail;
@@ -16,13 +16,14 @@ use crate::track::problem::ProblemId;
 use crate::track::{Failure, FailureId};
 
 pub struct Plan<'a> {
-    pub outline: &'a Outline<'a>,
+    pub ranking: &'a Ranking<'a>,
     pub contents: &'a Contents<'a>,
     pub budget: Budget,
     pub entries: Vec<&'a Entry>,
     pub ports: Vec<&'a PortEntry>,
     pub groups: Vec<Item<'a>>,
-    /// Each with the names of its blocked ports that are in this part. They are numbered after the groups.
+    /// Each with the names of its blocked ports that are in this part. They are numbered after the
+    /// groups.
     pub blockers: Vec<(&'a BlockerGroup<'a>, Vec<String>)>,
     pub left_out: BTreeSet<ProblemId>,
 }
@@ -63,9 +64,9 @@ impl Item<'_> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(outline: &'a Outline<'a>, budget: Budget) -> Plan<'a> {
-        let contents = outline.contents;
-        let has_room = |problem: &ProblemId| outline.rank(problem) < budget.lines;
+    pub fn new(ranking: &'a Ranking<'a>, budget: Budget) -> Plan<'a> {
+        let contents = ranking.contents;
+        let has_room = |problem: &ProblemId| ranking.rank(problem) < budget.lines;
         let (entries, left_entries): (Vec<_>, Vec<_>) = contents
             .entries
             .iter()
@@ -101,19 +102,19 @@ impl<'a> Plan<'a> {
             (!shown.is_empty()).then_some((group, shown))
         };
         Plan {
-            outline,
+            ranking,
             contents,
             budget,
             entries,
             ports,
-            groups: outline
+            groups: ranking
                 .groups
                 .iter()
                 .enumerate()
                 .take(budget.lines)
                 .map(item)
                 .collect(),
-            blockers: outline.blockers.iter().filter_map(blocker).collect(),
+            blockers: ranking.blockers.iter().filter_map(blocker).collect(),
             left_out: left_entries
                 .into_iter()
                 .map(Entry::id)
@@ -122,8 +123,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// An excerpt shows the error of the item's first failure and of those with the same cause. The other
-    /// members of a family have only their lines.
+    /// An excerpt shows the error of the item's first failure and of those with the same cause. The
+    /// other members of a family have only their lines.
     pub fn printed(self) -> Printed {
         let mut excerpts = HashMap::new();
         for item in &self.groups {
@@ -181,7 +182,7 @@ impl<'a> Plan<'a> {
     /// The entry's port, with its trial or farm where the name alone would mislead.
     pub fn short_name(&self, entry: &Entry) -> String {
         match &entry.failure {
-            failure if failure.trial().is_none() && self.outline.names_farms => {
+            failure if failure.trial().is_none() && self.ranking.names_farms => {
                 format!("{} ({})", failure.port, failure.farm)
             }
             failure => wording::port(failure),
@@ -199,8 +200,8 @@ impl<'a> Plan<'a> {
         ))
     }
 
-    /// The ports that are fixed on every branch, each with the version that builds. A port whose one
-    /// error is fixed may still have another.
+    /// The ports that are fixed on every branch, each with the version that builds. A port whose
+    /// one error is fixed may still have another.
     pub fn fixed_names(&self) -> Vec<String> {
         let open = self
             .contents

@@ -53,7 +53,8 @@ pub struct BuildDataRequest {
     pub now: Time,
 }
 
-/// A package that is failing in the jail. Builds are incremental, so only one of them lists its fix.
+/// A package that is failing in the jail. Builds are incremental, so only one of them lists its
+/// fix.
 #[derive(Clone, Debug)]
 pub struct Undecided {
     pub port: String,

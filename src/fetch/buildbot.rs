@@ -12,11 +12,11 @@ const EXCEPTION: u8 = 4;
 
 #[derive(Deserialize)]
 struct Steps {
-    steps: Vec<Step>,
+    steps: Vec<BuildbotStep>,
 }
 
 #[derive(Deserialize)]
-struct Step {
+struct BuildbotStep {
     number: u32,
     name: String,
     results: Option<u8>,
@@ -24,11 +24,11 @@ struct Step {
 
 #[derive(Deserialize)]
 struct Logs {
-    logs: Vec<Log>,
+    logs: Vec<StepLog>,
 }
 
 #[derive(Deserialize)]
-struct Log {
+struct StepLog {
     name: String,
     slug: String,
 }
@@ -61,7 +61,7 @@ pub fn locate(fetcher: &Fetcher, url: &Url) -> Result<Option<Located>, Unavailab
         .ok_or_else(|| missing("no step failed"))?;
     let Logs { logs } = fetcher.json(&api(&format!("/{}/logs", step.number)))?;
     // LLVM gives each failed test a log of its own.
-    let preference = |log: &&Log| {
+    let preference = |log: &&StepLog| {
         (
             !log.name.starts_with("FAIL:"),
             log.name != "stdio",

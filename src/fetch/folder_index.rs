@@ -27,8 +27,8 @@ pub fn folder_names(folder: &Path) -> impl Iterator<Item = String> {
         .filter(|name| is_folder_name(name) && !is_repeat_folder(name))
 }
 
-/// Describes a build by its files. Its start is in `.poudriere.started`, or else is taken to be when
-/// the oldest of its lists was written.
+/// Describes a build by its files. Its start is in `.poudriere.started`, or else is taken to be
+/// when the oldest of its lists was written.
 fn listed(folder: &Path, name: String) -> Option<Listed> {
     let names = List::ALL
         .map(List::flat_file)

@@ -8,7 +8,7 @@ use super::log::Log;
 use crate::base::time::Time;
 use crate::base::unpack::Packed;
 use crate::diagnose::Verdict;
-use crate::poudriere::build_data::{BuildData, Entry};
+use crate::poudriere::build_data::{BuildData, BuildEntry};
 use crate::poudriere::index::Listed;
 
 /// How many of a jail's builds before a failure are looked at. On the cluster that is about two
@@ -41,7 +41,7 @@ pub struct Search {
 pub struct Sighting {
     pub build: String,
     pub started: Time,
-    pub entry: Entry,
+    pub entry: BuildEntry,
 }
 
 #[derive(Default)]
@@ -90,13 +90,13 @@ impl Search {
             let data = match stored {
                 Some(stored) => stored.unpack_json().map_err(Unavailable::from),
                 None if self.is_on_disk => read(&self.url, &name).or(Ok(BuildData::default())),
-                None => searched.download(&name, started, read(&self.url, &name)),
+                None => searched.keep_built(&name, started, read(&self.url, &name)),
             };
             let Ok(data) = data else {
                 searched.end = SearchEnd::Interrupted;
                 break;
             };
-            let is_wanted = |entry: &Entry| {
+            let is_wanted = |entry: &BuildEntry| {
                 self.wanted
                     .get(entry.port())
                     .is_some_and(|before| started < *before)
@@ -140,7 +140,7 @@ impl Search {
 impl Searched {
     /// Keeps what a build has built. One whose data can never be had is kept as having built
     /// nothing, so that it is asked for only once.
-    fn download(
+    fn keep_built(
         &mut self,
         name: &str,
         started: Time,

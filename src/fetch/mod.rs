@@ -42,7 +42,8 @@ pub use client::retry_after;
 const TAIL_BYTES: u64 = 4 << 20;
 
 impl Fetcher {
-    /// Fetches and diagnoses the log behind a link. If it `is_patient`, it asks again after a passing fault.
+    /// Fetches and diagnoses the log behind a link. If it `is_patient`, it asks again after a
+    /// passing fault.
     pub fn log(
         &self,
         link: &Link,
@@ -76,7 +77,7 @@ impl Fetcher {
         if let Some(located) = buildbot::locate(self, url)? {
             return Ok(located);
         }
-        let raw = match nixbot::Build::of(url) {
+        let raw = match nixbot::NixbotBuild::of(url) {
             Some(build) => Some(build.raw_log(self)?),
             None => hydra::locate(self, url, link)?.or_else(|| gn::raw_log(url)),
         };

@@ -9,7 +9,7 @@ use super::{Fetcher, Unavailable};
 use crate::intake::Branch;
 
 /// A link into one build.
-pub struct Build<'a> {
+pub struct NixbotBuild<'a> {
     url: &'a Url,
     /// What comes before `/repos/`.
     base: &'a str,
@@ -20,7 +20,7 @@ pub struct Build<'a> {
 }
 
 #[derive(Deserialize)]
-pub struct Failure {
+pub struct NixbotFailure {
     pub attr: String,
     pub status: Option<String>,
     pub error: Option<String>,
@@ -28,24 +28,24 @@ pub struct Failure {
 }
 
 #[derive(Deserialize)]
-pub struct Summary {
+pub struct NixbotSummary {
     pub status: Option<String>,
     /// Why the build as a whole failed, if its evaluation did.
     pub error: Option<String>,
     #[serde(default)]
-    pub failures: Vec<Failure>,
+    pub failures: Vec<NixbotFailure>,
 }
 
 /// What a build was run for, and how each of its attributes has fared.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Details {
-    build: Origin,
+    build: BuildOrigin,
     attributes: Vec<Attribute>,
 }
 
 #[derive(Default, Deserialize)]
-struct Origin {
+struct BuildOrigin {
     branch: Option<String>,
     pr_number: Option<u64>,
 }
@@ -66,7 +66,7 @@ fn is_cancelled(status: Option<&str>) -> bool {
     status == Some("cancelled")
 }
 
-impl Summary {
+impl NixbotSummary {
     pub fn has_succeeded(&self) -> bool {
         self.failures.is_empty() && is_success(self.status.as_deref())
     }
@@ -102,14 +102,14 @@ impl Details {
     }
 }
 
-impl<'a> Build<'a> {
-    pub fn of(url: &'a Url) -> Option<Build<'a>> {
+impl<'a> NixbotBuild<'a> {
+    pub fn of(url: &'a Url) -> Option<NixbotBuild<'a>> {
         let start = url.path().find("/repos/")?;
         let (base, rest) = url.path().trim_end_matches('/').split_at_checked(start)?;
         let (path, log) = rest
             .split_once("/logs/")
             .map_or((rest, None), |(path, log)| (path, Some(log)));
-        is_number(path.rsplit_once("/builds/")?.1).then_some(Build {
+        is_number(path.rsplit_once("/builds/")?.1).then_some(NixbotBuild {
             url,
             base,
             path,
@@ -151,8 +151,8 @@ impl<'a> Build<'a> {
     }
 
     /// The build's failures, without the attributes that were cancelled.
-    pub fn summary(&self, fetcher: &Fetcher) -> Result<Summary, Unavailable> {
-        let mut summary: Summary = fetcher.json(&self.api("/failures"))?;
+    pub fn summary(&self, fetcher: &Fetcher) -> Result<NixbotSummary, Unavailable> {
+        let mut summary: NixbotSummary = fetcher.json(&self.api("/failures"))?;
         summary
             .failures
             .retain(|failure| !is_cancelled(failure.status.as_deref()));

@@ -19,7 +19,7 @@ const STRIKE_LIMIT: u32 = 12;
 const STRIKES_FOR_SILENCE: u32 = 4;
 
 /// One machine. Each builder behind a proxy is one, so that a dead one costs the others nothing.
-pub(super) struct Server {
+pub(super) struct HostConnection {
     /// These are shared by all machines at one host and port.
     pub slots: Arc<Semaphore>,
     record: Mutex<Record>,
@@ -27,18 +27,18 @@ pub(super) struct Server {
 
 /// The machines that have been asked, each by the start of its links.
 #[derive(Default)]
-pub(super) struct Servers(Mutex<HashMap<String, Arc<Server>>>);
+pub(super) struct Servers(Mutex<HashMap<String, Arc<HostConnection>>>);
 
 impl Servers {
     /// The machine that answers at the URL's host and port, which may be a proxy.
-    pub fn front(&self, url: &Url) -> Arc<Server> {
+    pub fn front(&self, url: &Url) -> Arc<HostConnection> {
         self.get(url[..Position::BeforePath].to_owned(), || {
             Arc::new(Semaphore::new(REQUESTS_PER_HOST))
         })
     }
 
     /// The builder whose data the URL leads to, as `beefy1` in `/beefy1/data/…`, or else the front.
-    pub fn behind(&self, url: &Url) -> Arc<Server> {
+    pub fn behind(&self, url: &Url) -> Arc<HostConnection> {
         let front = self.front(url);
         match url.path().split_once("/data/") {
             Some((builder, _)) => self
@@ -49,10 +49,10 @@ impl Servers {
         }
     }
 
-    fn get(&self, key: String, slots: impl FnOnce() -> Arc<Semaphore>) -> Arc<Server> {
+    fn get(&self, key: String, slots: impl FnOnce() -> Arc<Semaphore>) -> Arc<HostConnection> {
         let mut servers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let new = || {
-            Arc::new(Server {
+            Arc::new(HostConnection {
                 slots: slots(),
                 record: Mutex::default(),
             })
@@ -61,7 +61,7 @@ impl Servers {
     }
 }
 
-impl Server {
+impl HostConnection {
     /// How much longer it is to be left alone.
     pub fn remaining_rest(&self) -> Duration {
         self.record().resting_until.map_or(Duration::ZERO, |until| {

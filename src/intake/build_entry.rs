@@ -3,7 +3,7 @@
 use super::report::{Outcome, Report};
 use crate::intake::sender::poudriere;
 use crate::mail::name;
-use crate::poudriere::build_data::{Build, Entry};
+use crate::poudriere::build_data::{Build, BuildEntry};
 use crate::poudriere::links::log_link;
 use crate::poudriere::names::split_package;
 
@@ -15,7 +15,7 @@ pub struct Jail<'a> {
 }
 
 impl Jail<'_> {
-    pub fn report(&self, build: &Build, entry: &Entry, outcome: Outcome) -> Report {
+    pub fn report(&self, build: &Build, entry: &BuildEntry, outcome: Outcome) -> Report {
         let package = name(&entry.pkgname);
         let log_url = log_link(self.url, &build.name, &format!("{package}.log"));
         Report {

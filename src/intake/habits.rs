@@ -16,8 +16,8 @@ pub static OTHER: Sender = Sender {
 pub struct Sender {
     /// The state knows a sender by this name together with `repeats`, so neither may change.
     pub name: &'static str,
-    /// Says whether the text that a mail quotes is the whole log. It is `None` for a sender that has
-    /// no built-in mail format.
+    /// Says whether the text that a mail quotes is the whole log. It is `None` for a sender that
+    /// has no built-in mail format.
     pub quotes_whole_log: Option<fn(&[u8]) -> bool>,
     /// It reports every failed build and not only a change, so its silence means something.
     pub repeats: bool,

@@ -1,3 +1,5 @@
+//! Each sender's mails, and the reports that they give.
+
 use lettre::message::header::ContentTransferEncoding::{self, Base64, QuotedPrintable};
 
 use super::recognise::{Content, Senders, read};

@@ -154,7 +154,8 @@ pub fn check(mail: &Mail, trust: &Trust) -> Result<(), String> {
     }
 }
 
-/// Returns whether any server has found the mail to fail DMARC. A sender gains nothing by forging that.
+/// Returns whether any server has found the mail to fail DMARC. A sender gains nothing by forging
+/// that.
 pub fn has_failed_dmarc(mail: &Mail) -> bool {
     let headers = mail
         .headers

@@ -1,7 +1,8 @@
 //! The steps from a read mail to a queued digest, on the state and a given time.
 //!
-//! Nothing here reads the clock or asks a host. Each step is a function, and its parameters show what
-//! it may touch: a `Store` only reads, and a `Transaction` writes. The [`Reader`] needs no state.
+//! Nothing here reads the clock or asks a host. Each step is a function, and its parameters show
+//! what it may touch: a `Store` only reads, and a `Transaction` writes. The [`Reader`] needs no
+//! state.
 
 pub mod alarms;
 pub mod announce;

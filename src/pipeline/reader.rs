@@ -276,8 +276,8 @@ impl Reader {
             && fetch::host_of(&self.config.log_hosts, folder).is_some_and(|host| host.build_data)
     }
 
-    /// Returns whether a poudriere log in a folder lacks its last lines and shows no sure error, as while
-    /// it is being copied.
+    /// Returns whether a poudriere log in a folder lacks its last lines and shows no sure error, as
+    /// while it is being copied.
     pub fn is_cut_short(&self, report: &Report, analysis: &Analysis) -> bool {
         let is_on_disk = report
             .log_url

@@ -1,6 +1,7 @@
 //! poudriere's record of one build, which is the only evidence that a port builds again.
 //!
-//! The file has tens of megabytes. It is read as a stream, into types that keep only what is needed.
+//! The file has tens of megabytes. It is read as a stream, into types that keep only what is
+//! needed.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read};
@@ -38,22 +39,22 @@ pub struct BuildData {
 #[serde(default)]
 pub struct Ports {
     #[serde(deserialize_with = "json::list")]
-    pub built: Vec<Entry>,
+    pub built: Vec<BuildEntry>,
     #[serde(deserialize_with = "json::list")]
-    pub failed: Vec<Entry>,
+    pub failed: Vec<BuildEntry>,
     #[serde(deserialize_with = "json::list")]
-    pub ignored: Vec<Entry>,
+    pub ignored: Vec<BuildEntry>,
     #[serde(deserialize_with = "json::list")]
-    pub skipped: Vec<Entry>,
+    pub skipped: Vec<BuildEntry>,
     /// The packages that were downloaded in place of a build.
     #[serde(deserialize_with = "json::list")]
-    pub fetched: Vec<Entry>,
+    pub fetched: Vec<BuildEntry>,
     /// The packages that the build set out to make. Only those of ports with flavors are kept.
     #[serde(deserialize_with = "json::list")]
-    pub queued: Vec<Entry>,
+    pub queued: Vec<BuildEntry>,
     /// This is a part of the queue, and is moved into `queued` on reading.
     #[serde(deserialize_with = "json::list", skip_serializing)]
-    tobuild: Vec<Entry>,
+    tobuild: Vec<BuildEntry>,
 }
 
 /// One of a build's lists.
@@ -87,7 +88,7 @@ impl List {
 /// One package in a list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Entry {
+pub struct BuildEntry {
     #[serde(deserialize_with = "json::text")]
     origin: Box<str>,
     #[serde(deserialize_with = "json::text")]
@@ -119,7 +120,7 @@ pub struct Build {
 
 /// What a build made of one package.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict<'a> {
+pub enum EntryVerdict<'a> {
     Failed,
     Built,
     /// It was downloaded in place of a build.
@@ -132,33 +133,32 @@ pub enum Verdict<'a> {
     Queued,
 }
 
-impl Verdict<'_> {
-    fn of(list: List, entry: &Entry) -> Verdict<'_> {
+impl EntryVerdict<'_> {
+    fn of(list: List, entry: &BuildEntry) -> EntryVerdict<'_> {
         let reason = entry.reason.as_deref().filter(|reason| !reason.is_empty());
         match (list, reason.unwrap_or("is ignored by the builder")) {
-            (List::Failed, _) => Verdict::Failed,
-            (List::Built, _) => Verdict::Built,
-            (List::Fetched, _) => Verdict::Fetched,
-            (List::Queued, _) => Verdict::Queued,
+            (List::Failed, _) => EntryVerdict::Failed,
+            (List::Built, _) => EntryVerdict::Built,
+            (List::Fetched, _) => EntryVerdict::Fetched,
+            (List::Queued, _) => EntryVerdict::Queued,
             (List::Skipped, _) => {
-                Verdict::Skipped(entry.depends.as_deref().unwrap_or("a dependency"))
+                EntryVerdict::Skipped(entry.depends.as_deref().unwrap_or("a dependency"))
             }
             (List::Ignored, reason) if is_for_other_architectures(reason) => {
-                Verdict::NotForThisArchitecture
+                EntryVerdict::NotForThisArchitecture
             }
-            (List::Ignored, reason) => {
-                ignored_dependency(reason).map_or(Verdict::Marked(reason), Verdict::Skipped)
-            }
+            (List::Ignored, reason) => ignored_dependency(reason)
+                .map_or(EntryVerdict::Marked(reason), EntryVerdict::Skipped),
         }
     }
 }
 
 /// One port's entries in a build, in the order of [`BuildData::verdicts`].
 #[derive(Default)]
-pub struct PortEntries<'a>(pub Vec<(&'a Entry, Verdict<'a>)>);
+pub struct PortEntries<'a>(pub Vec<(&'a BuildEntry, EntryVerdict<'a>)>);
 
 impl<'a> PortEntries<'a> {
-    pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &'a BuildEntry> {
         self.0.iter().map(|(entry, _)| *entry)
     }
 
@@ -176,22 +176,22 @@ impl<'a> PortEntries<'a> {
     }
 
     /// The entry of the default flavor or of the only package, if the build shows which that is.
-    pub fn default_flavor(&self) -> Option<&'a Entry> {
+    pub fn default_flavor(&self) -> Option<&'a BuildEntry> {
         let has_no_flavors = self.has_no_flavors();
         self.entries().find(|entry| {
             entry.is_default == Some(true) || (has_no_flavors && !entry.is_subpackage())
         })
     }
 
-    pub fn queued(&self) -> impl Iterator<Item = &'a Entry> {
+    pub fn queued(&self) -> impl Iterator<Item = &'a BuildEntry> {
         self.0
             .iter()
-            .filter(|(_, verdict)| *verdict == Verdict::Queued)
+            .filter(|(_, verdict)| *verdict == EntryVerdict::Queued)
             .map(|(entry, _)| *entry)
     }
 }
 
-impl Entry {
+impl BuildEntry {
     pub fn port(&self) -> &str {
         split_origin(&self.origin).0
     }
@@ -208,12 +208,12 @@ impl Entry {
     }
 
     /// Reads a line of a flat file: the origin, the package, and what else that list has.
-    fn of_line(list: List, line: &str) -> Option<Entry> {
+    fn of_line(list: List, line: &str) -> Option<BuildEntry> {
         let mut words = line.split_whitespace();
-        let mut entry = Entry {
+        let mut entry = BuildEntry {
             origin: words.next().filter(|origin| origin.contains('/'))?.into(),
             pkgname: words.next()?.into(),
-            ..Entry::default()
+            ..BuildEntry::default()
         };
         match list {
             List::Failed => entry.phase = words.next().map(Box::from),
@@ -226,7 +226,7 @@ impl Entry {
 }
 
 impl Ports {
-    pub fn list(&self, list: List) -> &[Entry] {
+    pub fn list(&self, list: List) -> &[BuildEntry] {
         match list {
             List::Built => &self.built,
             List::Failed => &self.failed,
@@ -237,7 +237,7 @@ impl Ports {
         }
     }
 
-    pub fn list_mut(&mut self, list: List) -> &mut Vec<Entry> {
+    pub fn list_mut(&mut self, list: List) -> &mut Vec<BuildEntry> {
         match list {
             List::Built => &mut self.built,
             List::Failed => &mut self.failed,
@@ -248,7 +248,7 @@ impl Ports {
         }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Entry> {
+    pub fn all(&self) -> impl Iterator<Item = &BuildEntry> {
         List::ALL.into_iter().flat_map(|list| self.list(list))
     }
 
@@ -257,9 +257,9 @@ impl Ports {
         let others = List::ALL.into_iter().filter(|list| *list != List::Queued);
         let decided: HashSet<_> = others
             .flat_map(|list| self.list(list))
-            .map(Entry::port)
+            .map(BuildEntry::port)
             .collect();
-        let queued = self.queued.iter().map(Entry::port);
+        let queued = self.queued.iter().map(BuildEntry::port);
         let mut ports = Vec::from_iter(queued.filter(|port| !decided.contains(port)));
         ports.sort_unstable();
         ports.dedup();
@@ -286,11 +286,13 @@ impl Ports {
     /// the queue.
     ///
     /// The default is the one package of a port that some list has without a flavor. poudriere 3.4
-    /// leaves it out only in the queue. If several packages of a port name no flavor, as in the data
-    /// of older versions, none is known to be the default, and each has the flavor in its prefix.
+    /// leaves it out only in the queue. If several packages of a port name no flavor, as in the
+    /// data of older versions, none is known to be the default, and each has the flavor in its
+    /// prefix.
     fn mark_default_flavors(&mut self) {
-        let may_have_flavors =
-            |entry: &&Entry| entry.flavor().is_some() || flavor_in_prefix(&entry.pkgname).is_some();
+        let may_have_flavors = |entry: &&BuildEntry| {
+            entry.flavor().is_some() || flavor_in_prefix(&entry.pkgname).is_some()
+        };
         let mut unnamed: HashMap<String, HashSet<Box<str>>> = self
             .all()
             .filter(may_have_flavors)
@@ -350,7 +352,7 @@ impl BuildData {
             {
                 data.ports
                     .list_mut(list)
-                    .extend(Entry::of_line(list, &String::from_utf8_lossy(&line?)));
+                    .extend(BuildEntry::of_line(list, &String::from_utf8_lossy(&line?)));
             }
         }
         let is_empty = data.ports.all().next().is_none();
@@ -386,7 +388,7 @@ impl BuildData {
     }
 
     /// Each package with what the build made of it, the queue last.
-    pub fn verdicts(&self) -> impl Iterator<Item = (&Entry, Verdict<'_>)> {
+    pub fn verdicts(&self) -> impl Iterator<Item = (&BuildEntry, EntryVerdict<'_>)> {
         let lists = [
             List::Failed,
             List::Built,
@@ -399,7 +401,7 @@ impl BuildData {
             self.ports
                 .list(list)
                 .iter()
-                .map(move |entry| (entry, Verdict::of(list, entry)))
+                .map(move |entry| (entry, EntryVerdict::of(list, entry)))
         })
     }
 

@@ -15,7 +15,7 @@ use crate::base::time::Time;
 pub struct JailIndex {
     /// Among them is the key `latest`, which only names one of the others.
     #[serde(deserialize_with = "json::map")]
-    builds: HashMap<String, Lenient<Summary>>,
+    builds: HashMap<String, Lenient<IndexSummary>>,
 }
 
 /// A builder's `.data.json`.
@@ -27,12 +27,12 @@ pub struct BuilderIndex {
 
 #[derive(Deserialize)]
 struct JailSummary {
-    latest: Option<Summary>,
+    latest: Option<IndexSummary>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Summary {
+struct IndexSummary {
     started: Number,
     ended: Number,
     status: String,
@@ -160,8 +160,8 @@ pub fn is_folder_name(name: &str) -> bool {
         && !name.contains(['/', '\\', '?', '#', ' '])
 }
 
-/// Returns whether a folder of this name only repeats builds or logs that lie elsewhere. It is a link,
-/// or a copy where the log folder was copied.
+/// Returns whether a folder of this name only repeats builds or logs that lie elsewhere. It is a
+/// link, or a copy where the log folder was copied.
 pub fn is_repeat_folder(name: &str) -> bool {
     ["latest", "latest-done", "latest-per-pkg"].contains(&name)
 }
@@ -173,7 +173,7 @@ pub fn is_over(status: &str) -> bool {
         .any(|word| status.starts_with(word))
 }
 
-impl Summary {
+impl IndexSummary {
     fn listed(self, name: String) -> Option<Listed> {
         let started = self.started.time().filter(|_| is_folder_name(&name))?;
         let is_over = is_over(&self.status);

@@ -69,9 +69,9 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Lenient<T> {
 }
 
 /// Visits a list or an object, and refuses one with more than [`ENTRY_LIMIT`] entries.
-struct Bounded<T>(PhantomData<T>);
+struct BoundedList<T>(PhantomData<T>);
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<Vec<T>> {
+impl<'de, T: Deserialize<'de>> Visitor<'de> for BoundedList<Vec<T>> {
     type Value = Vec<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -90,7 +90,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<Vec<T>> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<HashMap<String, T>> {
+impl<'de, T: Deserialize<'de>> Visitor<'de> for BoundedList<HashMap<String, T>> {
     type Value = HashMap<String, T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -112,13 +112,13 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<HashMap<String, T>> {
 }
 
 pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
-    input.deserialize_seq(Bounded::<Vec<T>>(PhantomData))
+    input.deserialize_seq(BoundedList::<Vec<T>>(PhantomData))
 }
 
 pub fn map<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     input: D,
 ) -> Result<HashMap<String, T>, D::Error> {
-    input.deserialize_map(Bounded::<HashMap<String, T>>(PhantomData))
+    input.deserialize_map(BoundedList::<HashMap<String, T>>(PhantomData))
 }
 
 /// Reads a text that may be `null`, which is taken as empty.

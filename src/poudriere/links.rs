@@ -9,7 +9,8 @@ pub fn is_cluster(host: &str) -> bool {
     host == "freebsd.org" || host.ends_with(".freebsd.org")
 }
 
-/// Returns whether a link leads to pkg-status, which is expected to have an API that lists the jails.
+/// Returns whether a link leads to pkg-status, which is expected to have an API that lists the
+/// jails.
 pub fn is_pkg_status(url: &str) -> bool {
     url.contains("://pkg-status.")
 }

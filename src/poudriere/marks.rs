@@ -27,8 +27,8 @@ fn escaped(reason: &str) -> String {
         .replace('#', "\\#")
 }
 
-/// Returns whether a reason for ignoring a port is that of `ONLY_FOR_ARCHS` or `NOT_FOR_ARCHS`, as in
-/// "is only for amd64, while you are running i386".
+/// Returns whether a reason for ignoring a port is that of `ONLY_FOR_ARCHS` or `NOT_FOR_ARCHS`, as
+/// in "is only for amd64, while you are running i386".
 pub fn is_for_other_architectures(reason: &str) -> bool {
     let rest = reason
         .strip_prefix("is only for ")
@@ -48,8 +48,8 @@ pub fn ignored_dependency(reason: &str) -> Option<&str> {
     dependency.rsplit(" | ").next()
 }
 
-/// Makes "on FreeBSD 14" of "on FreeBSD 14.3" or "on 14.3-RELEASE-p2". The framework writes the jail's
-/// release into some reasons, and the next point release does not make that another reason.
+/// Makes "on FreeBSD 14" of "on FreeBSD 14.3" or "on 14.3-RELEASE-p2". The framework writes the
+/// jail's release into some reasons, and the next point release does not make that another reason.
 pub fn without_point_release(reason: &str) -> String {
     static RELEASE: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(FreeBSD[ -]?[0-9]+)\.[0-9]+(?:-RELEASE)?(?:-p[0-9]+)?|([0-9]+)\.[0-9]+-RELEASE(?:-p[0-9]+)?";

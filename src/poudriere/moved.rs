@@ -4,8 +4,8 @@ use super::names::split_origin;
 use crate::base::sanitize::one_line;
 use crate::base::time::Time;
 
-/// A reason with one of these says that the port is gone, or has become a part of one that was there
-/// before. Its successor is then only what users may install in its place.
+/// A reason with one of these says that the port is gone, or has become a part of one that was
+/// there before. Its successor is then only what users may install in its place.
 const WORDS_OF_REMOVAL: [&str; 25] = [
     "expired",
     "remov",
@@ -36,7 +36,7 @@ const WORDS_OF_REMOVAL: [&str; 25] = [
 const WORDS_OF_RENAME: [&str; 6] = ["renam", "move", "name", "category", "lowercase", "spelling"];
 
 /// One entry of MOVED.
-pub struct Move {
+pub struct MovedEntry {
     /// The port that the entry leads to, unless its reason speaks of a removal or a merge.
     pub to: Option<String>,
     /// The entry says that `to` is the same port under another name.
@@ -45,7 +45,7 @@ pub struct Move {
 }
 
 /// Returns a line's old name, which may be `origin@flavor`, with its move.
-pub fn parse_move(line: &str) -> Option<(&str, Move)> {
+pub fn parse_move(line: &str) -> Option<(&str, MovedEntry)> {
     let mut fields = line.splitn(4, '|').map(str::trim);
     let from = fields.next().filter(|from| !from.starts_with('#'))?;
     let (to, to_flavor) = split_origin(fields.next()?);
@@ -56,7 +56,7 @@ pub fn parse_move(line: &str) -> Option<(&str, Move)> {
     let is_removal = has("expired") || (WORDS_OF_REMOVAL.into_iter().any(has) && !has("renam"));
     let is_whole_port = to_flavor.is_none() && !from.contains('@') && !to.is_empty();
     let keeps_its_name = from.rsplit('/').next() == to.rsplit('/').next();
-    let moved = Move {
+    let moved = MovedEntry {
         to: (is_whole_port && !is_removal).then(|| one_line(to, 200)),
         is_called_rename: keeps_its_name || WORDS_OF_RENAME.into_iter().any(has),
         day,

@@ -11,8 +11,8 @@ pub fn split_package(package: &str) -> (&str, Option<&str>) {
         .map_or((package, None), |(base, version)| (base, Some(version)))
 }
 
-/// Splits `devel/foo@py312~docs` into the port and its flavor. A subpackage, such as `docs` here, is
-/// built together with its port, and counts as that port.
+/// Splits `devel/foo@py312~docs` into the port and its flavor. A subpackage, such as `docs` here,
+/// is built together with its port, and counts as that port.
 pub fn split_origin(origin: &str) -> (&str, Option<&str>) {
     let without_subpackage = origin.split('~').next().unwrap_or(origin);
     match without_subpackage.split_once('@') {
@@ -38,14 +38,16 @@ fn language_and_version(flavor: &str) -> Option<(&str, u32)> {
     })
 }
 
-/// Returns whether `newer` is for a later version of the same language, as `py312` is after `py311`.
+/// Returns whether `newer` is for a later version of the same language, as `py312` is after
+/// `py311`.
 pub fn is_later_flavor(newer: &str, older: &str) -> bool {
     language_and_version(newer)
         .zip(language_and_version(older))
         .is_some_and(|(newer, older)| newer.0 == older.0 && newer.1 > older.1)
 }
 
-/// Returns whether two versions differ in PORTREVISION and in nothing else, as `1.2,1` and `1.2_3,1` do.
+/// Returns whether two versions differ in PORTREVISION and in nothing else, as `1.2,1` and
+/// `1.2_3,1` do.
 pub fn differ_only_in_revision(one: &str, other: &str) -> bool {
     fn without_revision(version: &str) -> (&str, Option<&str>) {
         let upstream = version.split(['_', ',']).next().unwrap_or(version);
@@ -66,7 +68,8 @@ pub struct JailNames {
 
 impl JailNames {
     /// Splits a target's name where build data has not given its parts. Each part may hold dashes,
-    /// so the tree is taken to be `default` or `quarterly` if the name has that, and else its last word.
+    /// so the tree is taken to be `default` or `quarterly` if the name has that, and else its last
+    /// word.
     pub fn guess(target: &str) -> Option<JailNames> {
         let words: Vec<_> = target.split('-').collect();
         let usual = words

@@ -84,8 +84,8 @@ impl Target {
     }
 }
 
-/// A trait that all of `these` targets have and none of the `others`, or failing that, two traits that
-/// none of the others has together.
+/// A trait that all of `these` targets have and none of the `others`, or failing that, two traits
+/// that none of the others has together.
 pub fn telling_trait<'a>(
     these: impl IntoIterator<Item = &'a String>,
     others: impl IntoIterator<Item = &'a String>,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::makefile::Makefile;
-use super::moved::{Move, parse_move};
+use super::moved::{MovedEntry, parse_move};
 use crate::base::address::Address;
 use crate::base::sanitize::one_line;
 use crate::base::secrets::mask;
@@ -176,7 +176,7 @@ pub fn entries_after(
 /// was not seen before the move, the entry's words decide.
 fn fate(
     name: &str,
-    moves: &HashMap<&str, Move>,
+    moves: &HashMap<&str, MovedEntry>,
     is_there: &HashSet<&str>,
     before: &TreeEntries,
 ) -> Option<TreeEntry> {

@@ -221,8 +221,8 @@ impl<'a, Member: AsRef<Overview>> Group<'a, Member> {
         parts
     }
 
-    /// The members as they are listed under the group, each with what its error adds. An upgrade has
-    /// a list with a title for each family and cause, and one for the other errors.
+    /// The members as they are listed under the group, each with what its error adds. An upgrade
+    /// has a list with a title for each family and cause, and one for the other errors.
     pub fn sections(&self) -> Vec<Section<'a, Member>> {
         let listed = |group: &Self| {
             group

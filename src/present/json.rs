@@ -1,4 +1,5 @@
-//! A failure's JSON, which is the same in `list`, `show`, `triage` and channels. What is unknown is null.
+//! A failure's JSON, which is the same in `list`, `show`, `triage` and channels. What is unknown is
+//! null.
 
 use std::collections::BTreeSet;
 

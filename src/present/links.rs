@@ -47,7 +47,8 @@ pub fn find_bugs(failure: &Failure) -> Option<String> {
     })
 }
 
-/// The command that builds the port as the failed build did. `names` are from its jail's build data.
+/// The command that builds the port as the failed build did. `names` are from its jail's build
+/// data.
 pub fn testport(
     failure: &Failure,
     lead: &StoredReport,

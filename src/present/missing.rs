@@ -211,12 +211,14 @@ fn expiry(expiring: &Expiring, now: Time) -> String {
     )
 }
 
-/// A watched port that is skipped, marked or expiring. The fields that a failure has too mean the same.
+/// A watched port that is skipped, marked or expiring. The fields that a failure has too mean the
+/// same.
 #[derive(Default, Serialize)]
 pub struct MissingJson<'a> {
     pub port: &'a str,
     pub farm: Option<&'a str>,
-    /// `blocked`, `marked` or `expires`; `fixed` once that is over, and `healthy` with no problem at all.
+    /// `blocked`, `marked` or `expires`; `fixed` once that is over, and `healthy` with no problem
+    /// at all.
     pub state: &'static str,
     pub targets: BTreeSet<&'a str>,
     pub branches: BTreeSet<String>,

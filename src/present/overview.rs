@@ -35,8 +35,8 @@ pub struct FailureDetail {
 }
 
 impl Overview {
-    /// Returns the overview with its suspects. A function that a library has removed is that library's
-    /// breakage, so the failure then leaves the compiler's family.
+    /// Returns the overview with its suspects. A function that a library has removed is that
+    /// library's breakage, so the failure then leaves the compiler's family.
     pub fn with_suspects(mut self, suspects: Vec<Suspect>) -> Overview {
         if suspects.first().is_some_and(Suspect::is_library)
             && self

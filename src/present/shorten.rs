@@ -53,8 +53,8 @@ static REDUCTIONS: LazyLock<[(Regex, &str); 10]> = LazyLock::new(|| {
 /// So many of those are always made together, since what they remove is of no use in a short line.
 const FIRST_REDUCTIONS: usize = 4;
 
-/// Returns at most `limit` characters of an error, with at most one gap. The folders of its paths and the
-/// compiler's asides go first, and then the run of words that says the least.
+/// Returns at most `limit` characters of an error, with at most one gap. The folders of its paths
+/// and the compiler's asides go first, and then the run of words that says the least.
 pub fn shortened(error: &str, limit: usize) -> String {
     let fits = |text: &str| text.chars().count() <= limit;
     if fits(error) {
@@ -115,8 +115,9 @@ pub fn shortened(error: &str, limit: usize) -> String {
     }
 }
 
-/// Returns the index of the piece that the error is about. That is the name after a word such as "symbol",
-/// or else the first quotation, or else the first name. `message` is the index after the label.
+/// Returns the index of the piece that the error is about. That is the name after a word such as
+/// "symbol", or else the first quotation, or else the first name. `message` is the index after the
+/// label.
 fn subject_of(pieces: &[&str], message: usize) -> Option<usize> {
     // A first piece that ends in a colon is the program or the place.
     let names = || {

@@ -96,7 +96,8 @@ impl<'a> Audience<'a> {
                 .any(|jail| watch.covers_farm(&jail.farm)))
     }
 
-    /// The maintainer of a port that is not the recipient's own, if one of these watches has several.
+    /// The maintainer of a port that is not the recipient's own, if one of these watches has
+    /// several.
     pub fn other_maintainer(&self, watches: &[&Watch], problem: &Problem) -> Option<String> {
         let maintainers = problem.maintainers();
         let is_own = maintainers

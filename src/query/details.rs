@@ -122,11 +122,11 @@ impl DetailLoader<'_> {
         })
     }
 
-    /// Compares an open failure's first bad build with the last good one, so that later builds do not
-    /// move the result. Returns the good build, the comparison, and the bad build's error.
+    /// Compares an open failure's first bad build with the last good one, so that later builds do
+    /// not move the result. Returns the good build, the comparison, and the bad build's error.
     ///
-    /// A target's own good build is preferred to another target's. Where the first bad build's log did
-    /// not list its inputs, the next one that did serves.
+    /// A target's own good build is preferred to another target's. Where the first bad build's log
+    /// did not list its inputs, the next one that did serves.
     fn compare(
         &self,
         failure: &Failure,

@@ -1,4 +1,5 @@
-//! Loads problems from the state with all that people are shown of them, and finds what a name means.
+//! Loads problems from the state with all that people are shown of them, and finds what a name
+//! means.
 //!
 //! The commands, the site and the digests all read through here. Nothing here writes.
 

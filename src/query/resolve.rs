@@ -1,4 +1,5 @@
-//! Finds what a name on the command line stands for. `show`, `explain`, `mute` and `note` all ask here.
+//! Finds what a name on the command line stands for. `show`, `explain`, `mute` and `note` all ask
+//! here.
 //!
 //! A name is the id of a failure, a cause or a family; a port in any state, by its origin, its last
 //! part or its folder; or the package of an upgrade.
@@ -25,8 +26,8 @@ pub enum Named {
     Port(NamedPort),
     /// A name without its category that several ports have.
     Ports(Vec<NamedPort>),
-    /// The open failures that an upgrade of this package broke, and the port of that name if there is
-    /// one.
+    /// The open failures that an upgrade of this package broke, and the port of that name if there
+    /// is one.
     Upgrade(Vec<Overview>, Option<NamedPort>),
     Nothing,
 }
@@ -209,8 +210,8 @@ fn origins(view: View, name: &str, problems: &[Problem]) -> Result<Vec<String>> 
     }
 }
 
-/// The ports with this last part that were reported, have a problem, block others, or are watched and
-/// in the ports tree or the config.
+/// The ports with this last part that were reported, have a problem, block others, or are watched
+/// and in the ports tree or the config.
 fn known_ports(view: View, last: &str, problems: &[Problem]) -> Result<BTreeSet<String>> {
     let watches = &view.config.watches;
     let blockers = problems

@@ -149,7 +149,8 @@ fn has_change_in_patch(commit: &str) -> bool {
     diffs.any(|diff| diff.contains("\n@@") && diff.lines().next().is_some_and(can_change_build))
 }
 
-/// Without the patch, only the subject tells a bump of PORTREVISION from another edit of a Makefile.
+/// Without the patch, only the subject tells a bump of PORTREVISION from another edit of a
+/// Makefile.
 fn has_change_by_names(commit: &str) -> bool {
     let (subject, files) = commit.split_once('\n').unwrap_or_default();
     let is_bump = ["bump", "chase"]

@@ -18,7 +18,7 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// Whether a file has to be read again if its size changes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stage {
+pub enum MailFileStage {
     Settled,
     /// It looks whole, and is settled once it has kept its size for a while.
     Fresh,
@@ -61,7 +61,7 @@ pub fn read_plain(path: &Path) -> io::Result<(RawMail, Metadata)> {
 }
 
 /// Reads a maildir's file, and gives the mail with the file's size and stage.
-pub fn read(path: &Path) -> io::Result<(RawMail, u64, Stage)> {
+pub fn read(path: &Path) -> io::Result<(RawMail, u64, MailFileStage)> {
     let (mut mail, mut metadata) = examine(path)?;
     if mail.damage.is_some()
         && let Some(rest) = GRACE.checked_sub(age(&metadata))
@@ -71,11 +71,11 @@ pub fn read(path: &Path) -> io::Result<(RawMail, u64, Stage)> {
     }
     let is_unended = mail.size <= MAIL_LIMIT && !mail.bytes.ends_with(b"\n");
     let stage = if mail.damage.is_some() || is_unended {
-        Stage::Incomplete
+        MailFileStage::Incomplete
     } else if is_fresh(&metadata) {
-        Stage::Fresh
+        MailFileStage::Fresh
     } else {
-        Stage::Settled
+        MailFileStage::Settled
     };
     Ok((mail, metadata.len(), stage))
 }

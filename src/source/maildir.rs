@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use notify::Watcher;
 
-use super::mail_file::{self, Stage};
+use super::mail_file::{self, MailFileStage};
 use super::{Batch, FileKey, Position, Progress};
 use crate::base::hash::stable_hash;
 
@@ -112,22 +112,24 @@ impl Maildir {
             for entry in fs::read_dir(&folder).with_context(context)? {
                 let entry = entry.with_context(context)?;
                 let name = entry.file_name();
-                let key = key_of(&name, 0, Stage::Settled);
+                let key = key_of(&name, 0, MailFileStage::Settled);
                 if self.keep(key) || name.as_bytes().starts_with(b".") {
                     continue;
                 }
                 let path = entry.path();
                 match path.metadata() {
                     Ok(metadata) if !metadata.is_file() => {}
-                    Ok(metadata) if self.keep(key_of(&name, metadata.len(), Stage::Incomplete)) => {
-                    }
                     Ok(metadata)
-                        if self
-                            .read
-                            .contains_key(&key_of(&name, metadata.len(), Stage::Fresh)) =>
+                        if self.keep(key_of(&name, metadata.len(), MailFileStage::Incomplete)) => {}
+                    Ok(metadata)
+                        if self.read.contains_key(&key_of(
+                            &name,
+                            metadata.len(),
+                            MailFileStage::Fresh,
+                        )) =>
                     {
                         if mail_file::is_fresh(&metadata) {
-                            self.keep(key_of(&name, metadata.len(), Stage::Fresh));
+                            self.keep(key_of(&name, metadata.len(), MailFileStage::Fresh));
                         } else {
                             settled.push(key);
                         }
@@ -150,16 +152,16 @@ impl Maildir {
     }
 }
 
-fn key_of(name: &OsStr, size: u64, stage: Stage) -> FileKey {
+fn key_of(name: &OsStr, size: u64, stage: MailFileStage) -> FileKey {
     let unique = name
         .as_bytes()
         .split(|b| *b == b':')
         .next()
         .unwrap_or_default();
     FileKey(match stage {
-        Stage::Settled => stable_hash(&[unique]),
-        Stage::Fresh => stable_hash(&[unique, &size.to_be_bytes(), b"fresh"]),
-        Stage::Incomplete => stable_hash(&[unique, &size.to_be_bytes(), b"incomplete"]),
+        MailFileStage::Settled => stable_hash(&[unique]),
+        MailFileStage::Fresh => stable_hash(&[unique, &size.to_be_bytes(), b"fresh"]),
+        MailFileStage::Incomplete => stable_hash(&[unique, &size.to_be_bytes(), b"incomplete"]),
     })
 }
 

@@ -52,7 +52,8 @@ impl Position {
 }
 
 /// A hash of a maildir file's name, without the flags that a mail reader adds. Until the file has
-/// settled, its size is part of it. In poudriere's log folder it stands for a build, as it was at one time.
+/// settled, its size is part of it. In poudriere's log folder it stands for a build, as it was at
+/// one time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileKey(pub u64);
 

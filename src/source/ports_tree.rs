@@ -20,14 +20,14 @@ pub const SCAN_DEADLINE: Duration = MINUTE.saturating_mul(3);
 const STALE_AFTER: Duration = days(30);
 
 /// One reading of the whole tree.
-pub struct Scan {
+pub struct TreeScan {
     pub ports: HashMap<String, TreePort>,
     /// The text of MOVED, and when that was last written.
     pub moved: String,
     pub moved_written: Time,
 }
 
-impl Scan {
+impl TreeScan {
     /// Says in words that follow "it" that the tree is not kept up to date, if it is not.
     pub fn staleness(&self, now: Time) -> Option<String> {
         let written = self.moved_written;
@@ -43,7 +43,7 @@ pub fn last_change(root: &Path) -> Option<Time> {
 }
 
 /// Reads the tree at `root`. This blocks. The error's words follow "it".
-pub fn scan(root: &Path) -> Result<Scan> {
+pub fn scan(root: &Path) -> Result<TreeScan> {
     let path = root.join("MOVED");
     let moved = read_file(&path).with_context(|| format!("has no readable {}", path.display()))?;
     let deadline = Instant::now() + SCAN_DEADLINE;
@@ -69,7 +69,7 @@ pub fn scan(root: &Path) -> Result<Scan> {
     for (origin, port) in &mut ports {
         port.has_slaves = masters.contains(origin);
     }
-    Ok(Scan {
+    Ok(TreeScan {
         ports,
         moved: moved.0,
         moved_written: moved.1,

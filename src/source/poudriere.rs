@@ -16,7 +16,7 @@ use super::build_folder;
 use super::{FileKey, Position, Progress};
 use crate::base::hash::stable_hash;
 use crate::base::time::Time;
-use crate::poudriere::build_data::{DATA_FILE as DATA, Entry, List};
+use crate::poudriere::build_data::{BuildEntry, DATA_FILE as DATA, List};
 use crate::poudriere::index::is_repeat_folder;
 use crate::system::files::modified;
 
@@ -24,7 +24,7 @@ const ERRORS: &str = "logs/errors";
 
 /// The folder of one build.
 #[derive(Clone)]
-pub struct Build {
+pub struct FolderBuild {
     pub jail: String,
     pub name: String,
     path: PathBuf,
@@ -35,10 +35,10 @@ pub struct Build {
 
 /// A port that has failed in a build.
 pub struct FailedPort {
-    pub build: Build,
+    pub build: FolderBuild,
     pub package: String,
     /// What the build's data says of it, once that lists it.
-    pub entry: Option<Entry>,
+    pub entry: Option<BuildEntry>,
     /// The file may be missing, as after a crash of the builder.
     pub log: PathBuf,
     pub ended: Time,
@@ -82,7 +82,7 @@ impl Builds {
             position: self.position,
             ..Progress::default()
         };
-        let Listing { builds, mut keys } = match list(&self.root) {
+        let FolderListing { builds, mut keys } = match list(&self.root) {
             Ok(listing) => listing,
             Err(error) => return (progress, Err(error)),
         };
@@ -105,7 +105,7 @@ impl Builds {
 
     fn read_build(
         &mut self,
-        build: &Build,
+        build: &FolderBuild,
         take: &mut impl FnMut(&FailedPort) -> Result<()>,
     ) -> Result<()> {
         if self
@@ -143,14 +143,15 @@ impl Builds {
 
 /// What is in the log folder.
 #[derive(Default)]
-struct Listing {
+struct FolderListing {
     /// These are in the order in which they last changed.
-    builds: Vec<Build>,
-    /// Each build's key, and one for each jail's index, which lists a change a moment after the build's own data has it.
+    builds: Vec<FolderBuild>,
+    /// Each build's key, and one for each jail's index, which lists a change a moment after the
+    /// build's own data has it.
     keys: HashSet<FileKey>,
 }
 
-fn list(root: &Path) -> Result<Listing> {
+fn list(root: &Path) -> Result<FolderListing> {
     let cannot_list =
         |folder: &Path| format!("cannot list poudriere's log folder {}", folder.display());
     ensure!(
@@ -160,10 +161,10 @@ fn list(root: &Path) -> Result<Listing> {
         "{} is not the folder that holds the jails' folders; set `path` to poudriere's `logs/bulk`",
         root.display()
     );
-    let Listing {
+    let FolderListing {
         mut builds,
         mut keys,
-    } = Listing::default();
+    } = FolderListing::default();
     for (jail, folder) in folders_in(root).with_context(|| cannot_list(root))? {
         keys.insert(key_of(&folder, folder.join(DATA).metadata().iter()));
         for (name, path) in folders_in(&folder).with_context(|| cannot_list(&folder))? {
@@ -180,7 +181,7 @@ fn list(root: &Path) -> Result<Listing> {
                 continue;
             };
 
-            builds.push(Build {
+            builds.push(FolderBuild {
                 jail: jail.clone(),
                 name,
                 changed,
@@ -191,7 +192,7 @@ fn list(root: &Path) -> Result<Listing> {
     }
     builds.sort_by(|a, b| (a.changed, &a.name).cmp(&(b.changed, &b.name)));
     keys.extend(builds.iter().map(|build| build.key));
-    Ok(Listing { builds, keys })
+    Ok(FolderListing { builds, keys })
 }
 
 /// The folders in a folder, by name. `latest` and its like are links that would repeat a build.
@@ -208,7 +209,7 @@ fn folders_in(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
 }
 
 /// The packages that have failed in a build, each with its entry in the data if it has one.
-fn failed_packages(build: &Build) -> io::Result<BTreeMap<String, Option<Entry>>> {
+fn failed_packages(build: &FolderBuild) -> io::Result<BTreeMap<String, Option<BuildEntry>>> {
     let mut failed = BTreeMap::new();
     let errors = build.path.join(ERRORS);
     if errors.try_exists()? {
@@ -232,7 +233,7 @@ fn failed_packages(build: &Build) -> io::Result<BTreeMap<String, Option<Entry>>>
 }
 
 /// A copy of the folder may have the log under `errors` only.
-fn log_of(build: &Build, package: &str) -> PathBuf {
+fn log_of(build: &FolderBuild, package: &str) -> PathBuf {
     let [log, error] =
         ["logs", ERRORS].map(|folder| build.path.join(folder).join(format!("{package}.log")));
     if log.exists() { log } else { error }

@@ -126,8 +126,8 @@ impl Transaction<'_> {
         Ok(added > 0)
     }
 
-    /// Forgets a source's refused mails if the operator has yet to hear of them. It is about to be read
-    /// with other settings, and what is refused again is told then.
+    /// Forgets a source's refused mails if the operator has yet to hear of them. It is about to be
+    /// read with other settings, and what is refused again is told then.
     pub(super) fn forget_untold_refusals(&self, source: &str) -> Result<()> {
         let sql = "DELETE FROM notice WHERE instr(text, ?) = 1";
         if self.changes(sql, [refusal_notice(source, "")])? > 0 {

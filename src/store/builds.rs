@@ -49,7 +49,8 @@ impl Store {
         Ok(builds.into_iter().collect())
     }
 
-    /// Hands each run whose rows meet a condition to `take`, oldest first. Only one lies open at a time.
+    /// Hands each run whose rows meet a condition to `take`, oldest first. Only one lies open at a
+    /// time.
     fn each_run(
         &self,
         condition: &str,

@@ -2,8 +2,6 @@
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, Type, Value, ValueRef};
 use rusqlite::{Row, ToSql};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::{AlarmKind, ArrivalKey, Fate, OutboxState, SourceId};
 use crate::base::address::Address;
@@ -140,26 +138,6 @@ column!(
 column!(Packed, |packed| &packed.0[..], |stored| Ok(Packed(
     stored.as_blob()?.to_vec()
 )));
-
-/// A value that is stored as JSON. SQL never looks inside it.
-pub struct Json<T>(pub T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        let text = serde_json::to_string(&self.0);
-        Ok(text
-            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
-            .into())
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(stored: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(stored.as_str()?)
-            .map(Json)
-            .map_err(FromSqlError::other)
-    }
-}
 
 /// The error for a column that holds a text which this version does not know.
 pub fn unknown_word(row: &Row, column: &str) -> rusqlite::Error {

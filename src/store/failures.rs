@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use rusqlite::{Params, named_params};
 
-use super::columns::Json;
+use super::json::Json;
 use super::{PortId, Store, Transaction};
 use crate::diagnose::Fingerprint;
 use crate::track::{CauseId, Ending, Failure, FailureId, Followed, Id, RecipientId};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::columns::Json;
+use super::json::Json;
 use super::{JailId, PortId, Store, Transaction};
 use crate::intake::{Report, ReportId};
 

@@ -74,8 +74,8 @@ impl Store {
         )?)
     }
 
-    /// Returns whether the jail has been searched this far back for the failure's present stretch, or
-    /// is not to be asked yet.
+    /// Returns whether the jail has been searched this far back for the failure's present stretch,
+    /// or is not to be asked yet.
     pub fn is_searched(
         &self,
         failure: &Failure,

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use rusqlite::{Row, named_params};
 
-use super::columns::{JailId, Json};
+use super::columns::JailId;
+use super::json::Json;
 use super::{PortId, Store, Transaction};
 use crate::base::time::Time;
 use crate::fetch::build_data::Validators;
@@ -151,8 +152,8 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    /// Records that a report has the jail building in this folder at `time`. That adds a jail that is
-    /// new, and does not move one that is known.
+    /// Records that a report has the jail building in this folder at `time`. That adds a jail that
+    /// is new, and does not move one that is known.
     pub fn note_jail(&self, farm: &str, target: &str, url: &str, time: Time) -> Result<()> {
         self.run(
             "INSERT INTO jail (farm, target, url, url_time) VALUES (:farm, :target, :url, :time)

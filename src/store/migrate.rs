@@ -6,7 +6,7 @@ use anyhow::Result;
 use rusqlite::Connection;
 use rusqlite::functions::{Context, FunctionFlags};
 
-use super::columns::Json;
+use super::json::Json;
 use crate::base::secrets::mask;
 use crate::base::time::Time;
 use crate::intake::Branch;
@@ -52,8 +52,8 @@ fn masked_excerpt(call: &Context) -> rusqlite::Result<Json<Vec<(u64, String)>>> 
     ))
 }
 
-/// Reads what format 3 says that a recipient knows of a port, given its kind and its lines. A line is
-/// a blocker, a mark's reason or a date, and may end in " on quarterly" or " soon".
+/// Reads what format 3 says that a recipient knows of a port, given its kind and its lines. A line
+/// is a blocker, a mark's reason or a date, and may end in " on quarterly" or " soon".
 fn typed_facts(call: &Context) -> rusqlite::Result<Json<BTreeSet<Fact>>> {
     let (kind, lines) = (call.get::<String>(0)?, call.get::<String>(1)?);
     let fact = |line: &str| {

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::columns::{JailId, Json, Lines};
+use super::columns::{JailId, Lines};
+use super::json::Json;
 use super::{Store, Transaction};
 use crate::base::time::Time;
 use crate::base::unpack::Packed;

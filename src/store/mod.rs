@@ -11,6 +11,7 @@ mod failures;
 mod farms;
 mod good_builds;
 mod jails;
+mod json;
 mod logs;
 mod meta;
 mod migrate;
@@ -142,9 +143,9 @@ impl Store {
         Ok(store)
     }
 
-    /// Opens the state for reading, beside a daemon that may be running. It takes no lock, and waits
-    /// for none. A state of an older format is left as it is, and a migrated copy of it is read.
-    /// Returns `None` if there is no state yet.
+    /// Opens the state for reading, beside a daemon that may be running. It takes no lock, and
+    /// waits for none. A state of an older format is left as it is, and a migrated copy of it is
+    /// read. Returns `None` if there is no state yet.
     pub fn visit(folder: &Path) -> Result<Option<Store>> {
         let path = folder.join(STATE_FILE);
         if !path

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use rusqlite::named_params;
 
-use super::columns::{Json, unknown_word};
+use super::columns::unknown_word;
+use super::json::Json;
 use super::{Store, Transaction};
 use crate::base::address::Address;
 use crate::track::Id;
@@ -59,8 +60,8 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    /// Adds a mute in place of any with the same scope, targets and recipient. The recipient's next digest
-    /// shows the `confirmation`.
+    /// Adds a mute in place of any with the same scope, targets and recipient. The recipient's next
+    /// digest shows the `confirmation`.
     pub fn add_mute(&self, mute: &Mute, confirmation: Option<&str>) -> Result<()> {
         let (id, ports) = scope_columns(&mute.scope);
         let targets = mute.targets.as_ref().map(|targets| &targets.text);

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 use rusqlite::named_params;
 
-use super::columns::{Json, Lines};
+use super::columns::Lines;
 use super::jails::read_retirement;
+use super::json::Json;
 use super::{PortId, Store, Transaction};
 use crate::base::time::Time;
 use crate::track::FailureId;

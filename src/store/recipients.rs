@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use rusqlite::named_params;
 
-use super::columns::{Json, Lines};
+use super::columns::Lines;
+use super::json::Json;
 use super::{Store, Transaction};
 use crate::base::address::Address;
 use crate::base::time::Time;
@@ -52,7 +53,8 @@ impl Waiting {
 }
 
 impl Store {
-    /// Returns whether the daemon or a pass has ever started on this state. A mute alone does not count.
+    /// Returns whether the daemon or a pass has ever started on this state. A mute alone does not
+    /// count.
     pub fn has_run(&self) -> Result<bool> {
         let rows: Vec<u8> = self.values("SELECT 1 FROM recipient UNION ALL SELECT 1 FROM source UNION ALL SELECT 1 FROM port LIMIT 1", [])?;
         Ok(!rows.is_empty())

@@ -4,7 +4,8 @@ use anyhow::Result;
 use rusqlite::{Row, ToSql, named_params};
 
 use super::Transaction;
-use super::columns::{Fingerprints, Json, Lines, unknown_word};
+use super::columns::{Fingerprints, Lines, unknown_word};
+use super::json::Json;
 use crate::base::time::Time;
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -28,8 +29,8 @@ pub const CHANGING_VALUES: &str =
     :fingerprints, :echoes, :headline_line, :headline, :excerpt, :doubted_started, :doubted_dated,
     :family, :remedy, :files_named";
 
-/// Returns the index of a column of [`SELECT`]. rusqlite would search the names anew for each value,
-/// which takes longer than the query.
+/// Returns the index of a column of [`SELECT`]. rusqlite would search the names anew for each
+/// value, which takes longer than the query.
 fn column(row: &Row, name: &str) -> rusqlite::Result<usize> {
     static INDEXES: OnceLock<HashMap<String, usize>> = OnceLock::new();
     let indexes = INDEXES.get_or_init(|| {

@@ -135,8 +135,8 @@ impl Store {
         self.reports("doubted_dated IS NOT NULL", [])
     }
 
-    /// Returns whether a report with a date that was believed has arrived after this one, and is newer
-    /// on its target.
+    /// Returns whether a report with a date that was believed has arrived after this one, and is
+    /// newer on its target.
     pub fn is_overtaken(&self, report: ReportId) -> Result<bool> {
         let sql =
             "SELECT count(*) FROM report r JOIN report n ON n.port = r.port AND n.time > r.time
@@ -270,7 +270,8 @@ impl Store {
         )
     }
 
-    /// The names of the reported ports that are `last`, or a category and `last`, in any letter case.
+    /// The names of the reported ports that are `last`, or a category and `last`, in any letter
+    /// case.
     pub fn port_names_ending(&self, last: &str) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT name FROM port
             WHERE substr('/' || name, -1 - length(?1)) = '/' || ?1 COLLATE NOCASE";

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 use rusqlite::named_params;
 
-use super::columns::{Fingerprints, Json, Lines};
+use super::columns::{Fingerprints, Lines};
+use super::json::Json;
 use super::{PortId, Store, Transaction};
 use crate::base::time::Time;
 use crate::track::problem::ProblemId;
@@ -89,8 +90,8 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    /// Stores what a recipient has been told of a problem of any kind, or with `None` forgets that of
-    /// a port. A failure's telling lasts as long as the failure.
+    /// Stores what a recipient has been told of a problem of any kind, or with `None` forgets that
+    /// of a port. A failure's telling lasts as long as the failure.
     pub fn set_telling(
         &self,
         problem: &ProblemId,

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::columns::{Json, Lines};
+use super::columns::Lines;
+use super::json::Json;
 use super::{Store, Transaction};
 use crate::base::time::Time;
 use crate::intake::ReportId;

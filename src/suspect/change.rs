@@ -83,8 +83,8 @@ pub struct Suspect {
 }
 
 impl Suspect {
-    /// Returns whether it is a package that does not act as the C compiler. LLVM is a library too, and
-    /// then the error names it.
+    /// Returns whether it is a package that does not act as the C compiler. LLVM is a library too,
+    /// and then the error names it.
     pub fn is_library(&self) -> bool {
         self.change.what == What::Dependency
             && (!is_c_compiler(&self.change.name) || self.strength == Strength::Message)
@@ -92,8 +92,8 @@ impl Suspect {
 }
 
 impl Change {
-    /// If it is a new version of a package or of the jail, returns what that is known by in every port
-    /// that has it: the name, and the new version without its revision.
+    /// If it is a new version of a package or of the jail, returns what that is known by in every
+    /// port that has it: the name, and the new version without its revision.
     pub fn upgrade(&self) -> Option<(&str, &str)> {
         let (from, to) = self.from.as_deref().zip(self.to.as_deref())?;
         // Set against another branch, a package may be the older one.

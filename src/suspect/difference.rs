@@ -154,8 +154,8 @@ fn dependency_changes(good: &BuildInputs, bad: &BuildInputs) -> Vec<Change> {
     changes
 }
 
-/// Returns the index of the change that upgraded the nearest package through which `dependency` came
-/// into `build`, if one of those was upgraded.
+/// Returns the index of the change that upgraded the nearest package through which `dependency`
+/// came into `build`, if one of those was upgraded.
 fn upgraded_ancestor(
     dependency: &Dependency,
     build: &BuildInputs,

@@ -182,7 +182,8 @@ impl<'a> Mentions<'a> {
                 .split(|c: char| " '\"`‘’()<>,*&;[]{}=!".contains(c))
                 .filter(|token| !token.is_empty())
             {
-                // A work folder's path has the port's name, and `py-yaml` must not seem to name `libyaml`.
+                // A work folder's path has the port's name, and `py-yaml` must not seem to name
+                // `libyaml`.
                 let is_in_work_folder =
                     token.contains("/wrkdirs/") || previous == "WRKDIR" || token.starts_with('$');
                 let file = token

@@ -17,14 +17,14 @@ use std::collections::BTreeMap;
 
 use crate::diagnose::{BuildInputs, Diagnosis};
 use change::Strength;
-use reasons::Evidence;
+use reasons::FailedStep;
 
 /// A bad build, set against a good one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Comparison {
     pub changes: Vec<Change>,
-    /// The change with the strongest reason, or two if their reasons are equal. It is empty if there
-    /// is no clear suspect.
+    /// The change with the strongest reason, or two if their reasons are equal. It is empty if
+    /// there is no clear suspect.
     pub suspects: Vec<Suspect>,
     /// Commands that list the commits behind the port's change and the first suspect.
     pub git_logs: Vec<String>,
@@ -38,7 +38,7 @@ impl Comparison {
         diagnosis: &Diagnosis,
     ) -> Comparison {
         let changes = difference::changes(good, bad);
-        let evidence = Evidence::new(diagnosis, bad);
+        let evidence = FailedStep::new(diagnosis, bad);
         let accuse = |change: &Change| {
             let (strength, reason) = evidence.against(change, &changes)?;
             Some(Suspect {
@@ -48,7 +48,8 @@ impl Comparison {
             })
         };
         let mut suspects: Vec<_> = changes.iter().filter_map(accuse).collect();
-        // Of two packages that one word names, the port's own dependency with the larger step is meant.
+        // Of two packages that one word names, the port's own dependency with the larger step is
+        // meant.
         let rank = |suspect: &Suspect| {
             Reverse((
                 suspect.strength,

@@ -1,7 +1,8 @@
 //! Decides whether the failed step gives a reason to blame a change.
 //!
-//! A wrong name costs a maintainer an hour, and a missing one costs nothing. So a change is a suspect
-//! only for a reason that can be checked against the log, and only the strongest reason counts.
+//! A wrong name costs a maintainer an hour, and a missing one costs nothing. So a change is a
+//! suspect only for a reason that can be checked against the log, and only the strongest reason
+//! counts.
 
 use super::change::{Change, Size, Strength, What, is_commit};
 use super::mentions::{Mentions, Names};
@@ -37,24 +38,25 @@ const TOOLS: [&str; 21] = [
     "setuptools",
 ];
 
-type Reason = (Strength, String);
+type Ground = (Strength, String);
 
 /// The parts of a failed step that can name a package.
-pub(super) struct Evidence<'a> {
+pub(super) struct FailedStep<'a> {
     category: Option<Category>,
     family: Option<&'a Family>,
     /// The file that has the error. It is empty if the headline names none.
     place: &'a str,
     /// The packages that the failed build had.
     installed: &'a [Dependency],
-    /// The rows of the excerpt, if the error asks for a version of something and sets no upper limit.
+    /// The rows of the excerpt, if the error asks for a version of something and sets no upper
+    /// limit.
     wants_newer: Vec<&'a str>,
     /// Strongest first: a kind of reason, the names that it has, and the words that introduce one.
     mentions: Vec<(Strength, Mentions<'a>, &'static str)>,
 }
 
-impl<'a> Evidence<'a> {
-    pub fn new(diagnosis: &'a Diagnosis, bad: &'a BuildInputs) -> Evidence<'a> {
+impl<'a> FailedStep<'a> {
+    pub fn new(diagnosis: &'a Diagnosis, bad: &'a BuildInputs) -> FailedStep<'a> {
         let headline = diagnosis.headline.as_ref().map_or("", |line| &line.text);
         let (place, message) = split_place(headline).unwrap_or(("", headline));
         // A program that reports what is missing is not to blame for that.
@@ -101,7 +103,7 @@ impl<'a> Evidence<'a> {
             .filter(|file| !file.starts_with("/usr/"))
             .filter_map(|file| file.rsplit('/').next());
         use Strength::*;
-        Evidence {
+        FailedStep {
             category: diagnosis.category,
             family: diagnosis.family.as_ref(),
             place,
@@ -181,7 +183,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Returns the strongest reason to blame one of the `changes`, if there is any.
-    pub fn against(&self, change: &Change, changes: &[Change]) -> Option<Reason> {
+    pub fn against(&self, change: &Change, changes: &[Change]) -> Option<Ground> {
         use Category::{Checksum, Fetch, Patch};
         // These phases read only the port's own files and its distfiles.
         let is_before_build = matches!(self.category, Some(Fetch | Checksum | Patch));
@@ -208,7 +210,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    fn by_name(&self, change: &Change) -> Option<Reason> {
+    fn by_name(&self, change: &Change) -> Option<Ground> {
         self.mentions
             .iter()
             .find_map(|(strength, mentions, words)| {
@@ -226,7 +228,8 @@ impl<'a> Evidence<'a> {
     }
 
     /// Returns whether the change is of a language's module, and `word` also names an installed
-    /// library, as `yaml_parse` names both pyyaml and libyaml. A compiler or a linker means the library.
+    /// library, as `yaml_parse` names both pyyaml and libyaml. A compiler or a linker means the
+    /// library.
     fn means_wrapped_library(&self, change: &Change, mentions: &Mentions, word: &str) -> bool {
         let is_changed_module = |package: &Dependency| {
             let parsed = PackageName::of(&package.name);
@@ -252,16 +255,17 @@ impl<'a> Evidence<'a> {
                 .any(|package| Names::of_dependency(package).own.contains(name))
     }
 
-    /// Returns whether the error finds even the package's new version too old. Its upgrade is then no cause.
+    /// Returns whether the error finds even the package's new version too old. Its upgrade is then
+    /// no cause.
     fn is_too_old(&self, change: &Change) -> bool {
         change
             .upgrade()
             .is_some_and(|(_, version)| self.wants_newer.iter().any(|row| row.contains(version)))
     }
 
-    /// A package's reason by its name. A patch release seldom breaks a build, so it needs more than a
-    /// flag, and it weighs less than an update of the port.
-    fn as_library(&self, change: &Change, changes: &[Change]) -> Option<Reason> {
+    /// A package's reason by its name. A patch release seldom breaks a build, so it needs more than
+    /// a flag, and it weighs less than an update of the port.
+    fn as_library(&self, change: &Change, changes: &[Change]) -> Option<Ground> {
         let (strength, words) = self.by_name(change)?;
         let is_explained = self.family.is_some_and(Family::is_about_system);
         match change.size {
@@ -274,8 +278,9 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// A tool counts by its name only if it has gone, or if it is LLVM and the code uses its library.
-    fn as_named_tool(&self, change: &Change) -> Option<Reason> {
+    /// A tool counts by its name only if it has gone, or if it is LLVM and the code uses its
+    /// library.
+    fn as_named_tool(&self, change: &Change) -> Option<Ground> {
         let is_library = is_package_of("llvm", &change.name)
             && matches!(self.category, Some(Category::Compile | Category::Link));
         self.by_name(change).filter(|(strength, words)| {
@@ -284,7 +289,7 @@ impl<'a> Evidence<'a> {
         })
     }
 
-    fn against_port(&self, change: &Change, is_before_build: bool) -> Option<Reason> {
+    fn against_port(&self, change: &Change, is_before_build: bool) -> Option<Ground> {
         // Set against another branch, the port may be the older one.
         let order = |version: &Option<String>| version.as_deref().map(version_order);
         let is_update = change.size > Size::Revision && order(&change.from) <= order(&change.to);
@@ -318,7 +323,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// FreeBSD's base system holds the C compiler, the linker and the C++ library.
-    fn against_jail(&self, change: &Change, changes: &[Change]) -> Option<Reason> {
+    fn against_jail(&self, change: &Change, changes: &[Change]) -> Option<Ground> {
         let version = |version: &Option<String>| {
             version
                 .as_ref()
@@ -360,7 +365,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    fn as_known_culprit(&self, change: &Change) -> Option<Reason> {
+    fn as_known_culprit(&self, change: &Change) -> Option<Ground> {
         let family = self.family?;
         let (from, to) = (
             version_numbers(change.from.as_ref()?),

@@ -1,3 +1,5 @@
+//! Pairs of a good and a bad build, with the suspects that they give.
+
 use super::*;
 use crate::diagnose::{Analysis, Diagnoser, Known};
 

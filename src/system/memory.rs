@@ -12,9 +12,9 @@ pub fn release_promptly() {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 10);
 }
 
-/// From now on, an unused range of memory goes back to the operating system at once. Otherwise it is
-/// kept for a while, and stays resident if anything small is allocated in it by then. This makes a
-/// backlog about a third slower, which only a process that runs for months should accept.
+/// From now on, an unused range of memory goes back to the operating system at once. Otherwise it
+/// is kept for a while, and stays resident if anything small is allocated in it by then. This makes
+/// a backlog about a third slower, which only a process that runs for months should accept.
 pub fn release_without_delay() {
     #[cfg(target_os = "linux")]
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);

@@ -17,16 +17,16 @@ const OUTPUT_LIMIT: usize = 16 << 10;
 /// keep the pipe open for ever.
 const OUTPUT_GRACE: Duration = Duration::from_millis(200);
 
-pub struct Exit {
+pub struct ChildExit {
     pub status: ExitStatus,
     /// The start of the stream that was asked for.
     pub output: String,
 }
 
 /// Kills a process group when dropped, unless its leader was taken out.
-struct Group(Option<Pid>);
+struct ProcessGroup(Option<Pid>);
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         if let Some(leader) = self.0 {
             // The group may have ended by itself.
@@ -37,13 +37,13 @@ impl Drop for Group {
 
 /// Runs a program and keeps its stderr. It gets a process group of its own, all of which is killed
 /// if the time runs out or the caller stops waiting. Children of a program that exits live on.
-pub async fn run(command: &mut Command, timeout: Duration) -> Result<Exit> {
+pub async fn run(command: &mut Command, timeout: Duration) -> Result<ChildExit> {
     let mut child = command
         .stdout(Stdio::null())
         .stderr(Stdio::piped())
         .process_group(0)
         .spawn()?;
-    let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
+    let mut group = ProcessGroup(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
     let stderr = child.stderr.take().context("it has no stderr")?;
     let exit = wait(child, stderr, timeout).await?;
     group.0 = None;
@@ -52,7 +52,7 @@ pub async fn run(command: &mut Command, timeout: Duration) -> Result<Exit> {
 
 /// Runs a program and keeps its stdout. It stays in our process group, so that it can ask for a
 /// passphrase on the terminal.
-pub async fn read(command: &mut Command, timeout: Duration) -> Result<Exit> {
+pub async fn read(command: &mut Command, timeout: Duration) -> Result<ChildExit> {
     let mut child = command
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
@@ -62,15 +62,15 @@ pub async fn read(command: &mut Command, timeout: Duration) -> Result<Exit> {
     wait(child, stdout, timeout).await
 }
 
-/// Runs a program and keeps all that it prints. This blocks. The program and its children are killed
-/// at the `deadline`.
+/// Runs a program and keeps all that it prints. This blocks. The program and its children are
+/// killed at the `deadline`.
 pub fn output_by(command: &mut std::process::Command, deadline: Instant) -> Result<Output> {
     let command = command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
     let child = command.process_group(0).spawn()?;
-    let mut group = Group(Pid::from_raw(child.id().cast_signed()));
+    let mut group = ProcessGroup(Pid::from_raw(child.id().cast_signed()));
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::spawn(move || sender.send(child.wait_with_output()));
     let output = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
@@ -83,7 +83,7 @@ async fn wait(
     mut child: Child,
     mut pipe: impl AsyncRead + Send + Unpin + 'static,
     timeout: Duration,
-) -> Result<Exit> {
+) -> Result<ChildExit> {
     let (writer, output) = watch::channel(Vec::new());
     // The pipe is read to its end, so that no writer blocks or dies of a closed one.
     let reading = tokio::spawn(async move {
@@ -100,10 +100,11 @@ async fn wait(
         .with_context(|| format!("it timed out after {} s", timeout.as_secs()))??;
     let _ = tokio::time::timeout(OUTPUT_GRACE, reading).await;
     let output = String::from_utf8_lossy(&output.borrow()).into_owned();
-    Ok(Exit { status, output })
+    Ok(ChildExit { status, output })
 }
 
-/// A file for a command to read. A pipe that our own death cut short would look like a whole digest.
+/// A file for a command to read. A pipe that our own death cut short would look like a whole
+/// digest.
 pub fn as_input(bytes: &[u8]) -> std::io::Result<std::fs::File> {
     let mut input = tempfile::tempfile()?;
     input.write_all(bytes)?;

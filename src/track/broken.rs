@@ -159,8 +159,8 @@ fn building<'a>(failure: &Failure, record: &'a PortRecord) -> Vec<&'a GoodBuild>
         .collect()
 }
 
-/// Returns whether the line for a target could apply to a target. Main's name has no version, and that
-/// is above every release's.
+/// Returns whether the line for a target could apply to a target. Main's name has no version, and
+/// that is above every release's.
 fn would_cover(on_target: &TargetState, target: &str) -> bool {
     let (own, other) = (Target::parse(&on_target.target), Target::parse(target));
     let same_release = match other.major {

@@ -11,8 +11,8 @@ use crate::base::time::Time;
 pub struct Circumstances {
     /// The retired jails of the port's farm, by their names.
     pub retired: HashMap<String, Retirement>,
-    /// When each run of a jail's build began, for the builds in which the port was reported. The key
-    /// is the jail's name and the build's. A build that was restarted has several runs.
+    /// When each run of a jail's build began, for the builds in which the port was reported. The
+    /// key is the jail's name and the build's. A build that was restarted has several runs.
     pub run_starts: HashMap<(String, String), Vec<Time>>,
     pub tree: TreeFacts,
 }

@@ -73,8 +73,8 @@ fn shows_another_run(
     came_between || has_other_error
 }
 
-/// Returns whether a log that names no build is of the same run as a report that names one. They have
-/// the same package and target, and their times lie close together.
+/// Returns whether a log that names no build is of the same run as a report that names one. They
+/// have the same package and target, and their times lie close together.
 pub fn is_same_run(unnamed: &DiagnosedReport, named: &DiagnosedReport) -> bool {
     let has_same_start = match (unnamed.report.started, named.report.started) {
         (Some(one), Some(other)) => one == other,

@@ -369,8 +369,9 @@ impl Failure {
             .unwrap_or(self.since)
     }
 
-    /// How many ports it keeps from building, on the target where that is the most. poudriere credits
-    /// each skipped port to one failed package only, so this is a lower bound, and flavors add up.
+    /// How many ports it keeps from building, on the target where that is the most. poudriere
+    /// credits each skipped port to one failed package only, so this is a lower bound, and flavors
+    /// add up.
     pub fn skipped(&self) -> u32 {
         let on = |target| {
             self.failing()
@@ -530,8 +531,8 @@ impl Failure {
         }
     }
 
-    /// The target on which it began, of those where it still fails. Its first bad build there is the
-    /// one that is compared with a good build.
+    /// The target on which it began, of those where it still fails. Its first bad build there is
+    /// the one that is compared with a good build.
     pub fn first_target(&self) -> Option<&TargetState> {
         self.failing()
             .min_by_key(|there| (there.since, there.first))

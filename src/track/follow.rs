@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::circumstances::Circumstances;
 use super::group::{Placing, group};
-use super::history::{Step, play};
+use super::history::{HistoryStep, play};
 use super::reporters::histories;
 use super::same::Sameness;
 use super::{Failure, FailureId, Id, StoredReport};
@@ -28,7 +28,8 @@ pub struct Move {
     pub to: FailureId,
 }
 
-/// Returns the failures that all of a port's `reports` make. New ones take their ids from `next_id`.
+/// Returns the failures that all of a port's `reports` make. New ones take their ids from
+/// `next_id`.
 pub fn follow(
     mut reports: Vec<StoredReport>,
     circumstances: &Circumstances,
@@ -114,12 +115,12 @@ fn sort(reports: &mut [StoredReport]) {
 fn steps<'a>(
     reports: &'a [StoredReport],
     placings: &'a [Option<Placing>],
-) -> impl Iterator<Item = Step<'a>> {
+) -> impl Iterator<Item = HistoryStep<'a>> {
     reports.iter().zip(placings).map(|(stored, placing)| {
         let compared = placing.and_then(|placing| placing.compared);
         let is_assumed =
             matches!(compared, Some((_, Sameness::Same(likeness))) if likeness.is_assumed());
-        Step { stored, is_assumed }
+        HistoryStep { stored, is_assumed }
     })
 }
 

@@ -18,7 +18,7 @@ const STEADY_AFTER: Duration = days(60);
 const NO_ACCIDENT: u32 = 3;
 
 /// One of a port's reports, which already has the id of its failure.
-pub struct Step<'a> {
+pub struct HistoryStep<'a> {
     pub stored: &'a StoredReport,
     /// The report shows no error of its own, and was put with its failure only because that one was
     /// open. So it is no evidence that the error is still the same.
@@ -63,7 +63,7 @@ struct FailureBuilder<'a> {
 /// Goes through a port's reports, oldest build first, and returns each failure as it stands after
 /// the last.
 pub fn play<'a>(
-    steps: impl Iterator<Item = Step<'a>>,
+    steps: impl Iterator<Item = HistoryStep<'a>>,
     circumstances: &Circumstances,
 ) -> Vec<Failure> {
     let mut builders: BTreeMap<FailureId, FailureBuilder> = BTreeMap::new();
@@ -208,7 +208,7 @@ impl<'a> FailureBuilder<'a> {
     fn fail(
         &mut self,
         id: FailureId,
-        step: &Step<'a>,
+        step: &HistoryStep<'a>,
         history: &TargetHistory,
         all_clear: Option<ReportId>,
     ) {
@@ -294,7 +294,8 @@ impl<'a> FailureBuilder<'a> {
             failure.first_arrived = old.first_arrived;
         } else if !old.by_target.is_empty() {
             failure.earlier.push((old.since, old.ended()));
-            // Quarterly has the version that failed on latest, and no later revision, so it may lack the fix.
+            // Quarterly has the version that failed on latest, and no later revision, so it may
+            // lack the fix.
             let has_version = |fixed: &&TargetState| {
                 let versions = fixed.version.as_ref().zip(report.version.as_ref());
                 !fixed.is_quarterly()
@@ -321,7 +322,7 @@ impl<'a> FailureBuilder<'a> {
 
     /// Returns how the failure stands on the target of this step's report, once that report is
     /// added.
-    fn next_state(&self, step: &Step, history: &TargetHistory) -> TargetState {
+    fn next_state(&self, step: &HistoryStep, history: &TargetHistory) -> TargetState {
         let stored = step.stored;
         let report = &stored.report;
         let old = self

@@ -29,8 +29,8 @@ impl Scope {
         ))
     }
 
-    /// Returns whether a problem has this id or is of these ports. A blocker stands for the ports that
-    /// are behind it wherever they are skipped.
+    /// Returns whether a problem has this id or is of these ports. A blocker stands for the ports
+    /// that are behind it wherever they are skipped.
     pub fn includes<'a>(&self, problem: impl Into<ProblemView<'a>>) -> bool {
         let ProblemView {
             port,
@@ -107,8 +107,8 @@ impl Mute {
         self.until.is_none_or(|until| now < until)
     }
 
-    /// Returns whether the problem began after the mute was made, or has been fixed since. An expiry is
-    /// never fixed, and so counts as later.
+    /// Returns whether the problem began after the mute was made, or has been fixed since. An
+    /// expiry is never fixed, and so counts as later.
     fn is_later_problem(&self, problem: ProblemView) -> bool {
         let Some(failure) = problem.failure else {
             return problem.gaps.iter().all(|gap| gap.since > self.created);
@@ -118,8 +118,8 @@ impl Mute {
         is_new_error || failure.after_fix > Some(self.newest_report)
     }
 
-    /// Returns whether it covers a problem for this recipient, or with `None` for everyone. A mute for
-    /// some targets or versions covers no expiry, which has neither.
+    /// Returns whether it covers a problem for this recipient, or with `None` for everyone. A mute
+    /// for some targets or versions covers no expiry, which has neither.
     pub fn covers<'a>(
         &self,
         problem: impl Into<ProblemView<'a>>,

@@ -349,7 +349,8 @@ fn is_back(failure: &Failure, told: &Telling) -> bool {
     has_returned(failure, told) || !told.belief.is_open()
 }
 
-/// Returns whether the failure has built, or been long unseen, since the last build that they heard of.
+/// Returns whether the failure has built, or been long unseen, since the last build that they heard
+/// of.
 pub fn has_returned(failure: &Failure, told: &Telling) -> bool {
     let had_stopped = matches!(failure.before, Before::Built(_) | Before::Unseen(_));
     had_stopped && !failure.earlier.is_empty() && failure.since > told.as_of
@@ -415,8 +416,8 @@ pub fn fact_of_expiry(expiring: &Expiring, now: Time) -> Fact {
     }
 }
 
-/// What the recipient believes of a failure once a digest with this decision is sent. It is `None` if
-/// the digest says nothing that could change that.
+/// What the recipient believes of a failure once a digest with this decision is sent. It is `None`
+/// if the digest says nothing that could change that.
 pub fn belief_after(
     decision: &Decision,
     situation: &Situation,

@@ -46,8 +46,9 @@ fn authority(stored: &StoredReport, trusted: Option<&[&Reporter]>) -> Authority 
     }
 }
 
-/// Splits a port's reports, which are in the order of their builds, into histories in that order. Those
-/// of its branches come first. Each trial has its own, so that it never ends or hides a branch's failure.
+/// Splits a port's reports, which are in the order of their builds, into histories in that order.
+/// Those of its branches come first. Each trial has its own, so that it never ends or hides a
+/// branch's failure.
 pub fn histories(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> {
     let mut by_trial: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for stored in reports {
@@ -128,8 +129,8 @@ fn is_borne_out(stored: &StoredReport) -> bool {
 ///
 /// A mail that nothing bears out may not replace an error that is borne out, whatever its From
 /// says. An unverified mail may replace no error at all. But either goes with the builder's reports
-/// where it replaces nothing, or where the next report that is borne out has its error. Genuine mail
-/// can lose its log or fail DMARC, and must not be told twice for that.
+/// where it replaces nothing, or where the next report that is borne out has its error. Genuine
+/// mail can lose its log or fail DMARC, and must not be told twice for that.
 fn protect_borne_out_errors(reports: &[StoredReport], authorities: &mut [Authority]) {
     let is_same = |one: &StoredReport, other: &StoredReport| {
         matches!(same_failure(one, other, true), Sameness::Same(_))

@@ -34,7 +34,8 @@ pub fn retirement(jail: &Activity, farm: &[Activity]) -> Option<Retirement> {
     let successors = farm.iter().filter(|other| {
         may_succeed(other.target, jail.target) && other.last_active > jail.last_active
     });
-    // A successor that goes on building shows the time passing, also if this jail's builder has left.
+    // A successor that goes on building shows the time passing, also if this jail's builder has
+    // left.
     let seen_until = successors
         .clone()
         .map(|other| other.last_listed)

@@ -94,8 +94,8 @@ pub fn same_failure(opener: &DiagnosedReport, report: &DiagnosedReport, is_open:
     }
 }
 
-/// Returns whether the first of `errors` is among the `others`. A parallel build prints its errors in
-/// any order, so that is as good as having the same first.
+/// Returns whether the first of `errors` is among the `others`. A parallel build prints its errors
+/// in any order, so that is as good as having the same first.
 fn starts_in(errors: &[Fingerprint], others: &[Fingerprint]) -> bool {
     errors.first().is_some_and(|first| others.contains(first))
 }

@@ -94,8 +94,8 @@ impl Basis {
     }
 }
 
-/// A target, with the flavor and the branch that were built there. A port fails and is fixed on each
-/// of these on its own.
+/// A target, with the flavor and the branch that were built there. A port fails and is fixed on
+/// each of these on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TargetKey<'a> {
     pub target: &'a str,

@@ -36,7 +36,8 @@ impl Belief {
     }
 }
 
-/// One thing that a digest has said of a problem. It is stored as JSON, so variants are never renamed.
+/// One thing that a digest has said of a problem. It is stored as JSON, so variants are never
+/// renamed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Fact {
     FailsOn(Branch),
@@ -140,7 +141,8 @@ impl Telling {
         branches
     }
 
-    /// The branches on which they think that it fails, and where it has built on every target since.
+    /// The branches on which they think that it fails, and where it has built on every target
+    /// since.
     pub fn fixed_branches<'a>(&self, failure: &'a Failure) -> BTreeSet<&'a Branch> {
         let mut branches = BTreeSet::from_iter(failure.by_target.iter().map(|there| &there.branch));
         branches.retain(|branch| {

@@ -9,7 +9,7 @@ use crate::diagnose::{Analysis, BuildInputs, Diagnosis, Known, Verdict, split_at
 use crate::intake::sender::poudriere;
 use crate::intake::{Origin, Outcome, Report, ReportId, habits};
 use crate::mail::name;
-use crate::poudriere::build_data::{BuildData, Entry};
+use crate::poudriere::build_data::{BuildData, BuildEntry};
 use crate::poudriere::names::{flavor_in_prefix, split_package};
 use crate::track::same::{Sameness, same_failure};
 use crate::track::{Basis, DiagnosedReport, StoredReport};
@@ -38,7 +38,7 @@ impl LogFile {
 }
 
 /// A build that has failed or succeeded.
-pub struct Build {
+pub struct RunBuild {
     pub stored: StoredReport,
     /// The path of its log within the run's folder.
     pub path: Option<String>,
@@ -46,9 +46,9 @@ pub struct Build {
     inputs: Option<Packed>,
 }
 
-impl Build {
+impl RunBuild {
     /// Returns `None` for the log of a port that was ignored, or is still being built.
-    pub fn of_log(file: LogFile, analysis: Analysis) -> io::Result<Option<Build>> {
+    pub fn of_log(file: LogFile, analysis: Analysis) -> io::Result<Option<RunBuild>> {
         let Analysis {
             dialect,
             verdict,
@@ -101,7 +101,7 @@ impl Build {
         } else {
             Diagnosis::default()
         };
-        Ok(Some(Build {
+        Ok(Some(RunBuild {
             stored: stored(report, diagnosis, Basis::Log),
             path: Some(file.path),
             inputs: (!facts.inputs.is_empty())
@@ -110,7 +110,7 @@ impl Build {
         }))
     }
 
-    fn of_entry(entry: &Entry, outcome: Outcome, like: Option<&Report>) -> Build {
+    fn of_entry(entry: &BuildEntry, outcome: Outcome, like: Option<&Report>) -> RunBuild {
         let report = Report {
             sender: &poudriere::SUBMITTED,
             port: name(entry.port()),
@@ -125,7 +125,7 @@ impl Build {
             phase: entry.phase.as_deref().map(name),
             ..Diagnosis::default()
         };
-        Build {
+        RunBuild {
             stored: stored(
                 report,
                 diagnosis,
@@ -140,7 +140,7 @@ impl Build {
         self.stored.report.outcome.is_failure()
     }
 
-    pub(super) fn fails_like(&self, other: &Build) -> bool {
+    pub(super) fn fails_like(&self, other: &RunBuild) -> bool {
         std::ptr::eq(self, other)
             || matches!(
                 same_failure(&self.stored, &other.stored, true),
@@ -178,7 +178,7 @@ pub struct Run {
     data: BuildData,
     /// The index in the data of each package that has failed.
     failed: HashMap<Box<str>, usize>,
-    ports: BTreeMap<String, Vec<Build>>,
+    ports: BTreeMap<String, Vec<RunBuild>>,
 }
 
 impl Run {
@@ -209,7 +209,7 @@ impl Run {
     }
 
     /// Adds the builds of the logs, and those that only the builder's data has.
-    pub fn with(mut self, mut builds: Vec<Build>) -> Run {
+    pub fn with(mut self, mut builds: Vec<RunBuild>) -> Run {
         let ignored: HashSet<_> = self
             .data
             .ports
@@ -244,7 +244,7 @@ impl Run {
         }
     }
 
-    fn unlogged(&self, builds: &[Build]) -> Vec<Build> {
+    fn unlogged(&self, builds: &[RunBuild]) -> Vec<RunBuild> {
         let logged: HashSet<_> = builds
             .iter()
             .map(|build| &*build.stored.report.package)
@@ -259,7 +259,7 @@ impl Run {
             let missing = entries
                 .iter()
                 .filter(|entry| !logged.contains(&*entry.pkgname));
-            unlogged.extend(missing.map(|entry| Build::of_entry(entry, outcome, like)));
+            unlogged.extend(missing.map(|entry| RunBuild::of_entry(entry, outcome, like)));
         }
         unlogged
     }
@@ -273,13 +273,13 @@ impl Run {
     }
 
     /// The ports in the order of their names.
-    pub(super) fn ports(&self) -> impl Iterator<Item = (&str, &[Build])> {
+    pub(super) fn ports(&self) -> impl Iterator<Item = (&str, &[RunBuild])> {
         self.ports
             .iter()
             .map(|(port, builds)| (port.as_str(), builds.as_slice()))
     }
 
-    pub(super) fn builds_of(&self, port: &str) -> &[Build] {
+    pub(super) fn builds_of(&self, port: &str) -> &[RunBuild] {
         self.ports.get(port).map_or(&[], Vec::as_slice)
     }
 }

@@ -14,7 +14,7 @@ use crate::present::overview::{FailureDetail, Overview};
 use crate::suspect::{Comparison, Suspect};
 use crate::track::{self, CauseId, GoodBuild, Id, PortRecord, State};
 
-pub use build::{Build, LogFile, Run};
+pub use build::{LogFile, Run, RunBuild};
 
 /// How a port that fails stood in the reference run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,12 +29,12 @@ pub enum Reference {
 /// A port that fails, shown by the worst of its failed builds.
 pub struct Case<'a> {
     pub overview: Overview,
-    pub build: &'a Build,
+    pub build: &'a RunBuild,
     pub reference: Reference,
     /// The build of the reference run that it is set against.
-    pub counterpart: Option<&'a Build>,
+    pub counterpart: Option<&'a RunBuild>,
     /// The port's failed builds, of other flavors or targets, that have another error.
-    pub others: Vec<&'a Build>,
+    pub others: Vec<&'a RunBuild>,
 }
 
 impl AsRef<Overview> for Case<'_> {
@@ -81,7 +81,7 @@ impl<'a> Triage<'a> {
                 Some(case) => triage.already_failing.push(case),
                 None if pairs
                     .iter()
-                    .any(|(_, before)| before.is_some_and(Build::has_failed)) =>
+                    .any(|(_, before)| before.is_some_and(RunBuild::has_failed)) =>
                 {
                     triage.fixed.push(port)
                 }
@@ -90,8 +90,8 @@ impl<'a> Triage<'a> {
         }
         for (port, builds) in reference.ports() {
             let is_sorted = triage.fixed.binary_search(&port).is_ok()
-                || run.builds_of(port).iter().any(Build::has_failed);
-            if builds.iter().any(Build::has_failed) && !is_sorted {
+                || run.builds_of(port).iter().any(RunBuild::has_failed);
+            if builds.iter().any(RunBuild::has_failed) && !is_sorted {
                 triage.untried.push(port);
             }
         }
@@ -164,14 +164,14 @@ impl<'a> Triage<'a> {
 }
 
 /// A build, and the one that it is set against.
-type Pair<'a> = (&'a Build, Option<&'a Build>);
+type Pair<'a> = (&'a RunBuild, Option<&'a RunBuild>);
 
 /// Gives each build the reference's of the same flavor. Failing that, it takes one of a flavor that
 /// this run no longer has, as after a switch from `py311` to `py313`.
-fn pair<'a>(builds: &'a [Build], reference: &'a [Build]) -> Vec<Pair<'a>> {
-    let counterpart = |build: &Build| {
+fn pair<'a>(builds: &'a [RunBuild], reference: &'a [RunBuild]) -> Vec<Pair<'a>> {
+    let counterpart = |build: &RunBuild| {
         let report = &build.stored.report;
-        let is_candidate = |other: &&Build| {
+        let is_candidate = |other: &&RunBuild| {
             let flavor = &other.stored.report.flavor;
             *flavor == report.flavor || builds.iter().all(|any| any.stored.report.flavor != *flavor)
         };
@@ -190,7 +190,7 @@ fn pair<'a>(builds: &'a [Build], reference: &'a [Build]) -> Vec<Pair<'a>> {
         .collect()
 }
 
-/// Returns out the ids of failures, causes and families.
+/// Hands out the ids of failures, causes and families.
 struct Ids {
     next: Id,
     shared: HashMap<Fingerprint, CauseId>,

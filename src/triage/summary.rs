@@ -10,18 +10,18 @@ use crate::present::wording;
 const ERROR_LENGTH: usize = 160;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Order {
+pub enum TriageOrder {
     Group,
     Maintainer,
 }
 
 pub struct Summary {
     pub totals: String,
-    pub sections: Vec<Section>,
+    pub sections: Vec<SummarySection>,
 }
 
 #[derive(Default)]
-pub struct Section {
+pub struct SummarySection {
     /// The number of a group.
     pub place: Option<usize>,
     pub title: String,
@@ -41,24 +41,24 @@ pub struct PortLine {
 }
 
 impl Summary {
-    pub fn new(triage: &Triage, order: Order, has_reference: bool) -> Summary {
+    pub fn new(triage: &Triage, order: TriageOrder, has_reference: bool) -> Summary {
         let groups = group::groups(&triage.regressions);
         let mut sections: Vec<_> = match order {
-            Order::Group => groups
+            TriageOrder::Group => groups
                 .iter()
                 .zip(1..)
                 .map(|(group, place)| of_group(group, place))
                 .collect(),
-            Order::Maintainer => by_maintainer(triage)
+            TriageOrder::Maintainer => by_maintainer(triage)
                 .into_iter()
-                .map(|(maintainer, cases)| Section {
+                .map(|(maintainer, cases)| SummarySection {
                     title: format!(
                         "{} ({})",
                         maintainer.as_deref().unwrap_or("No maintainer named"),
                         count(cases.len(), "port")
                     ),
                     ports: cases.iter().map(|case| line(case, order)).collect(),
-                    ..Section::default()
+                    ..SummarySection::default()
                 })
                 .collect(),
         };
@@ -67,7 +67,7 @@ impl Summary {
                 .already_failing
                 .iter()
                 .filter(|case| case.reference == reference);
-            cases.map(|case| line(case, Order::Group)).collect()
+            cases.map(|case| line(case, TriageOrder::Group)).collect()
         };
         let names = |ports: &[&str]| {
             ports
@@ -91,10 +91,10 @@ impl Summary {
             ),
         ];
         for (title, ports) in rest.into_iter().filter(|(_, ports)| !ports.is_empty()) {
-            sections.push(Section {
+            sections.push(SummarySection {
                 title: format!("{title}: {}", count(ports.len(), "port")),
                 ports,
-                ..Section::default()
+                ..SummarySection::default()
             });
         }
         Summary {
@@ -128,7 +128,7 @@ fn totals(triage: &Triage, groups: usize, has_reference: bool) -> String {
     text + "."
 }
 
-fn of_group(group: &Group<Case>, place: usize) -> Section {
+fn of_group(group: &Group<Case>, place: usize) -> SummarySection {
     let first = group.members[0];
     let mut size = count(group.ports(), "port");
     if group.blocks() > 0 {
@@ -144,7 +144,7 @@ fn of_group(group: &Group<Case>, place: usize) -> Section {
     } else {
         group.members.clone()
     };
-    Section {
+    SummarySection {
         place: Some(place),
         title: if group.is_upgrade() {
             format!("{} broke {size}", group.title())
@@ -162,16 +162,16 @@ fn of_group(group: &Group<Case>, place: usize) -> Section {
             .collect(),
         ports: members
             .iter()
-            .map(|case| line(case, Order::Group))
+            .map(|case| line(case, TriageOrder::Group))
             .collect(),
     }
 }
 
-fn line(case: &Case, order: Order) -> PortLine {
+fn line(case: &Case, order: TriageOrder) -> PortLine {
     let mut details = Vec::from_iter(case.failure.phase.clone());
     match order {
-        Order::Group => details.extend(case.maintainer().map(String::from)),
-        Order::Maintainer => details.extend(
+        TriageOrder::Group => details.extend(case.maintainer().map(String::from)),
+        TriageOrder::Maintainer => details.extend(
             case.suspects
                 .first()
                 .map(|suspect| format!("suspect: {}", suspect.change)),

@@ -14,7 +14,8 @@ fn write_port(rig: &Rig, port: &str, lines: &str) {
     rig.write(&format!("ports/{port}/Makefile"), lines);
 }
 
-/// A config without any source, a tree, and a cluster whose one build has skipped and ignored ports.
+/// A config without any source, a tree, and a cluster whose one build has skipped and ignored
+/// ports.
 fn cluster() -> Rig {
     let rig = Rig::new();
     rig.configure(&[
@@ -154,7 +155,8 @@ fn an_expiry_is_told_when_it_is_set_and_when_it_is_near() {
 }
 
 /// www/a is fixed on latest by a commit, which a sweep follows, and goes on failing on quarterly.
-/// `prepare` is given a way to run git in the tree before the program first does. Returns the commit.
+/// `prepare` is given a way to run git in the tree before the program first does. Returns the
+/// commit.
 fn fix_in_git(rig: &Rig, prepare: impl FnOnce(&dyn Fn(&str) -> String)) -> String {
     rig.configure(&[
         "ports_tree = 'ports'",

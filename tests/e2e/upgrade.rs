@@ -1,5 +1,5 @@
-//! The state of each released format opens whole. Each fixture is the state of fixtures/maildir, as that
-//! release left it.
+//! The state of each released format opens whole. Each fixture is the state of fixtures/maildir, as
+//! that release left it.
 
 use std::fs;
 
@@ -32,7 +32,8 @@ fn upgraded(format: &Format) -> Rig {
     let state = project("fixtures/states").join(format.file);
     let rig = Rig::new();
     rig.fixtures("reply_address = 'mute@example.org'", TO_MAILDIR);
-    // The state's age must not matter, and neither must the ports that the fixtures have gained since.
+    // The state's age must not matter, and neither must the ports that the fixtures have gained
+    // since.
     let watch = format!(
         "heartbeat = false\nexclude = {}\ntimezone",
         format.later_ports

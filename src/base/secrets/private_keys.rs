@@ -33,7 +33,8 @@ pub fn secrets(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
 }
 
 /// Returns the base64 at the end of each of these lines of `text`, up to the first that has none.
-/// The first row may be as short as `shortest`. What a line has before its row, such as a time, stays.
+/// The first row may be as short as `shortest`. What a line has before its row, such as a time,
+/// stays.
 fn rows<'a>(
     text: &str,
     lines: impl Iterator<Item = &'a str>,

@@ -1,3 +1,5 @@
+//! Secrets in the forms that logs print, and lines that only look like them.
+
 use super::*;
 
 /// A value that no rule could take for a word.

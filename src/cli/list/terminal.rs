@@ -18,7 +18,7 @@ const LEAST_ERROR_WIDTH: usize = 36;
 const COLUMN_LIMIT: usize = 32;
 
 #[derive(Default)]
-struct Line {
+struct ListLine {
     /// The id, the port, where it fails, how many ports it blocks, and its age.
     cells: [String; 5],
     error: String,
@@ -34,9 +34,9 @@ pub fn print(overviews: &[Overview], is_grouped: bool, now: Time, out: &mut Outp
         overviews.iter().map(Group::single).collect()
     };
     let cells = ["ID", "PORT", "WHERE", "BLOCKS", " AGE"].map(String::from);
-    let mut lines = vec![Line {
+    let mut lines = vec![ListLine {
         cells,
-        ..Line::default()
+        ..ListLine::default()
     }];
     for group in &groups {
         if group.key == GroupKey::Single {
@@ -44,7 +44,7 @@ pub fn print(overviews: &[Overview], is_grouped: bool, now: Time, out: &mut Outp
             continue;
         }
         let common_notes = group.common_notes();
-        lines.push(Line {
+        lines.push(ListLine {
             cells: [
                 group.id(),
                 count(group.ports(), "port"),
@@ -57,7 +57,7 @@ pub fn print(overviews: &[Overview], is_grouped: bool, now: Time, out: &mut Outp
             is_member: false,
         });
         for (member, error) in group.members.iter().zip(group.differences()) {
-            let mut line = Line {
+            let mut line = ListLine {
                 error,
                 is_member: true,
                 ..line(member, &common_notes, now)
@@ -94,7 +94,7 @@ fn joined<'a>(notes: impl Iterator<Item = &'a String>) -> Option<String> {
 }
 
 /// The line of one failure, without the notes that its group's line has.
-fn line(overview: &Overview, common_notes: &[&String], now: Time) -> Line {
+fn line(overview: &Overview, common_notes: &[&String], now: Time) -> ListLine {
     let Overview { failure, state, .. } = overview;
     let marks = [
         (overview.is_muted, " (muted)"),
@@ -106,7 +106,7 @@ fn line(overview: &Overview, common_notes: &[&String], now: Time) -> Line {
         .filter(|(is_so, _)| *is_so)
         .map(|(_, mark)| mark)
         .collect();
-    Line {
+    ListLine {
         cells: [
             failure.id.to_string(),
             format!("{}{marks}", failure.port),
@@ -132,7 +132,7 @@ fn line(overview: &Overview, common_notes: &[&String], now: Time) -> Line {
     }
 }
 
-fn print_lines(lines: &[Line], out: &mut Output) -> Result<()> {
+fn print_lines(lines: &[ListLine], out: &mut Output) -> Result<()> {
     let terminal = terminal_size::terminal_size()
         .map_or(80, |(width, _)| usize::from(width.0))
         .max(40);

@@ -21,7 +21,7 @@ use crate::track::mute::Mute;
 use crate::track::{CauseId, Failure, GoodBuild, StoredReport, broken};
 
 #[derive(Serialize)]
-pub struct Shown<'a> {
+pub struct ShownJson<'a> {
     #[serde(flatten)]
     failure: FailureJson,
     excerpt: Vec<LineJson<'a>>,
@@ -86,8 +86,8 @@ pub struct OfferJson {
     pub cautions: Vec<String>,
 }
 
-impl<'a> Shown<'a> {
-    pub fn new(view: View, detail: &'a FailureDetail, mutes: &'a [Mute]) -> Result<Shown<'a>> {
+impl<'a> ShownJson<'a> {
+    pub fn new(view: View, detail: &'a FailureDetail, mutes: &'a [Mute]) -> Result<ShownJson<'a>> {
         let (failure, lead) = (&detail.failure, &detail.lead);
         let View { store, now, .. } = view;
 
@@ -107,7 +107,7 @@ impl<'a> Shown<'a> {
             .jails()?
             .into_iter()
             .find(|jail| jail.farm == failure.farm && jail.target == lead.report.target);
-        Ok(Shown {
+        Ok(ShownJson {
             shared_with_others: None,
             failure: FailureJson::new(detail),
             excerpt: excerpt_json(&lead.diagnosis),

@@ -8,19 +8,19 @@ use crate::present::wording::fill;
 
 #[derive(Default)]
 pub struct Page {
-    blocks: Vec<Block>,
+    blocks: Vec<PageBlock>,
 }
 
 /// Lines that follow a blank one.
-struct Block {
+struct PageBlock {
     lines: Vec<(Tone, String)>,
     /// This many lines were cut from it.
     left_out: usize,
-    kind: Kind,
+    kind: BlockKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum BlockKind {
     Rows,
     /// It is cut only at the end of a sentence.
     Prose,
@@ -28,7 +28,7 @@ pub enum Kind {
     Whole,
 }
 
-impl Block {
+impl PageBlock {
     fn height(&self) -> usize {
         1 + self.lines.len() + usize::from(self.left_out > 0)
     }
@@ -42,7 +42,7 @@ impl Block {
             self.lines.len() - 1
         });
         self.left_out += 1;
-        if self.kind == Kind::Prose {
+        if self.kind == BlockKind::Prose {
             self.end_at_sentence();
         }
     }
@@ -66,14 +66,14 @@ impl Page {
     /// Adds a block, unless it has no lines.
     pub fn block(
         &mut self,
-        kind: Kind,
+        kind: BlockKind,
         heading: Option<&str>,
         lines: impl IntoIterator<Item = (Tone, String)>,
     ) {
         let mut lines = lines.into_iter().peekable();
         if lines.peek().is_some() {
             let heading = heading.map(|heading| (Tone::Strong, heading.to_owned()));
-            self.blocks.push(Block {
+            self.blocks.push(PageBlock {
                 lines: heading.into_iter().chain(lines).collect(),
                 left_out: 0,
                 kind,
@@ -81,12 +81,12 @@ impl Page {
         }
     }
 
-    /// Cuts lines from its longest blocks until it is no higher than `height`. Each keeps two. If that
-    /// is not enough, the blocks that cannot be cut go, from the last.
+    /// Cuts lines from its longest blocks until it is no higher than `height`. Each keeps two. If
+    /// that is not enough, the blocks that cannot be cut go, from the last.
     pub fn fit(&mut self, height: usize) {
-        while self.blocks.iter().map(Block::height).sum::<usize>() > height {
+        while self.blocks.iter().map(PageBlock::height).sum::<usize>() > height {
             let can_be_cut =
-                |block: &&mut Block| block.kind != Kind::Whole && block.lines.len() > 2;
+                |block: &&mut PageBlock| block.kind != BlockKind::Whole && block.lines.len() > 2;
             if let Some(longest) = self
                 .blocks
                 .iter_mut()
@@ -97,7 +97,7 @@ impl Page {
             } else if let Some(last) = self
                 .blocks
                 .iter()
-                .rposition(|block| block.kind == Kind::Whole)
+                .rposition(|block| block.kind == BlockKind::Whole)
             {
                 self.blocks.remove(last);
             } else {

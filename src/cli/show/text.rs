@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::json::Shown;
-use super::page::{Kind, Page, wrapped};
+use super::json::ShownJson;
+use super::page::{BlockKind, Page, wrapped};
 use crate::base::table;
 use crate::base::time::Time;
 use crate::cli::comparison;
@@ -23,7 +23,7 @@ use crate::track::mute::Mute;
 /// With a `height`, it takes at most so many lines, and `others` of its port get one each. Without,
 /// it also has every change, each target's log, and a bug report.
 pub fn print_failure(
-    shown: &Shown,
+    shown: &ShownJson,
     detail: &FailureDetail,
     others: &[Failure],
     height: Option<usize>,
@@ -59,26 +59,26 @@ pub fn print_failure(
         .as_deref()
         .or(shown.build_url)
         .map(|link| (Tone::Plain, link.to_owned()));
-    page.block(Kind::Rows, None, excerpt_lines(&detail.lead.diagnosis));
+    page.block(BlockKind::Rows, None, excerpt_lines(&detail.lead.diagnosis));
     page.block(
-        Kind::Prose,
+        BlockKind::Prose,
         None,
         log.into_iter().chain(next_steps(shown, detail, calendar)),
     );
     page.block(
-        Kind::Prose,
+        BlockKind::Prose,
         None,
         wrapped(Tone::Plain, circumstances(shown, detail, calendar)),
     );
     let table = target_table(&shown.by_target, height.is_none());
     page.block(
-        Kind::Rows,
+        BlockKind::Rows,
         table.first().map(String::as_str),
         table.iter().skip(1).map(|line| (Tone::Plain, line.clone())),
     );
     if state.is_open() {
         page.block(
-            Kind::Whole,
+            BlockKind::Whole,
             Some("To reproduce it, with your own names for the jail and the tree"),
             shown
                 .reproduce
@@ -88,7 +88,7 @@ pub fn print_failure(
         for offer in shown.broken_by_branch.iter().filter(|_| !shown.needs_merge) {
             let lines = offer.lines.iter().map(|line| (Tone::Plain, line.clone()));
             page.block(
-                Kind::Whole,
+                BlockKind::Whole,
                 Some(&format!(
                     "To mark it broken on {}",
                     offer.branch.replace("main", "latest")
@@ -111,7 +111,7 @@ pub fn print_failure(
         )
     };
     page.block(
-        Kind::Rows,
+        BlockKind::Rows,
         Some("Its other failures"),
         others.iter().map(other),
     );
@@ -131,7 +131,11 @@ pub fn print_failure(
     )])
 }
 
-fn next_steps(shown: &Shown, detail: &FailureDetail, calendar: Calendar) -> Vec<(Tone, String)> {
+fn next_steps(
+    shown: &ShownJson,
+    detail: &FailureDetail,
+    calendar: Calendar,
+) -> Vec<(Tone, String)> {
     let merge = shown.needs_merge.then(|| match &shown.cherry_pick {
         Some(_) => "NEEDS MERGE: a commit has fixed it on latest. On the quarterly branch, run:".to_owned(),
         None => "NEEDS MERGE: a commit has fixed it on latest, and quarterly lacks it. To see which commit, set `ports_tree` to a git checkout.".to_owned(),
@@ -162,7 +166,7 @@ fn next_steps(shown: &Shown, detail: &FailureDetail, calendar: Calendar) -> Vec<
 }
 
 /// Paragraphs on its notes and mutes, on where it fails, and on the ports that share its error.
-fn circumstances(shown: &Shown, detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
+fn circumstances(shown: &ShownJson, detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
     let notes = detail.notes.iter().map(|note| format!("Note: {note}"));
     let mutes = shown
         .mutes
@@ -178,7 +182,12 @@ fn circumstances(shown: &Shown, detail: &FailureDetail, calendar: Calendar) -> V
         .collect()
 }
 
-fn print_rest(shown: &Shown, detail: &FailureDetail, now: Time, out: &mut Output) -> Result<()> {
+fn print_rest(
+    shown: &ShownJson,
+    detail: &FailureDetail,
+    now: Time,
+    out: &mut Output,
+) -> Result<()> {
     let failure = &detail.failure;
     out.bytes(b"\n")?;
     out.field("farm", Some(&failure.farm))?;

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow};
 use super::submitter::{Receipt, Submitter, try_later};
 use crate::diagnose::{Known, Verdict, saved_page};
 use crate::fetch::Fetcher;
-use crate::fetch::nixbot::{Build, Details, Failure, Summary};
+use crate::fetch::nixbot::{Details, NixbotBuild, NixbotFailure, NixbotSummary};
 use crate::intake::submission::Submission;
 
 fn nothing_opened(why: &str) -> Receipt {
@@ -29,7 +29,7 @@ fn name_after(attribute: &str, mut submission: Submission) -> Submission {
 
 impl Submitter<'_> {
     /// Submits the attribute that the link names, or else the outcome of the whole build.
-    pub(super) fn nixbot(&self, fetcher: &Fetcher, build: &Build) -> Result<Vec<Receipt>> {
+    pub(super) fn nixbot(&self, fetcher: &Fetcher, build: &NixbotBuild) -> Result<Vec<Receipt>> {
         let summary = build.summary(fetcher);
         let details = match build.details(fetcher) {
             // Without its branch, a pull request's success would pass for a fix of main.
@@ -57,7 +57,7 @@ impl Submitter<'_> {
         let mut failures = summary.iter().flat_map(|summary| &summary.failures);
         let failure = failures.find(|failure| failure.attr == attribute);
         let has_built = details.built().any(|built| built == attribute)
-            || summary.as_ref().is_some_and(Summary::has_succeeded);
+            || summary.as_ref().is_some_and(NixbotSummary::has_succeeded);
         let verdict = match self.known().verdict {
             None if failure.is_some() => Some(Verdict::Failed),
             None if has_built => Some(Verdict::Succeeded),
@@ -78,9 +78,9 @@ impl Submitter<'_> {
     fn whole_build(
         &self,
         fetcher: &Fetcher,
-        build: &Build,
+        build: &NixbotBuild,
         blank: &Submission,
-        summary: &Summary,
+        summary: &NixbotSummary,
         details: &Details,
     ) -> Result<Vec<Receipt>> {
         let whole = Submission {
@@ -146,7 +146,7 @@ impl Submitter<'_> {
             };
             return Ok(vec![nothing_opened(why)]);
         }
-        let submit = |failure: &Failure| {
+        let submit = |failure: &NixbotFailure| {
             self.attribute(
                 fetcher,
                 of_attribute(&failure.attr),
@@ -162,7 +162,7 @@ impl Submitter<'_> {
         fetcher: &Fetcher,
         mut submission: Submission,
         verdict: Option<Verdict>,
-        failure: Option<&Failure>,
+        failure: Option<&NixbotFailure>,
     ) -> Result<Receipt> {
         submission.dependency = failure
             .and_then(|failure| failure.status.as_ref())

@@ -170,7 +170,7 @@ impl Submitter<'_> {
     pub(super) fn url(&self, fetcher: &Fetcher) -> Result<Vec<Receipt>> {
         let url =
             Url::parse(&self.args.input).context(Exit(EX_USAGE, "the link is not valid".into()))?;
-        match crate::fetch::nixbot::Build::of(&url) {
+        match crate::fetch::nixbot::NixbotBuild::of(&url) {
             Some(build) => self.nixbot(fetcher, &build),
             None => Ok(vec![self.link(
                 fetcher,

@@ -13,13 +13,13 @@ use crate::diagnose::Diagnoser;
 use crate::fetch::log;
 use crate::source::build_folder::read_data;
 use crate::system::files;
-use crate::triage::{Build, LogFile, Run};
+use crate::triage::{LogFile, Run, RunBuild};
 
 /// poudriere puts its web pages beside the logs.
 const NO_LOGS: [&str; 8] = ["html", "json", "css", "js", "png", "ico", "svg", "gif"];
 
 /// A log that can be read may still be of no finished build.
-type LogResult = Result<Option<Build>>;
+type LogResult = Result<Option<RunBuild>>;
 
 pub struct Folder {
     root: PathBuf,
@@ -30,14 +30,14 @@ pub struct Folder {
 }
 
 /// What the reading of folders shares.
-pub struct Reading<'a> {
+pub struct FolderReader<'a> {
     pub diagnoser: &'a Diagnoser,
     pub progress: &'a ProgressBar,
     /// Each file that was passed over, with the reason.
     pub passed_over: Vec<String>,
 }
 
-impl Reading<'_> {
+impl FolderReader<'_> {
     fn pass_over(&mut self, path: &Path, why: &anyhow::Error) {
         self.passed_over
             .push(format!("{}: {why:#}", path.display()));
@@ -45,7 +45,7 @@ impl Reading<'_> {
 }
 
 impl Folder {
-    pub fn open(root: &Path, base_url: Option<&Url>, reading: &mut Reading) -> Result<Folder> {
+    pub fn open(root: &Path, base_url: Option<&Url>, reading: &mut FolderReader) -> Result<Folder> {
         ensure!(
             !root.is_file(),
             "{} is a file; `triage` takes a folder, and `analyze` a file",
@@ -72,14 +72,15 @@ impl Folder {
     }
 
     /// Links to folders are not followed, since poudriere's `latest` would repeat a whole build.
-    fn list(&mut self, folder: &Path, reading: &mut Reading) -> Result<()> {
+    fn list(&mut self, folder: &Path, reading: &mut FolderReader) -> Result<()> {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             let (name, path, kind) = (entry.file_name(), entry.path(), entry.file_type()?);
             let is_page = path
                 .extension()
                 .is_some_and(|end| NO_LOGS.iter().any(|known| end == *known));
-            // `errors/` and its like have links to the logs beside them, or after a download, copies.
+            // `errors/` and its like have links to the logs beside them, or after a download,
+            // copies.
             let is_repeat = ["errors", "ignored", "built", "fetched"]
                 .iter()
                 .any(|sub| folder.ends_with(sub))
@@ -97,7 +98,7 @@ impl Folder {
         Ok(())
     }
 
-    pub fn read(&self, reading: &mut Reading) -> Result<Run> {
+    pub fn read(&self, reading: &mut FolderReader) -> Result<Run> {
         let data = read_data(&self.build)
             .inspect_err(|why| reading.pass_over(&self.build.join(".data.json"), why));
         let run = Run::new(data.ok().flatten().unwrap_or_default());
@@ -118,7 +119,7 @@ impl Folder {
     }
 
     /// The results come in the order of the files, whichever thread read them.
-    fn read_logs(&self, run: &Run, reading: &Reading) -> Result<Vec<(&PathBuf, LogResult)>> {
+    fn read_logs(&self, run: &Run, reading: &FolderReader) -> Result<Vec<(&PathBuf, LogResult)>> {
         let next = AtomicUsize::new(0);
         let work = || {
             let mut results = Vec::new();
@@ -163,7 +164,7 @@ impl Folder {
             modified,
         };
         let analysis = log::diagnose_only(&mut text, diagnoser, run.known(&file))?;
-        Ok(Build::of_log(file, analysis)?)
+        Ok(RunBuild::of_log(file, analysis)?)
     }
 }
 

@@ -58,7 +58,7 @@ mod tests {
 
     use super::*;
     use crate::base::markdown::tests::hostile_line;
-    use crate::triage::summary::Section;
+    use crate::triage::summary::SummarySection;
 
     #[test]
     fn no_text_from_a_log_changes_the_documents_structure() {
@@ -69,7 +69,7 @@ mod tests {
                 details: vec![line()],
                 errors: vec![line(), line()],
             };
-            let section = Section {
+            let section = SummarySection {
                 place: None,
                 title: line(),
                 remarks: vec![line()],

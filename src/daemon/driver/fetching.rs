@@ -24,7 +24,8 @@ use crate::store::DueLog;
 
 /// While mail is being read, the state is asked for due logs at most this often.
 const LOOK_FOR_LOGS_EVERY: Duration = Duration::from_secs(5);
-/// Digests wait this long for good logs. Those only add a suspect, and a quick builder needs no more.
+/// Digests wait this long for good logs. Those only add a suspect, and a quick builder needs no
+/// more.
 const GOOD_LOG_WAIT: Duration = Duration::from_secs(10);
 /// A pass from cron goes on this long for good logs, or a slow builder would never be searched.
 const GOOD_LOG_WAIT_FROM_CRON: Duration = MINUTE;
@@ -174,8 +175,8 @@ impl Fetching {
         Ok(())
     }
 
-    /// Queues the next requests for good logs, unless earlier ones are under way. A replay has none,
-    /// since a builder shows only what it has today.
+    /// Queues the next requests for good logs, unless earlier ones are under way. A replay has
+    /// none, since a builder shows only what it has today.
     pub fn queue_good_logs(&mut self, update: &Update) -> Result<()> {
         if self.scheduler.has(Purpose::GoodLog) || self.mode == Mode::Replay || self.has_given_up {
             return Ok(());
@@ -212,8 +213,8 @@ impl Fetching {
         Ok(())
     }
 
-    /// Stores a response, and returns whether the digests have to be worked out again. For good logs
-    /// that is so only after the last, so that the work grows in step with their number.
+    /// Stores a response, and returns whether the digests have to be worked out again. For good
+    /// logs that is so only after the last, so that the work grows in step with their number.
     pub fn store(&mut self, update: &Update, queue: QueueId, response: Response) -> Result<bool> {
         self.scheduler.finish(queue);
         match response {

@@ -17,7 +17,8 @@ pub struct Breakage {
     #[cfg_attr(not(test), expect(dead_code))]
     pub source: &'static str,
     /// The packages that make that change, named as the changes between two builds name them.
-    /// A space and the first version that has the change may follow. `port` is the port's own update.
+    /// A space and the first version that has the change may follow. `port` is the port's own
+    /// update.
     pub culprits: &'static [&'static str],
     /// The error means this breakage only in a build that meets all of these.
     pub only: &'static [Condition],

@@ -3,7 +3,7 @@
 
 use super::Dialect;
 use crate::base::time::Time;
-use crate::diagnose::inputs::{Stage, name};
+use crate::diagnose::inputs::{InputStage, name};
 use crate::diagnose::outline::{Facts, Outline};
 use crate::poudriere::names::split_package;
 use crate::poudriere::target::Target;
@@ -64,9 +64,9 @@ const STAGES: [&str; 15] = [
     "package",
 ];
 
-fn stage_of(phase: &str) -> Option<Stage> {
+fn stage_of(phase: &str) -> Option<InputStage> {
     let index = STAGES.iter().position(|stage| *stage == phase)?;
-    Some(Stage(index.try_into().ok()?))
+    Some(InputStage(index.try_into().ok()?))
 }
 
 fn read(row: &str, outline: &mut Outline) {

@@ -1,7 +1,7 @@
 //! Debian's sbuild: boxed section titles, and a summary with the status and the failed stage.
 
 use super::Dialect;
-use crate::diagnose::inputs::{BuildInputs, Stage, name};
+use crate::diagnose::inputs::{BuildInputs, InputStage, name};
 use crate::diagnose::outline::Outline;
 
 pub static DIALECT: Dialect = Dialect::new(
@@ -60,7 +60,8 @@ fn read(row: &str, outline: &mut Outline) {
     } else if row.starts_with("dpkg-buildpackage: error") {
         outline.fail();
     } else if let Some(("DEB_BUILD_OPTIONS" | "DEB_BUILD_PROFILES", words)) = row.split_once('=') {
-        // A setting such as `parallel=4` is the builder's, and changes from one machine to the next.
+        // A setting such as `parallel=4` is the builder's, and changes from one machine to the
+        // next.
         for option in words.split(' ').filter(|word| !word.contains('=')) {
             outline.facts.inputs.set_option(option, true);
         }
@@ -94,7 +95,7 @@ fn read_input(key: &str, value: &str, inputs: &mut BuildInputs) {
             {
                 inputs.add(package, version);
             }
-            inputs.reach(Stage(1));
+            inputs.reach(InputStage(1));
             inputs.options.get_or_insert_default();
         }
         _ => {}

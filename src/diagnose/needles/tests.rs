@@ -5,8 +5,8 @@ use regex_syntax::ast::{Ast, RepetitionKind};
 
 use crate::diagnose::{breakages, rules};
 
-/// Texts in lower case, of which each match holds at least one, in some letter case. If there are no
-/// such texts, one of them is empty.
+/// Texts in lower case, of which each match holds at least one, in some letter case. If there are
+/// no such texts, one of them is empty.
 type Group = Vec<String>;
 
 /// The two most selective groups of a pattern. They are the same if it has only one.

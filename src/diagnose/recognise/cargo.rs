@@ -1,4 +1,5 @@
-//! Cargo and other Rust programs: `error: what failed`, and the reason in `Caused by:` paragraphs below.
+//! Cargo and other Rust programs: `error: what failed`, and the reason in `Caused by:` paragraphs
+//! below.
 
 use std::borrow::Cow;
 

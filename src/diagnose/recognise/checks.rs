@@ -1,4 +1,5 @@
-//! The checks that configure, CMake and meson print. The last one may be all that names what they missed.
+//! The checks that configure, CMake and meson print. The last one may be all that names what they
+//! missed.
 
 use crate::diagnose::Category;
 use crate::diagnose::diagnostic::Diagnostic;

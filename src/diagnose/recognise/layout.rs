@@ -8,7 +8,7 @@ use crate::diagnose::Category;
 use crate::diagnose::diagnostic::Diagnostic;
 use crate::diagnose::kind::{Confidence, Role};
 use crate::diagnose::rows::{Row, above, below};
-use crate::diagnose::rule::Layout;
+use crate::diagnose::rule::MessageLayout;
 
 /// A message may be wrapped over this many rows.
 const PARAGRAPH_ROWS: usize = 5;
@@ -20,17 +20,17 @@ const LIST_ROWS: usize = 16;
 /// The first rows below a test's verdict tell how it failed, and so belong to its fingerprint.
 const VERDICT_ROWS: usize = 2;
 
-pub fn read<'a>(layout: Layout, diagnostic: &mut Diagnostic<'a>, rows: &[Row<'a>]) {
+pub fn read<'a>(layout: MessageLayout, diagnostic: &mut Diagnostic<'a>, rows: &[Row<'a>]) {
     let at = diagnostic.row();
     let kind = diagnostic.kind;
     if matches!(kind.role, Role::GiveUp | Role::Recovery(_)) {
         return;
     }
     match layout {
-        Layout::Heading => take_paragraph(diagnostic, rows),
-        Layout::Continued => join_next(diagnostic, rows),
-        Layout::Sentence => join_sentence(diagnostic, rows),
-        Layout::After(texts) => {
+        MessageLayout::Heading => take_paragraph(diagnostic, rows),
+        MessageLayout::Continued => join_next(diagnostic, rows),
+        MessageLayout::Sentence => join_sentence(diagnostic, rows),
+        MessageLayout::After(texts) => {
             take_row_above(diagnostic, rows, texts);
         }
         _ if kind.role == Role::Error && kind.confidence > Confidence::Word => {
@@ -39,24 +39,24 @@ pub fn read<'a>(layout: Layout, diagnostic: &mut Diagnostic<'a>, rows: &[Row<'a>
         _ => {}
     }
     match layout {
-        Layout::Source => {
+        MessageLayout::Source => {
             diagnostic.place = file_of(rows[at].text);
             return source::read(diagnostic, rows);
         }
-        Layout::Frames => diagnostic.is_exception = true,
-        Layout::Logged(mark) => diagnostic.context.extend(
+        MessageLayout::Frames => diagnostic.is_exception = true,
+        MessageLayout::Logged(mark) => diagnostic.context.extend(
             above(rows, at)
                 .filter(|index| rows[*index].text.contains(mark))
                 .take(2),
         ),
-        Layout::Aftermath => diagnostic.context.extend(
+        MessageLayout::Aftermath => diagnostic.context.extend(
             (0..at)
                 .rev()
                 .take(2 * AFTERMATH_ROWS)
                 .filter(|index| !rows[*index].is_blank())
                 .take(AFTERMATH_ROWS),
         ),
-        Layout::Plain if kind.confidence < Confidence::Known => {
+        MessageLayout::Plain if kind.confidence < Confidence::Known => {
             diagnostic.context.extend(above(rows, at).take(2))
         }
         _ => {}
@@ -66,11 +66,11 @@ pub fn read<'a>(layout: Layout, diagnostic: &mut Diagnostic<'a>, rows: &[Row<'a>
         let row = &rows[*index];
         let is_next = *index == last + 1 && kind.confidence < Confidence::Known;
         !row.is_makes()
-            && (matches!(layout, Layout::Titled | Layout::Sentence)
+            && (matches!(layout, MessageLayout::Titled | MessageLayout::Sentence)
                 || is_next
                 || continues(row, &rows[at]))
     };
-    let limit = if layout == Layout::Plain {
+    let limit = if layout == MessageLayout::Plain {
         DETAIL_ROWS - 2
     } else {
         DETAIL_ROWS

@@ -106,7 +106,11 @@ pub fn read_below_place<'a>(rows: &[Row<'a>], at: usize) -> Option<Diagnostic<'a
                 .into_iter()
                 .chain(quote.into_iter().rev().take(4))
                 .collect();
-            layout::read(crate::diagnose::rule::Layout::Plain, &mut diagnostic, rows);
+            layout::read(
+                crate::diagnose::rule::MessageLayout::Plain,
+                &mut diagnostic,
+                rows,
+            );
             return Some(diagnostic);
         }
         if !row.is_gutter() && row.indent() == 0 {

@@ -5,7 +5,7 @@ use super::layout;
 use crate::diagnose::diagnostic::Diagnostic;
 use crate::diagnose::kind::KNOWN;
 use crate::diagnose::rows::{Row, above, below};
-use crate::diagnose::rule::Layout;
+use crate::diagnose::rule::MessageLayout;
 use crate::diagnose::{Category, Remedy};
 
 pub fn read<'a>(rows: &[Row<'a>], at: usize) -> Option<Diagnostic<'a>> {
@@ -39,6 +39,6 @@ pub fn read<'a>(rows: &[Row<'a>], at: usize) -> Option<Diagnostic<'a>> {
     diagnostic
         .context
         .extend(below(rows, at).take(DETAIL_ROWS).find(names_patch));
-    layout::read(Layout::Aftermath, &mut diagnostic, rows);
+    layout::read(MessageLayout::Aftermath, &mut diagnostic, rows);
     Some(diagnostic)
 }

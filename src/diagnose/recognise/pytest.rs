@@ -1,4 +1,5 @@
-//! pytest: a test's name between underscores, its source, and the error in rows that start with `E`.
+//! pytest: a test's name between underscores, its source, and the error in rows that start with
+//! `E`.
 
 use super::block::{DETAIL_ROWS, run_end};
 use crate::diagnose::Category;

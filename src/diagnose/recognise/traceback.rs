@@ -6,7 +6,7 @@ use crate::diagnose::Category;
 use crate::diagnose::diagnostic::Diagnostic;
 use crate::diagnose::kind::{NOISE, SURVIVABLE};
 use crate::diagnose::rows::Row;
-use crate::diagnose::rule::Layout;
+use crate::diagnose::rule::MessageLayout;
 
 /// The rows of the innermost frames that are shown.
 const FRAME_ROWS: usize = 5;
@@ -51,7 +51,7 @@ pub fn read<'a>(rows: &[Row<'a>], at: usize) -> Option<Diagnostic<'a>> {
         at.checked_sub(1)
             .filter(|title| rows[*title].text.contains("Traceback")),
     );
-    layout::read(Layout::Plain, &mut diagnostic, rows);
+    layout::read(MessageLayout::Plain, &mut diagnostic, rows);
     diagnostic.block.start = at;
     Some(diagnostic)
 }

@@ -10,7 +10,7 @@ pub const RULES: &[Rule] = &[
             r"error: (use of undeclared identifier|unknown type name|no template named) ",
             r"(?<unknown>[^ ;]+)($|;)",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["io.c:31:5: error: unknown type name 'uint32_t'"],
         ..Rule::PLAIN
     },
@@ -21,7 +21,7 @@ pub const RULES: &[Rule] = &[
             r"error: (?<unknown>\S+) (undeclared|was not declared in this scope",
             r"|does not name a type|has not been declared)",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["io.cc:31:5: error: ‘uint32_t’ does not name a type"],
         ..Rule::PLAIN
     },
@@ -32,7 +32,7 @@ pub const RULES: &[Rule] = &[
             r"error: (implicit declaration of|call to undeclared)( library)? function ",
             r"(?<unknown>[^ ;]+)",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &[
             "io.c:8:5: error: call to undeclared function 'strlcpy'; ISO C99 and later do not support it",
         ],
@@ -45,7 +45,7 @@ pub const RULES: &[Rule] = &[
             r"error: no (member|type|template) named (?<member>\S+) in (namespace )?'(const ",
             r"|struct |union )*(?<owner>[\w:]+)'",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["io.c:9:7: error: no member named 'channels' in 'struct AVFrame'"],
         ..Rule::PLAIN
     },
@@ -56,7 +56,7 @@ pub const RULES: &[Rule] = &[
             r"error: \W+(const |struct |union |class )*(?<owner>[\w:]+)[^\w <]+",
             r"( \{aka [^<]*\})? has no member named (?<member>[^ ;]+)",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &[
             "io.c:9:7: error: ‘AVFrame’ {aka ‘struct AVFrame’} has no member named ‘channels’",
         ],
@@ -69,7 +69,7 @@ pub const RULES: &[Rule] = &[
             r"error: (?<member>\S+) (is not a member of|in namespace) \W+",
             r"(?<owner>[\w:]+)[^\w <]+($| )",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["io.cc:9:7: error: ‘unique_ptr’ is not a member of ‘std’"],
         ..Rule::PLAIN
     },
@@ -77,7 +77,7 @@ pub const RULES: &[Rule] = &[
         name: "static-assertion",
         kind: KNOWN.of(Compile).own(),
         pattern: r"error: static(_assert| assertion) failed(?<assertion>.*)",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &[
             "io.h:37:1: error: static assertion failed due to requirement 'sizeof(long) == 8'",
         ],
@@ -145,7 +145,7 @@ pub const RULES: &[Rule] = &[
             r"(?<place>[^ (]+)\(\d+(,\d+)*(\) ?: (fatal )?error|\) ?:? Error|\) Fatal) ?",
             r"(?<message>\w*: .*)",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &[
             "io.cpp(31,5): error C2065: 'count': undeclared identifier",
             r#"io.pas(31,5) Error: Identifier not found "count""#,
@@ -163,7 +163,7 @@ pub const RULES: &[Rule] = &[
         name: "typescript",
         kind: KNOWN.of(Compile),
         pattern: r"(?<place>[^ :]+):\d+:\d+ - error (?<message>TS\d+: .*)",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["src/io.ts:31:5 - error TS2304: Cannot find name 'count'."],
         ..Rule::PLAIN
     },
@@ -171,7 +171,7 @@ pub const RULES: &[Rule] = &[
         name: "cython",
         kind: KNOWN.of(Compile),
         pattern: r"^\s*(?<place>\S+(\.pyx|\.pxd|\.pxi)):\d+:\d+: (?<message>.*)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["demo/_core.pyx:44:21: undeclared name not builtin: long"],
         ..Rule::PLAIN
     },
@@ -187,7 +187,7 @@ pub const RULES: &[Rule] = &[
         name: "erlang-compiler",
         kind: KNOWN.of(Compile),
         pattern: r"^(?<place>\S+(\.erl|\.hrl)):\d+(:\d+)?: (?<message>[^W].*)",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["src/io.erl:91: variable 'Size' is unbound"],
         counter_examples: &["src/io.erl:91: Warning: variable 'Size' is unused"],
         ..Rule::PLAIN
@@ -210,7 +210,7 @@ pub const RULES: &[Rule] = &[
             r"^(\[(ERROR|error)\]|e:) (?<place>\S+\.(java|scala|kt|groovy)):? ?[\[",
             r"(]?\d+[\d,: ]*[\])]?:? (?<message>.*)",
         ),
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["[ERROR] /src/Io.java:[14,9] cannot find symbol"],
         ..Rule::PLAIN
     },
@@ -219,7 +219,7 @@ pub const RULES: &[Rule] = &[
         name: "fortran",
         kind: KNOWN.of(Compile),
         pattern: r"^(Fatal )?Error: .* at \(1\)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["Error: Type mismatch in argument 'n' at (1); passed REAL(8) to INTEGER(4)"],
         ..Rule::PLAIN
     },
@@ -227,7 +227,7 @@ pub const RULES: &[Rule] = &[
         name: "ocaml",
         kind: KNOWN.of(Compile),
         pattern: r"^Error: (Unbound |This (expression|pattern|function)|The (implementation|files))",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["Error: Unbound module Pervasives"],
         ..Rule::PLAIN
     },

@@ -7,7 +7,7 @@ pub const RULES: &[Rule] = &[
         name: "config-sub-failed",
         kind: FATAL.of(Configure),
         pattern: r"configure: error: .*config\.sub \S+ failed",
-        layout: Layout::After(&["not recognized"]),
+        layout: MessageLayout::After(&["not recognized"]),
         examples: &["configure: error: /bin/sh ./config.sub riscv64-portbld-freebsd14.3 failed"],
         ..Rule::PLAIN
     },
@@ -56,7 +56,7 @@ pub const RULES: &[Rule] = &[
         name: "waf-failed",
         kind: LABELLED.of(Configure).fatal(),
         pattern: r"^The configuration failed$",
-        layout: Layout::After(&[": not found"]),
+        layout: MessageLayout::After(&[": not found"]),
         examples: &["The configuration failed"],
         ..Rule::PLAIN
     },
@@ -64,7 +64,7 @@ pub const RULES: &[Rule] = &[
         name: "pyproject-invalid",
         kind: FATAL.of(Configure).own(),
         pattern: r"ValueError: invalid pyproject.toml config",
-        layout: Layout::Continued,
+        layout: MessageLayout::Continued,
         examples: &["ValueError: invalid pyproject.toml config: `project`."],
         ..Rule::PLAIN
     },
@@ -154,7 +154,7 @@ pub const RULES: &[Rule] = &[
         name: "gn-error",
         kind: FATAL.of(Configure),
         pattern: r"^ERROR (at //\S+ |Unresolved dependencies|Can't load input file)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["ERROR at //build/config.gni:9:3: Assertion failed."],
         ..Rule::PLAIN
     },

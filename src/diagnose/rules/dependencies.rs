@@ -127,7 +127,7 @@ pub const RULES: &[Rule] = &[
         name: "header-missing",
         kind: KNOWN.of(Dependency).outside(),
         pattern: r"error(: | C1083: .*?: )(?<header>[^ :]+)(: No such file| file not found)",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &[
             "io.c:3:10: fatal error: 'png.h' file not found",
             "io.c:3:10: fatal error: png.h: No such file or directory",
@@ -156,7 +156,7 @@ pub const RULES: &[Rule] = &[
             r"|Package dependency requirement '.*' could not be satisfied",
             r"|Package '\S+' has version '\S+', required version is)",
         ),
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         remedy: Some(Remedy::Version),
         examples: &["Package dependency requirement 'frob >= 2' could not be satisfied."],
         ..Rule::PLAIN

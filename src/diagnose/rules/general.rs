@@ -59,7 +59,7 @@ pub const RULES: &[Rule] = &[
         name: "error-banner",
         kind: SUMMARY,
         pattern: r"^\s*[!*#=-]{3,} ?\[?(FATAL )?ERROR\]?!? ?[!*#=-]{3,}$",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["******** ERROR ********"],
         ..Rule::PLAIN
     },
@@ -68,7 +68,7 @@ pub const RULES: &[Rule] = &[
         name: "nix-trace",
         kind: SUMMARY,
         pattern: r"^\s*error:$",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["error:"],
         ..Rule::PLAIN
     },
@@ -76,7 +76,7 @@ pub const RULES: &[Rule] = &[
         name: "gradle-reason",
         kind: LABELLED.fatal(),
         pattern: r"^\* What went wrong:",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["* What went wrong:"],
         ..Rule::PLAIN
     },
@@ -84,7 +84,7 @@ pub const RULES: &[Rule] = &[
         name: "starts-with-error",
         kind: LABELLED,
         pattern: r"^\s*error(\[\S+\])?: ",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["error: attribute 'foo' missing"],
         ..Rule::PLAIN
     },

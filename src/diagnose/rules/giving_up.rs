@@ -350,7 +350,7 @@ pub const RULES: &[Rule] = &[
             r"^\*\* \(Mix\) Could not compile (dependency|with) ",
             r"|^\*\* \(Mix\.Error\) Could not compile|^could not compile dependency :",
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["** (Mix) Could not compile dependency :frob, \"make\" command failed."],
         ..Rule::PLAIN
     },
@@ -358,7 +358,7 @@ pub const RULES: &[Rule] = &[
         name: "configure-child-failed",
         kind: SUMMARY.of(Configure),
         pattern: r"^configure: error: \S+configure\S* failed for ",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["configure: error: ./configure failed for libltdl"],
         ..Rule::PLAIN
     },
@@ -369,7 +369,7 @@ pub const RULES: &[Rule] = &[
             r"gyp ERR! (stack Error: `\S+` failed with exit code|(build|configure) error",
             r"|not ok)",
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["gyp ERR! stack Error: `gmake` failed with exit code: 2"],
         ..Rule::PLAIN
     },
@@ -382,7 +382,7 @@ pub const RULES: &[Rule] = &[
             r"|Compilation failed: \d+ error|Error: (\S+: )?Failed to build \S+)",
             r"|Fatal: (\(\d+\) )?There were \d+ errors compiling",
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["Fatal: Compilation aborted"],
         ..Rule::PLAIN
     },
@@ -395,7 +395,7 @@ pub const RULES: &[Rule] = &[
             r"|build)\b.* (failed|exited|returned) with (exit |return |error )?(code",
             r"|status):? -?\d+\.?$)",
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["RuntimeError: Error compiling objects for extension"],
         ..Rule::PLAIN
     },
@@ -403,7 +403,7 @@ pub const RULES: &[Rule] = &[
         name: "pkg-install-failed",
         kind: SUMMARY.of(Dependency),
         pattern: r"^Failed to install the following \d+ package",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["Failed to install the following 1 package(s): /packages/All/frob-1.0.pkg"],
         ..Rule::PLAIN
     },
@@ -411,7 +411,7 @@ pub const RULES: &[Rule] = &[
         name: "child-failed",
         kind: SUMMARY,
         pattern: r"returned non-zero exit status",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &[r#"a2x: ERROR: "xmllint" returned non-zero exit status 4"#],
         ..Rule::PLAIN
     },
@@ -419,7 +419,7 @@ pub const RULES: &[Rule] = &[
         name: "portage-phase-failed",
         kind: SUMMARY,
         pattern: r"^ERROR: \S+ failed \(\w+ phase\):",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["ERROR: dev-libs/foo-1.0::gentoo failed (setup phase):"],
         ..Rule::PLAIN
     },
@@ -427,7 +427,7 @@ pub const RULES: &[Rule] = &[
         name: "cmake-incomplete",
         kind: SUMMARY.of(Configure),
         pattern: r"-- Configuring incomplete",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["-- Configuring incomplete, errors occurred!"],
         ..Rule::PLAIN
     },
@@ -438,7 +438,7 @@ pub const RULES: &[Rule] = &[
             r"^ERROR: +Error installing \S+:$|ERROR: Failed to build gem native",
             r"|^\*\*\* \S*extconf.rb failed",
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["*** extconf.rb failed ***"],
         ..Rule::PLAIN
     },
@@ -446,7 +446,7 @@ pub const RULES: &[Rule] = &[
         name: "r-step-failed",
         kind: SUMMARY,
         pattern: r"^ERROR: (compilation|configuration|lazy loading|loading) failed",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["ERROR: compilation failed for package 'foo'"],
         ..Rule::PLAIN
     },
@@ -454,7 +454,7 @@ pub const RULES: &[Rule] = &[
         name: "poudriere-check-failed",
         kind: SUMMARY,
         pattern: r"=>> Error: .*(failures|violation|leftovers)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["=>> Error: stage-qa failures detected"],
         ..Rule::PLAIN
     },
@@ -462,7 +462,7 @@ pub const RULES: &[Rule] = &[
         name: "plist-issues",
         kind: SUMMARY.of(Plist),
         pattern: r"^===> Error: Plist issues found",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["===> Error: Plist issues found."],
         ..Rule::PLAIN
     },
@@ -470,7 +470,7 @@ pub const RULES: &[Rule] = &[
         name: "tests-failed",
         kind: SUMMARY.of(Test),
         pattern: r"^(test result: )?FAILED[ .] ?[(\d]|^FAIL[\t]|^Result: FAIL",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["FAILED (failures=2)"],
         ..Rule::PLAIN
     },
@@ -478,7 +478,7 @@ pub const RULES: &[Rule] = &[
         name: "ctest-failed",
         kind: SUMMARY.of(Test),
         pattern: r"tests passed, [1-9]\d* tests failed|^Errors while running CTest",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["89% tests passed, 1 tests failed out of 9"],
         counter_examples: &["100% tests passed, 0 tests failed out of 9"],
         ..Rule::PLAIN
@@ -487,7 +487,7 @@ pub const RULES: &[Rule] = &[
         name: "surefire-failed",
         kind: SUMMARY.of(Test),
         pattern: r"There are test failures",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["[ERROR] Failed to execute goal test on project io: There are test failures."],
         ..Rule::PLAIN
     },

@@ -7,7 +7,7 @@ pub const RULES: &[Rule] = &[
         name: "poudriere-kill",
         kind: KILL.of(Timeout),
         pattern: r"=>> (?<message>Killing (runaway|timed out) build)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["=>> Killing runaway build after 7200 seconds with no output"],
         ..Rule::PLAIN
     },
@@ -18,7 +18,7 @@ pub const RULES: &[Rule] = &[
             r"^(error: )?(building of '.*\.drv'.*|.*\.drv' )?",
             r"(?<message>timed out after) \d+ seconds",
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &[
             "error: building of '/nix/store/abc-foo-1.0.drv' timed out after 3600 seconds of silence",
         ],
@@ -29,7 +29,7 @@ pub const RULES: &[Rule] = &[
         name: "buildbot-timeout",
         kind: KILL.of(Timeout),
         pattern: r"^(?<message>command timed out): \d+ seconds",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &[
             "command timed out: 1200 seconds without output running [b'ninja'], attempting to kill",
         ],
@@ -39,7 +39,7 @@ pub const RULES: &[Rule] = &[
         name: "buildbot-step-timeout",
         kind: KILL.of(Timeout),
         pattern: r"^Step \d+ .* \d+ (?<message>seconds (without output|elapsed))",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &[
             "Step 5 (check) failure: 1200 seconds without output running [b'ninja'], attempting to kill",
         ],
@@ -49,7 +49,7 @@ pub const RULES: &[Rule] = &[
         name: "sbuild-timeout",
         kind: KILL.of(Timeout),
         pattern: r"Build killed with signal \w+ after",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["E: Build killed with signal TERM after 150 minutes of inactivity"],
         ..Rule::PLAIN
     },
@@ -57,7 +57,7 @@ pub const RULES: &[Rule] = &[
         name: "obs-timeout",
         kind: KILL.of(Timeout),
         pattern: r"Job seems to be stuck here",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["Job seems to be stuck here, killed. (after 28800 seconds of inactivity)"],
         ..Rule::PLAIN
     },
@@ -65,7 +65,7 @@ pub const RULES: &[Rule] = &[
         name: "travis-limit",
         kind: KILL.of(Timeout),
         pattern: r"^(No output has been received|The job exceeded|The log length has)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["No output has been received in the last 10m0s"],
         ..Rule::PLAIN
     },
@@ -73,7 +73,7 @@ pub const RULES: &[Rule] = &[
         name: "actions-timeout",
         kind: KILL.of(Timeout),
         pattern: r"job running on .* has exceeded",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &[
             "The job running on runner 4 has exceeded the maximum execution time of 360 minutes.",
         ],
@@ -83,7 +83,7 @@ pub const RULES: &[Rule] = &[
         name: "dpb-timeout",
         kind: KILL.of(Timeout),
         pattern: r"^(?<message>KILLED: \w+ stuck)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["KILLED: build stuck at 71% frozen for 120mn"],
         ..Rule::PLAIN
     },
@@ -91,7 +91,7 @@ pub const RULES: &[Rule] = &[
         name: "nix-log-limit",
         kind: FATAL,
         pattern: r"(?<message>killed after writing more than) \d+ bytes",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["error: foo killed after writing more than 67108864 bytes of log output"],
         ..Rule::PLAIN
     },
@@ -99,7 +99,7 @@ pub const RULES: &[Rule] = &[
         name: "builder-crashed",
         kind: FATAL.of(Builder),
         pattern: r"^[Bb]uild(er)? crashed: ",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["build crashed: starting"],
         ..Rule::PLAIN
     },
@@ -107,7 +107,7 @@ pub const RULES: &[Rule] = &[
         name: "cannot-mount",
         kind: FATAL.of(Builder),
         pattern: r"Unable to mount ",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["Error: Unable to mount the ports tree"],
         ..Rule::PLAIN
     },
@@ -115,7 +115,7 @@ pub const RULES: &[Rule] = &[
         name: "jail-refused",
         kind: FATAL.of(Builder),
         pattern: r"^jail: .*(failed|not found|already exists)|ailed to start jail",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["jail: 151amd64-default-job-03: already exists"],
         ..Rule::PLAIN
     },
@@ -144,7 +144,7 @@ pub const RULES: &[Rule] = &[
             r"(?<message>[Oo]ut of memory|emory exhausted|Cannot allocate memory",
             r#"|out of swap space)([^"']|$)"#,
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["LLVM ERROR: out of memory"],
         counter_examples: &[r#"die("out of memory");"#],
         ..Rule::PLAIN
@@ -153,7 +153,7 @@ pub const RULES: &[Rule] = &[
         name: "java-out-of-memory",
         kind: KNOWN.of(Memory),
         pattern: r#"(?<message>OutOfMemoryError)([^"']|$)"#,
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["java.lang.OutOfMemoryError: Java heap space"],
         ..Rule::PLAIN
     },
@@ -171,7 +171,7 @@ pub const RULES: &[Rule] = &[
         name: "rust-out-of-memory",
         kind: KNOWN.of(Memory),
         pattern: r"^memory allocation of \d+ bytes failed",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["memory allocation of 1048576 bytes failed"],
         ..Rule::PLAIN
     },
@@ -179,7 +179,7 @@ pub const RULES: &[Rule] = &[
         name: "bad-alloc",
         kind: KNOWN.of(Memory),
         pattern: r"(instance of '|type )std::bad_alloc",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["terminate called after throwing an instance of 'std::bad_alloc'"],
         ..Rule::PLAIN
     },
@@ -188,7 +188,7 @@ pub const RULES: &[Rule] = &[
         name: "killed",
         kind: KNOWN.of(Memory),
         pattern: r"(^|: |\] |\d )(?<message>Killed)( signal terminated| \(program|: 9|$|  )",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["c++: fatal error: Killed signal terminated program cc1plus"],
         counter_examples: &["Killed 3 stale servers"],
         ..Rule::PLAIN
@@ -197,7 +197,7 @@ pub const RULES: &[Rule] = &[
         name: "signal-9",
         kind: KNOWN.of(Memory),
         pattern: r"signal: 9, SIGKILL|(\*\*\* Signal|due to signal|by signal) 9\b",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["*** Signal 9"],
         counter_examples: &["*** Signal 11"],
         ..Rule::PLAIN
@@ -206,7 +206,7 @@ pub const RULES: &[Rule] = &[
         name: "internal-compiler-error",
         kind: KNOWN.of(Crash),
         pattern: r"internal compiler error: ",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["lex.c:80:1: internal compiler error: in emit_move_insn, at expr.cc:4011"],
         ..Rule::PLAIN
     },
@@ -214,7 +214,7 @@ pub const RULES: &[Rule] = &[
         name: "llvm-error",
         kind: KNOWN.of(Crash),
         pattern: r"^LLVM ERROR: |error in backend: ",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["fatal error: error in backend: Cannot select: intrinsic"],
         ..Rule::PLAIN
     },
@@ -222,7 +222,7 @@ pub const RULES: &[Rule] = &[
         name: "glibc-assertion",
         kind: KNOWN.of(Crash),
         pattern: r": Assertion .* failed\.?$",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["gen: gen.c:40: main: Assertion `count > 0' failed."],
         ..Rule::PLAIN
     },
@@ -230,7 +230,7 @@ pub const RULES: &[Rule] = &[
         name: "bsd-assertion",
         kind: KNOWN.of(Crash),
         pattern: r"^Assertion failed: ",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["Assertion failed: (count > 0), function main, file gen.c, line 40."],
         ..Rule::PLAIN
     },
@@ -242,7 +242,7 @@ pub const RULES: &[Rule] = &[
             r"|Aborted|Floating point exception|Bad system call|Trace/BPT trap)(: \d+)?",
             r"( +\(core dumped\).*)?$",
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["gmake[2]: *** [Makefile:40: table.c] Segmentation fault (core dumped)"],
         counter_examples: &["Segmentation fault handling is on"],
         ..Rule::PLAIN
@@ -274,7 +274,7 @@ pub const RULES: &[Rule] = &[
         name: "clang-crashed",
         kind: LABELLED.of(Crash).fatal(),
         pattern: r"(?<message>frontend command failed) (with|due)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &[
             "c++: error: clang frontend command failed with exit code 139 (use -v to see invocation)",
         ],
@@ -284,7 +284,7 @@ pub const RULES: &[Rule] = &[
         name: "make-signal",
         kind: LABELLED.of(Crash),
         pattern: r"^\*\*\* (\[.*\] )?Signal \d+",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["*** Signal 11"],
         ..Rule::PLAIN
     },
@@ -292,7 +292,7 @@ pub const RULES: &[Rule] = &[
         name: "job-stopped-by-signal",
         kind: LABELLED.of(Crash),
         pattern: r"\*\*\* \[.*\] (Terminated|Interrupt|Hangup)$|^ninja: build stopped: interrupted by user",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &[
             "gmake[1]: *** [Makefile:3: x.o] Terminated",
             "ninja: build stopped: interrupted by user.",
@@ -304,7 +304,7 @@ pub const RULES: &[Rule] = &[
         name: "ended-by-signal",
         kind: LABELLED.of(Crash),
         pattern: r"(?<message>failed due to signal \d+.*)|^process killed by signal",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &[
             "builder for '/nix/store/abc-foo.drv' failed due to signal 11 (Segmentation fault)",
         ],
@@ -314,7 +314,7 @@ pub const RULES: &[Rule] = &[
         name: "portage-aborted",
         kind: KNOWN,
         pattern: r"(?<message>\w+ aborted; exiting)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["foo-1.0.ebuild: src_compile aborted; exiting."],
         ..Rule::PLAIN
     },

@@ -20,7 +20,7 @@ pub const RULES: &[Rule] = &[
             r"(hidden )?symbol:|[Uu]ndefined symbol:?|unresolved external symbol) ",
             r"(?<undefined>.+)",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &[
             "ld: error: undefined symbol: mesh_init()",
             "io.c:(.text+0x1c): undefined reference to `mesh_init'",
@@ -31,7 +31,7 @@ pub const RULES: &[Rule] = &[
         name: "apple-undefined-symbols",
         kind: KNOWN.of(Link),
         pattern: r"^Undefined symbols for architecture",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["Undefined symbols for architecture arm64:"],
         ..Rule::PLAIN
     },
@@ -40,7 +40,7 @@ pub const RULES: &[Rule] = &[
         name: "illumos-undefined-symbols",
         kind: KNOWN.of(Link),
         pattern: r"^\s*symbol\s+in file$",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &[" symbol              in file"],
         ..Rule::PLAIN
     },
@@ -49,7 +49,7 @@ pub const RULES: &[Rule] = &[
         name: "duplicate-symbol",
         kind: KNOWN.of(Link).own(),
         pattern: r"(multiple definition of|duplicate symbol:?) (?<duplicate>[^;]+)",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["ld: error: duplicate symbol: verbose"],
         ..Rule::PLAIN
     },
@@ -65,7 +65,7 @@ pub const RULES: &[Rule] = &[
         name: "linker-refuses",
         kind: KNOWN.of(Link),
         pattern: r"\b(ld|lld|gold|bfd|mold): (fatal|cannot |unrecognized option|unknown option)",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["/usr/bin/ld: cannot open output file bin/foo: No such file or directory"],
         ..Rule::PLAIN
     },
@@ -76,7 +76,7 @@ pub const RULES: &[Rule] = &[
             r"\b(ld|gold|bfd): .*(can not be used|DSO missing|final link failed",
             r"|file not recognized)",
         ),
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &[
             "/usr/bin/ld: a.o: relocation R_X86_64_32 against `.rodata' can not be used here",
         ],
@@ -86,7 +86,7 @@ pub const RULES: &[Rule] = &[
         name: "relocation-truncated",
         kind: KNOWN.of(Link),
         pattern: r"relocation truncated to fit",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["a.c:(.text+0x9): relocation truncated to fit: R_X86_64_PC32 against `.bss'"],
         ..Rule::PLAIN
     },
@@ -94,7 +94,7 @@ pub const RULES: &[Rule] = &[
         name: "msvc-linker",
         kind: KNOWN.of(Link),
         pattern: r"error LNK\d+",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["LINK : fatal error LNK1104: cannot open file 'zlib.lib'"],
         ..Rule::PLAIN
     },

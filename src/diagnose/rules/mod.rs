@@ -21,7 +21,7 @@ use super::Remedy;
 use super::kind::{
     Covered, FATAL, GIVE_UP, KILL, KNOWN, LABELLED, NOISE, SUMMARY, SURVIVABLE, WORD, recovery,
 };
-use super::rule::{Layout, Rule};
+use super::rule::{MessageLayout, Rule};
 
 pub(super) fn all() -> impl Iterator<Item = &'static Rule> {
     [

@@ -191,7 +191,7 @@ pub const RULES: &[Rule] = &[
         name: "cabal-dependency-missing",
         kind: KNOWN.of(Dependency),
         pattern: r"Encountered missing (or private )?dependencies|Missing dependenc(y|ies) on",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         remedy: Some(Remedy::Dependency),
         examples: &["Setup: Encountered missing or private dependencies:"],
         ..Rule::PLAIN
@@ -200,7 +200,7 @@ pub const RULES: &[Rule] = &[
         name: "cabal-unresolvable",
         kind: KNOWN.of(Dependency),
         pattern: r"^(\S*[Cc]abal\S*: |Error: .*)?Could not resolve dependencies:",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["cabal: Could not resolve dependencies:"],
         ..Rule::PLAIN
     },
@@ -303,7 +303,7 @@ pub const RULES: &[Rule] = &[
         name: "crate-missing",
         kind: KNOWN.of(Dependency).outside(),
         pattern: r"^\s*error: no matching package (named (?<crate>\S+) )?found",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["error: no matching package named `libc` found"],
         ..Rule::PLAIN
     },
@@ -311,7 +311,7 @@ pub const RULES: &[Rule] = &[
         name: "crate-unresolvable",
         kind: KNOWN.of(Dependency),
         pattern: r"^\s*error: .*(failed to select a|failed to get |failed to load source)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &[r#"error: failed to select a version for the requirement `libc = "^9"`"#],
         ..Rule::PLAIN
     },
@@ -319,7 +319,7 @@ pub const RULES: &[Rule] = &[
         name: "rust-too-old",
         kind: KNOWN.of(Dependency),
         pattern: r"^\s*error: .*(requires rustc|is not supported by the following)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["error: rustc 1.70.0 is not supported by the following package:"],
         ..Rule::PLAIN
     },

@@ -78,7 +78,7 @@ pub const RULES: &[Rule] = &[
         name: "debhelper-missing-files",
         kind: FATAL.of(Plist),
         pattern: r"^dh_\w+: .*(missing files|Cannot find \(any)",
-        layout: Layout::After(&["exists in debian", "missing files: "]),
+        layout: MessageLayout::After(&["exists in debian", "missing files: "]),
         examples: &["dh_missing: error: missing files, aborting"],
         ..Rule::PLAIN
     },
@@ -168,7 +168,7 @@ pub const RULES: &[Rule] = &[
         name: "filesystem-touched",
         kind: KNOWN.of(Qa),
         pattern: r"Filesystem touched during|directories left over",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["=>> Error: Filesystem touched during build:"],
         ..Rule::PLAIN
     },
@@ -176,7 +176,7 @@ pub const RULES: &[Rule] = &[
         name: "nix-forbidden-reference",
         kind: KNOWN.of(Qa),
         pattern: r"is not allowed to refer to|contains forbidden references|ERROR: noBrokenSymlinks",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &[
             "error: output '/nix/store/abc-foo-1.0' is not allowed to refer to the following paths:",
         ],
@@ -186,7 +186,7 @@ pub const RULES: &[Rule] = &[
         name: "nix-no-output",
         kind: KNOWN.of(Qa),
         pattern: r"failed to produce output path",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["error: derivation 'foo' failed to produce output path for output 'dev'"],
         ..Rule::PLAIN
     },
@@ -194,7 +194,7 @@ pub const RULES: &[Rule] = &[
         name: "nix-version-check",
         kind: FATAL.of(Qa),
         pattern: r"^Did not find version \S+ in the output",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["Did not find version 1.0 in the output of the command foo --version"],
         ..Rule::PLAIN
     },
@@ -202,7 +202,7 @@ pub const RULES: &[Rule] = &[
         name: "rpmlint",
         kind: KNOWN.of(Qa),
         pattern: r": E: .*\(Badness",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["foo.x86_64: E: script-without-shebang (Badness: 10000) /usr/bin/foo"],
         ..Rule::PLAIN
     },
@@ -217,7 +217,7 @@ pub const RULES: &[Rule] = &[
         name: "portmaster-ignored",
         kind: FATAL,
         pattern: r"===>>> This port is marked",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["===>>> This port is marked IGNORE"],
         ..Rule::PLAIN
     },
@@ -225,7 +225,7 @@ pub const RULES: &[Rule] = &[
         name: "port-conflicts",
         kind: FATAL.of(Dependency),
         pattern: r"^===> +\S+ conflicts with (installed|the following)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["===>  frob3-3.1 conflicts with installed package(s):"],
         ..Rule::PLAIN
     },
@@ -233,7 +233,7 @@ pub const RULES: &[Rule] = &[
         name: "ports-errors-banner",
         kind: FATAL.of(Configure).own(),
         pattern: r"^/!\\ (ERRORS|ERROR:?) /!\\",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["/!\\ ERRORS /!\\"],
         ..Rule::PLAIN
     },
@@ -241,7 +241,7 @@ pub const RULES: &[Rule] = &[
         name: "ports-options-invalid",
         kind: FATAL.of(Configure).own(),
         pattern: r"^====> (You (must|cannot) select|Two or more enabled options conflict)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["====> You must select one and only one option from the SSL single"],
         ..Rule::PLAIN
     },
@@ -249,7 +249,7 @@ pub const RULES: &[Rule] = &[
         name: "ports-license-unaccepted",
         kind: FATAL,
         pattern: r"^===> +License \S+ (needs confirmation|not correctly defined)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["===>  License FROB needs confirmation, but BATCH is defined."],
         ..Rule::PLAIN
     },
@@ -257,7 +257,7 @@ pub const RULES: &[Rule] = &[
         name: "ports-dependency-error",
         kind: FATAL.of(Dependency),
         pattern: r"^(Dependency error: |You have \S+ installed but do not have DEFAULT_VERSIONS)",
-        layout: Layout::Sentence,
+        layout: MessageLayout::Sentence,
         examples: &["Dependency error: This port wants the OpenSSL library from the FreeBSD"],
         ..Rule::PLAIN
     },
@@ -269,7 +269,7 @@ pub const RULES: &[Rule] = &[
             r"^===> +(\S+ (is marked as broken|is forbidden|is only for|does not run on",
             r"|Unknown |cannot install|has known vuln)|\S+-\d\S* ([^d ]|d[^e]))",
         ),
-        layout: Layout::Sentence,
+        layout: MessageLayout::Sentence,
         examples: &[
             "===>  frob-1.0 is marked as broken: fails to link.",
             "===> py312-frob-0.4 needs Python 3.10 at most, but 3.12 was specified.",

@@ -33,7 +33,7 @@ pub const RULES: &[Rule] = &[
         name: "rake-aborted",
         kind: LABELLED.of(Script).fatal(),
         pattern: r"^rake aborted!",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["rake aborted!"],
         ..Rule::PLAIN
     },
@@ -45,7 +45,7 @@ pub const RULES: &[Rule] = &[
             r#"^\s*(Uncaught |Exception in thread ".*" )?([\w$]+(\.|::))*[A-Z]\w*(Error"#,
             r"|Exception)( \[\w+\])?: ",
         ),
-        layout: Layout::Frames,
+        layout: MessageLayout::Frames,
         examples: &["KeyError: 'PREFIX'"],
         counter_examples: &["Error: no input"],
         ..Rule::PLAIN
@@ -54,7 +54,7 @@ pub const RULES: &[Rule] = &[
         name: "plain-exception",
         kind: SURVIVABLE.of(Script),
         pattern: r#"^Exception(: | in thread ")"#,
-        layout: Layout::Frames,
+        layout: MessageLayout::Frames,
         examples: &["Exception: no compiler"],
         ..Rule::PLAIN
     },
@@ -62,7 +62,7 @@ pub const RULES: &[Rule] = &[
         name: "bare-exception",
         kind: KNOWN.of(Script),
         pattern: r"^\s*(AssertionError|NotImplementedError|MemoryError)$",
-        layout: Layout::Frames,
+        layout: MessageLayout::Frames,
         examples: &["AssertionError"],
         ..Rule::PLAIN
     },
@@ -70,7 +70,7 @@ pub const RULES: &[Rule] = &[
         name: "rust-panic",
         kind: KNOWN.of(Script),
         pattern: r"^\s*thread '.*' (\(\d+\) )?panicked at \S+:$",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["thread 'main' panicked at build.rs:8:5:"],
         ..Rule::PLAIN
     },
@@ -78,7 +78,7 @@ pub const RULES: &[Rule] = &[
         name: "rust-panic-in-one-row",
         kind: KNOWN.of(Script),
         pattern: r"^\s*thread '.*' panicked at ",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["thread 'main' panicked at 'no libclang', build.rs:8:5"],
         ..Rule::PLAIN
     },
@@ -139,7 +139,7 @@ pub const RULES: &[Rule] = &[
         name: "tcl-error",
         kind: KNOWN.of(Script),
         pattern: r"^\s+while executing$",
-        layout: Layout::After(&[""]),
+        layout: MessageLayout::After(&[""]),
         examples: &["    while executing"],
         ..Rule::PLAIN
     },
@@ -158,7 +158,7 @@ pub const RULES: &[Rule] = &[
         name: "xml-error",
         kind: KNOWN.of(Script),
         pattern: r"^(?<place>\S+):\d+: (parser|namespace) error : (?<message>.*)",
-        layout: Layout::Source,
+        layout: MessageLayout::Source,
         examples: &["doc/frob.xml:9: parser error : Entity 'version' not defined"],
         ..Rule::PLAIN
     },
@@ -167,7 +167,7 @@ pub const RULES: &[Rule] = &[
         name: "xml-not-in-catalog",
         kind: KNOWN.of(Dependency),
         pattern: r"^(I/O error : Attempt to load network entity|cannot parse http)",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["cannot parse http://docbook.example.org/manpages/docbook.xsl"],
         ..Rule::PLAIN
     },
@@ -199,7 +199,7 @@ pub const RULES: &[Rule] = &[
             r"^(Extension error( \(.*\))?|Configuration error|Theme error|Sphinx error",
             r"|Warning, treated as error)[:!]$",
         ),
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["Extension error:"],
         ..Rule::PLAIN
     },

@@ -59,7 +59,7 @@ pub const RULES: &[Rule] = &[
         name: "certificate-refused",
         kind: KNOWN.of(Fetch),
         pattern: r"SSL routines:.*(?<message>certificate verify failed)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &[
             "0020:error:0A000086:SSL routines:tls_post_process_server_certificate:certificate \
                 verify failed:statem_clnt.c:1890:",
@@ -172,7 +172,7 @@ pub const RULES: &[Rule] = &[
             r"|error: downloading '.*' failed|file DOWNLOAD |Failed to download)",
             r"|^error: could not find git for clone",
         ),
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         remedy: Some(Remedy::Network),
         examples: &["Each download failed!"],
         ..Rule::PLAIN
@@ -217,7 +217,7 @@ pub const RULES: &[Rule] = &[
             r"^===> +Failed to extract |^\S+: .*(Unrecognized archive format",
             r"|Truncated input|Damaged tar archive|Lzma library error|decompression failed)",
         ),
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         examples: &["tar: Error opening archive: Unrecognized archive format"],
         ..Rule::PLAIN
     },
@@ -235,7 +235,7 @@ pub const RULES: &[Rule] = &[
         name: "ports-patch-failed",
         kind: KNOWN.of(Patch),
         pattern: r"FAILED Applying|[Ff]ailed to apply cleanly|^Patch \S+ failed",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         remedy: Some(Remedy::Patch),
         examples: &["===>  FAILED Applying FreeBSD patch-src_io.c"],
         ..Rule::PLAIN
@@ -261,7 +261,7 @@ pub const RULES: &[Rule] = &[
         name: "no-file-to-patch",
         kind: LABELLED.of(Patch),
         pattern: r"(can't find|No) file to patch",
-        layout: Layout::Aftermath,
+        layout: MessageLayout::Aftermath,
         remedy: Some(Remedy::Patch),
         examples: &["No file to patch.  Skipping..."],
         ..Rule::PLAIN

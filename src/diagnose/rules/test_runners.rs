@@ -7,7 +7,7 @@ pub const RULES: &[Rule] = &[
         name: "go-test",
         kind: FATAL.of(Test),
         pattern: r"^\s*--- FAIL: (?<test>\S+)",
-        layout: Layout::Logged("_test.go:"),
+        layout: MessageLayout::Logged("_test.go:"),
         examples: &["--- FAIL: TestParse (0.01s)"],
         ..Rule::PLAIN
     },
@@ -30,7 +30,7 @@ pub const RULES: &[Rule] = &[
         name: "fail-and-name",
         kind: FATAL.of(Test),
         pattern: r"^\s*FAIL:? +\S",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["FAIL: test_read (tests.test_io.ReadTest)"],
         ..Rule::PLAIN
     },
@@ -38,7 +38,7 @@ pub const RULES: &[Rule] = &[
         name: "unittest-error",
         kind: FATAL.of(Test),
         pattern: r"^\s*ERROR: test\w* \(",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["ERROR: test_read (tests.test_io.ReadTest)"],
         ..Rule::PLAIN
     },
@@ -46,7 +46,7 @@ pub const RULES: &[Rule] = &[
         name: "lit-banner",
         kind: FATAL.of(Test),
         pattern: r"^\*+ TEST '(?<test>.*)' FAILED \*",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &[
             "******************** TEST 'LLVM :: CodeGen/add.ll' FAILED ********************",
         ],
@@ -56,7 +56,7 @@ pub const RULES: &[Rule] = &[
         name: "tap",
         kind: FATAL.of(Test),
         pattern: r"^\s*not ok \d+[^#]*$",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["not ok 7 - reads an empty file"],
         counter_examples: &["not ok 8 - reads a pipe # TODO not written"],
         ..Rule::PLAIN
@@ -65,7 +65,7 @@ pub const RULES: &[Rule] = &[
         name: "perl-test",
         kind: FATAL.of(Test),
         pattern: r"^#\s+Failed test",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["#   Failed test 'reads an empty file'"],
         ..Rule::PLAIN
     },
@@ -73,7 +73,7 @@ pub const RULES: &[Rule] = &[
         name: "googletest-check",
         kind: FATAL.of(Test),
         pattern: r":\d+: (Failure|FAILED:)$",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["io_test.cc:41: Failure"],
         ..Rule::PLAIN
     },
@@ -81,7 +81,7 @@ pub const RULES: &[Rule] = &[
         name: "googletest-summary",
         kind: FATAL.of(Test),
         pattern: r"^\[  FAILED  \] \D",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["[  FAILED  ] IoTest.ReadsEmpty (0 ms)"],
         counter_examples: &["[  FAILED  ] 2 tests, listed below:"],
         ..Rule::PLAIN
@@ -90,7 +90,7 @@ pub const RULES: &[Rule] = &[
         name: "libcheck",
         kind: FATAL.of(Test),
         pattern: r"^\S+:\d+(:F:|:E:)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["check_io.c:31:F:core:reads_empty:0: Assertion 'n == 0' failed: n == 3"],
         ..Rule::PLAIN
     },
@@ -98,7 +98,7 @@ pub const RULES: &[Rule] = &[
         name: "ginkgo",
         kind: FATAL.of(Test),
         pattern: r"\[(FAILED|FAIL|Fail)\]",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["[FAIL] Reader [It] reads an empty file"],
         ..Rule::PLAIN
     },
@@ -107,7 +107,7 @@ pub const RULES: &[Rule] = &[
         name: "ctest",
         kind: WORD.of(Test).fatal(),
         pattern: r"Test +#\d+: (?<test>\S+) .*\*\*\*(Failed|Exception|Timeout|Not Run)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["3/9 Test #3: io_read ..........***Failed    0.02 sec"],
         ..Rule::PLAIN
     },
@@ -115,7 +115,7 @@ pub const RULES: &[Rule] = &[
         name: "meson-test",
         kind: WORD.of(Test).fatal(),
         pattern: r"^\s*\d+/\d+ .* (FAIL|TIMEOUT) +[\d.]+s",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &[" 3/9 foo:io / read     FAIL     0.02s   exit status 1"],
         ..Rule::PLAIN
     },
@@ -130,7 +130,7 @@ pub const RULES: &[Rule] = &[
         name: "surefire",
         kind: FATAL.of(Test),
         pattern: r"^(\[ERROR\] )?(?<test>[^ ]+) .*<<< (FAILURE|ERROR)!$",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["readsEmpty(org.example.IoTest)  Time elapsed: 0.01 sec  <<< FAILURE!"],
         ..Rule::PLAIN
     },
@@ -155,7 +155,7 @@ pub const RULES: &[Rule] = &[
             r"^(\[ERROR\] )?(Failed tests|Tests in error|Failures|Errors|Failed Tests \(\d+\)",
             r"|Failing tests|Failed examples):$",
         ),
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["Failed tests:"],
         ..Rule::PLAIN
     },
@@ -163,7 +163,7 @@ pub const RULES: &[Rule] = &[
         name: "minitest",
         kind: FATAL.of(Test),
         pattern: r"^\s*(\d+\) )?(Failure|Error):$",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["  1) Failure:"],
         ..Rule::PLAIN
     },
@@ -171,7 +171,7 @@ pub const RULES: &[Rule] = &[
         name: "mocha",
         kind: FATAL.of(Test),
         pattern: r"^\s+[1-9]\d* failing$",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["  2 failing"],
         ..Rule::PLAIN
     },
@@ -179,7 +179,7 @@ pub const RULES: &[Rule] = &[
         name: "phpunit",
         kind: FATAL.of(Test),
         pattern: r"^There w(as|ere) \d+ (failure|error)s?:$",
-        layout: Layout::Heading,
+        layout: MessageLayout::Heading,
         examples: &["There was 1 failure:"],
         ..Rule::PLAIN
     },
@@ -187,7 +187,7 @@ pub const RULES: &[Rule] = &[
         name: "rspec",
         kind: FATAL.of(Test),
         pattern: r"^\s*Failure/Error: ",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["     Failure/Error: expect(read).to eq(4)"],
         ..Rule::PLAIN
     },
@@ -195,7 +195,7 @@ pub const RULES: &[Rule] = &[
         name: "exunit",
         kind: FATAL.of(Test),
         pattern: r"^\s*\d+\) test ",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["  1) test reads an empty file (IoTest)"],
         ..Rule::PLAIN
     },
@@ -203,7 +203,7 @@ pub const RULES: &[Rule] = &[
         name: "jest",
         kind: FATAL.of(Test),
         pattern: r"^\s*● [^C]",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["  ● Reader › reads an empty file"],
         counter_examples: &["  ● Console"],
         ..Rule::PLAIN
@@ -212,7 +212,7 @@ pub const RULES: &[Rule] = &[
         name: "common-test",
         kind: KNOWN.of(Test),
         pattern: r"^\S+ failed on line \d+",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["io_SUITE:reads_empty failed on line 52"],
         ..Rule::PLAIN
     },
@@ -220,7 +220,7 @@ pub const RULES: &[Rule] = &[
         name: "testthat",
         kind: KNOWN.of(Test),
         pattern: r"^(──|--) (\d+\. )?(Failure|Error)",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["-- Failure (test-io.R:9): reads an empty file"],
         ..Rule::PLAIN
     },
@@ -228,7 +228,7 @@ pub const RULES: &[Rule] = &[
         name: "xctest",
         kind: KNOWN.of(Test),
         pattern: r"XCTAssert\w* failed",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &[r#"XCTAssertEqual failed: ("3") is not equal to ("4")"#],
         ..Rule::PLAIN
     },
@@ -236,7 +236,7 @@ pub const RULES: &[Rule] = &[
         name: "pester",
         kind: FATAL.of(Test),
         pattern: r"^\s*\[-\] (?<test>.+?)( -> | [\d.]+m?s( \(|$))",
-        layout: Layout::Titled,
+        layout: MessageLayout::Titled,
         examples: &["  [-] Reads an empty file 12ms (10ms|2ms)"],
         counter_examples: &["[-] Cleaning up"],
         ..Rule::PLAIN

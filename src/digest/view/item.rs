@@ -235,7 +235,7 @@ impl Plan<'_> {
         } else {
             self.shared_facts(group, detail)
         };
-        let (known, joined) = self.outline.known_of(group);
+        let (known, joined) = self.ranking.known_of(group);
         if known > 0 {
             facts.push(format!(
                 "You were already told of {} with this {}, which makes {} in all.",
@@ -315,8 +315,8 @@ impl Plan<'_> {
     }
 }
 
-/// Lays out each member's port, id, error and link. Where the errors `are_whole`, they and the links
-/// stand below the port.
+/// Lays out each member's port, id, error and link. Where the errors `are_whole`, they and the
+/// links stand below the port.
 fn member_lines(rows: &[[String; 4]], are_whole: bool) -> Vec<String> {
     if !are_whole {
         return table::lines(rows.to_vec(), DIFFERENCE_LENGTH);

@@ -221,7 +221,8 @@ impl Plan<'_> {
         paragraphs
     }
 
-    /// A sentence for each thing that `words` says of some development, with the ports that have it.
+    /// A sentence for each thing that `words` says of some development, with the ports that have
+    /// it.
     fn developments(&self, words: fn(&Development) -> Option<String>) -> Vec<Paragraph> {
         let mut ports: BTreeMap<String, Vec<&Entry>> = BTreeMap::new();
         for entry in self
@@ -260,14 +261,16 @@ impl Plan<'_> {
         first_of("NOTE", texts.collect(), NOTES_SHOWN)
     }
 
-    /// The ports that have this news as blocked or marked ones, which says more than a failure's entry.
+    /// The ports that have this news as blocked or marked ones, which says more than a failure's
+    /// entry.
     fn told_ports(&self, news: News) -> BTreeSet<&str> {
         self.ports_with(news)
             .map(|entry| entry.problem.port())
             .collect()
     }
 
-    /// A paragraph for each package behind which builds have begun to skip ports that are known to fail.
+    /// A paragraph for each package behind which builds have begun to skip ports that are known to
+    /// fail.
     fn blocked(&self) -> Vec<Paragraph> {
         let (mut behind, told) = (BTreeMap::<_, Vec<_>>::new(), self.told_ports(News::Blocked));
         for entry in self
@@ -300,7 +303,8 @@ impl Plan<'_> {
         one_each(News::Blocked.label(), behind.into_iter().filter_map(text))
     }
 
-    /// Counts what still fails, and names the worst port and those of them that a reminder is due for.
+    /// Counts what still fails, and names the worst port and those of them that a reminder is due
+    /// for.
     fn still_failing(&self) -> Option<Paragraph> {
         let worst = self.with(News::StillFailing).min_by_key(|entry| {
             (

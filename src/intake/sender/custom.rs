@@ -46,7 +46,7 @@ impl Format {
 
 /// The part of a mail that a regex is tried on.
 #[derive(PartialEq, strum::Display)]
-pub enum Place {
+pub enum FieldPlace {
     #[strum(to_string = "subject")]
     Subject,
     #[strum(to_string = "header {0}")]
@@ -57,13 +57,13 @@ pub enum Place {
 
 /// One of a format's regexes, tried on one mail.
 pub struct Trial {
-    pub place: Place,
+    pub place: FieldPlace,
     pub pattern: String,
     /// The named groups, if it matched.
     pub groups: Option<BTreeMap<String, String>>,
 }
 
-fn trial(place: Place, regex: &Regex, text: Option<&str>) -> Trial {
+fn trial(place: FieldPlace, regex: &Regex, text: Option<&str>) -> Trial {
     let groups = text.and_then(|text| regex.captures(text)).map(|found| {
         let names = regex.capture_names().flatten();
         names
@@ -81,7 +81,7 @@ fn header_trials<'a>(format: &'a Format, mail: &'a Mail) -> impl Iterator<Item =
     let subject = format.subject.iter().map(|regex| {
         let is_as_sent = regex.is_match(&mail.subject);
         trial(
-            Place::Subject,
+            FieldPlace::Subject,
             regex,
             Some(if is_as_sent {
                 &mail.subject
@@ -94,7 +94,7 @@ fn header_trials<'a>(format: &'a Format, mail: &'a Mail) -> impl Iterator<Item =
         format
             .headers
             .iter()
-            .map(|(key, regex)| trial(Place::Header(key.clone()), regex, mail.header(key))),
+            .map(|(key, regex)| trial(FieldPlace::Header(key.clone()), regex, mail.header(key))),
     )
 }
 
@@ -103,7 +103,7 @@ pub fn trials<'a>(format: &'a Format, mail: &'a Mail) -> impl Iterator<Item = Tr
         format
             .body
             .iter()
-            .map(|regex| trial(Place::Body, regex, Some(&mail.text))),
+            .map(|regex| trial(FieldPlace::Body, regex, Some(&mail.text))),
     )
 }
 
@@ -118,7 +118,7 @@ pub fn read(format: &Format, mail: &Mail) -> Option<Result<MailedReport, String>
     for trial in trials(format, mail) {
         match trial.groups {
             Some(found) => groups.extend(found),
-            None if trial.place == Place::Body && has_header_rules => {
+            None if trial.place == FieldPlace::Body && has_header_rules => {
                 return Some(Err(format!(
                     "its body does not match `{}` of the format {}",
                     trial.pattern, format.name

@@ -1,7 +1,8 @@
 //! The kinds of sender, and what each is like.
 //!
 //! The rest of the program never asks which sender a report is from. It asks the report's
-//! [`Sender`] about the habit that matters. A new sender is one file and one line in each of [`ALL`] and [`formats`].
+//! [`Sender`] about the habit that matters. A new sender is one file and one line in each of
+//! [`ALL`] and [`formats`].
 
 mod buildbot;
 pub mod custom;

@@ -12,7 +12,7 @@ pub struct Health {
     pub healthy: bool,
     pub problems: Vec<String>,
     pub running: bool,
-    pub sources: Vec<Source>,
+    pub sources: Vec<SourceHealth>,
     pub backlog: Backlog,
     pub outbox: Vec<Unsent>,
     pub unreadable_last_week: usize,
@@ -20,7 +20,7 @@ pub struct Health {
 }
 
 #[derive(Serialize)]
-pub struct Source {
+pub struct SourceHealth {
     pub name: String,
     pub last_good_read: Option<String>,
     pub error: Option<String>,
@@ -59,7 +59,7 @@ pub fn health(view: View) -> Result<Health> {
             )),
             _ => None,
         });
-        sources.push(Source {
+        sources.push(SourceHealth {
             name: name.clone(),
             last_good_read: last_good.map(Time::iso),
             error,

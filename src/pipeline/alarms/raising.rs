@@ -139,7 +139,8 @@ impl Alarm {
 }
 
 impl View<'_> {
-    /// The alarms that make `status` unhealthy. It tells of a source that is down in its own way, at once.
+    /// The alarms that make `status` unhealthy. It tells of a source that is down in its own way,
+    /// at once.
     pub fn alarms(&self) -> Result<Vec<Alarm>> {
         let mut alarms = self.store.alarms()?;
         alarms.retain(|alarm| {

@@ -13,9 +13,9 @@ use crate::digest::Topic;
 use crate::store::{OutboxRow, OutboxState, Transaction};
 
 impl OutboxRow {
-    /// The time before which it is not tried again, if that lies ahead. A single pass, as from cron,
-    /// is itself the retry, so it waits only for a pause that the recipient has asked for. A time
-    /// further ahead than any retry was set by a wrong clock, and does not count.
+    /// The time before which it is not tried again, if that lies ahead. A single pass, as from
+    /// cron, is itself the retry, so it waits only for a pause that the recipient has asked for. A
+    /// time further ahead than any retry was set by a wrong clock, and does not count.
     pub fn waits_until(&self, now: Time, is_single_pass: bool) -> Option<Time> {
         let time = if is_single_pass {
             self.paused_until

@@ -66,8 +66,8 @@ impl Drafter<'_> {
         channel.map_or(Form::Mail, |channel| channel.form)
     }
 
-    /// Loads the extent and suspects of known failures, where the digest needs them: JSON has them for
-    /// all, and a new failure may join the upgrade of a known one.
+    /// Loads the extent and suspects of known failures, where the digest needs them: JSON has them
+    /// for all, and a new failure may join the upgrade of a known one.
     fn complete(&self, entries: &mut [Entry]) -> Result<()> {
         let has_upgrade = entries.iter().any(|entry| entry.upgrade().is_some());
         for entry in entries.iter_mut().filter(|entry| entry.detail.is_none()) {

@@ -1,7 +1,8 @@
 //! Decides whether a recipient gets a digest now.
 //!
 //! [`Due::find`] says which watches' schedules and daily caps allow one. [`Due::held_until`] says
-//! whether fresh news should wait for more, and [`Due::occasion`] whether there is a reason to send.
+//! whether fresh news should wait for more, and [`Due::occasion`] whether there is a reason to
+//! send.
 
 use std::time::Duration;
 
@@ -35,8 +36,8 @@ pub struct Due<'a> {
     pub takes_notices: bool,
     /// The recipient has had few enough digests today that an alarm may send another.
     pub takes_alarms: bool,
-    /// News that the last digest had no room for may send one. It never uses up the daily cap, since
-    /// that would delay fresher news.
+    /// News that the last digest had no room for may send one. It never uses up the daily cap,
+    /// since that would delay fresher news.
     takes_left_over: bool,
 }
 

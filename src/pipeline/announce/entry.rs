@@ -151,7 +151,8 @@ fn under_mute(mute: &Mute, failure: &Failure) -> Option<UnderMute> {
 /// latest build. `seen` is what they were shown before, if that still counts.
 ///
 /// The failure is changed to be shown by a build whose errors they have not seen. Returns that
-/// build's headline, followed by one for each target that lacks it; and the latter with their targets.
+/// build's headline, followed by one for each target that lacks it; and the latter with their
+/// targets.
 fn choose_errors(
     view: View,
     failure: &mut Failure,
@@ -251,7 +252,8 @@ impl Pending {
 /// Lets a weekly reminder on a daily schedule fall on its day despite jitter and a DST change.
 const REMINDER_SLACK: Duration = HOUR.saturating_mul(2);
 
-/// Returns whether one of the watches wants a reminder of a failure that was last named so long ago.
+/// Returns whether one of the watches wants a reminder of a failure that was last named so long
+/// ago.
 fn is_reminder_due(watches: &[&Watch], unnamed: Duration) -> bool {
     let mut intervals = watches.iter().filter_map(|watch| watch.remind);
     intervals.any(|every| unnamed + REMINDER_SLACK.min(every / 20) >= every)

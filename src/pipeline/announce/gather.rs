@@ -54,7 +54,7 @@ pub fn gather(
 ) -> Result<Gathered> {
     let (store, recipient) = (audience.view.store, audience.recipient);
     let waiting = store.waiting(recipient.id)?;
-    let mut queue = Queue::new(&waiting);
+    let mut queue = Uncounted::new(&waiting);
     let settled = store.settled_unbeknown_to(recipient.id)?.into_iter();
     let settled = Vec::from_iter(settled.map(Box::new).map(Problem::Failure));
     let mut gathered = Gathered::default();
@@ -160,14 +160,14 @@ impl Gathered {
 }
 
 /// A recipient's waiting reports, each of which is counted once.
-struct Queue<'a> {
+struct Uncounted<'a> {
     left: BTreeMap<ReportId, &'a Waiting>,
     of_failure: HashMap<FailureId, Vec<ReportId>>,
 }
 
-impl<'a> Queue<'a> {
-    fn new(waiting: &'a [Waiting]) -> Queue<'a> {
-        let mut queue = Queue {
+impl<'a> Uncounted<'a> {
+    fn new(waiting: &'a [Waiting]) -> Uncounted<'a> {
+        let mut queue = Uncounted {
             left: BTreeMap::new(),
             of_failure: HashMap::new(),
         };

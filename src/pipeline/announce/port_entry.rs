@@ -1,5 +1,5 @@
-//! Turns a blocked, marked or expiring port into an entry of a digest, and that into a record of what
-//! was told.
+//! Turns a blocked, marked or expiring port into an entry of a digest, and that into a record of
+//! what was told.
 
 use crate::base::time::Time;
 use crate::digest::PortEntry;
@@ -41,7 +41,8 @@ pub fn entry(
     })
 }
 
-/// What the recipient has been told once the entry is sent. Nothing is kept of a problem that is over.
+/// What the recipient has been told once the entry is sent. Nothing is kept of a problem that is
+/// over.
 pub fn telling(entry: &PortEntry, before: Option<&Telling>, now: Time) -> Option<Telling> {
     let mut told = before.cloned().unwrap_or_default();
     told.facts.extend(

@@ -1,7 +1,9 @@
-//! Decides which good builds to look for and which of their logs to fetch, and takes in the results.
+//! Decides which good builds to look for and which of their logs to fetch, and takes in the
+//! results.
 //!
-//! For each failure, the jail in which it began is searched first. The other jails' stored builds then
-//! say where the port builds. Their builders are asked only if there is nothing to compare with yet.
+//! For each failure, the jail in which it began is searched first. The other jails' stored builds
+//! then say where the port builds. Their builders are asked only if there is nothing to compare
+//! with yet.
 
 use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
@@ -48,7 +50,7 @@ enum Need<'a> {
 
 /// What is to be asked next, for all open failures together.
 #[derive(Default)]
-pub struct Plan {
+pub struct GoodLogPlan {
     /// At most one for each host, since a search holds its jail's stored builds in memory.
     pub searches: BTreeMap<Option<HostIndex>, (GoodLogSearch, Search)>,
     /// The links of the good logs, those for the most damaging failures first.
@@ -57,8 +59,8 @@ pub struct Plan {
 
 /// Plans the next step for each open failure that lacks a good log to be compared with. Nobody
 /// would read the comparison of a failure that is muted for everyone, or is the builder's fault.
-pub fn plan_good_logs(store: &Store, reader: &Reader, now: Time) -> Result<Plan> {
-    let mut plan = Plan::default();
+pub fn plan_good_logs(store: &Store, reader: &Reader, now: Time) -> Result<GoodLogPlan> {
+    let mut plan = GoodLogPlan::default();
     let mut jails = store.jails()?;
     jails.retain(|jail| reader.may_read_build_data(&jail.url));
     if jails.is_empty() {

@@ -296,7 +296,8 @@ fn apply_builds(store: &Transaction, reader: &Reader, now: Time, row: &JailRow) 
         (!is_trial && reader.config.watches(&key)).then_some(maintainers)
     };
     let may_go_missing = |port: &str| Ok(if_watched(port, maintainers.of(port)?));
-    // A failure keeps the maintainers of its reports until the tree shows that it has changed hands.
+    // A failure keeps the maintainers of its reports until the tree shows that it has changed
+    // hands.
     let may_fail = |port: &str| match store.known_maintainers(&row.farm, port, &row.target)? {
         Some(known) => Ok(if_watched(port, known)),
         None => may_go_missing(port),
@@ -385,7 +386,8 @@ fn apply_finding(
 }
 
 /// Raises or ends the alarm that a jail's build data cannot be read. A missing index is an
-/// alarm only for a host's jail that has had one before, since people delete jails from their own folders.
+/// alarm only for a host's jail that has had one before, since people delete jails from their own
+/// folders.
 fn judge_jail(
     store: &Transaction,
     config: &Config,

@@ -11,13 +11,12 @@ use crate::base::time::{DAY, HOUR, Time, days};
 use crate::config::Config;
 use crate::fetch::build_data::JailList;
 use crate::fetch::{Unavailable, host_of};
-use crate::intake::habits::Fixes;
-use crate::intake::{Branch, Origin, Report};
+use crate::intake::Branch;
 use crate::pipeline::Reader;
 use crate::pipeline::alarms::raising::{note_no_trouble, note_trouble_with};
 use crate::pipeline::upkeep::farms::farm_of_link;
 use crate::poudriere::index::{CLUSTER_INDEX, Listed, ListedJail};
-use crate::poudriere::links::{is_pkg_status, split_log_url};
+use crate::poudriere::links::is_pkg_status;
 use crate::poudriere::target::may_succeed;
 use crate::query::View;
 use crate::store::{AlarmKind, BuilderRow, JailLead, JailRow, Store, Transaction};
@@ -36,32 +35,6 @@ const LEAD_KEPT_FOR: Duration = days(7);
 /// The folder that holds a jail's own.
 fn builder_of(jail: &JailRow) -> Option<&str> {
     jail.url.strip_suffix('/')?.strip_suffix(&jail.target)
-}
-
-/// Notes where the data of the report's builder lies, if its fix can be learned only there.
-/// Anyone can mail a link, so a link to another builder than the known one is only a lead.
-pub fn locate_jail_of(
-    store: &Transaction,
-    now: Time,
-    report: &Report,
-    origin: Origin,
-) -> Result<()> {
-    let link = report
-        .log_url
-        .as_ref()
-        .filter(|_| report.sender.fixes == Fixes::InBuildData);
-    let Some((url, _)) = link.and_then(|link| split_log_url(link, &report.target)) else {
-        return Ok(());
-    };
-    match store.place_of_jail(&report.farm, &report.target)? {
-        Some((jail, known)) if known != url && origin == Origin::Mail => {
-            store.add_jail_lead(jail, url, now)
-        }
-        Some((_, known)) if known != url => {
-            store.locate_jail(&report.farm, &report.target, url, report.time())
-        }
-        _ => store.note_jail(&report.farm, &report.target, url, report.time()),
-    }
 }
 
 /// Returns the leads that are to be asked for their builds now.

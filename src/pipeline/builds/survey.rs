@@ -17,7 +17,7 @@ use crate::poudriere::build_data::{Build, BuildData};
 use crate::poudriere::target::may_succeed;
 use crate::store::{JailRow, Store, Transaction};
 
-use crate::track::jail::survey::{Listing, SurveyedBlocker, Surveyor, shown_reason};
+use crate::track::jail::survey::{LatestListing, SurveyedBlocker, Surveyor, shown_reason};
 
 /// Finds who maintains the ports of one farm, which build data does not say.
 pub struct Maintainers<'a> {
@@ -99,15 +99,15 @@ pub fn save_survey(
     store.save_survey(row.id, &survey)
 }
 
-/// Describes a blocker, given its last `listings`. If it failed, those builds are stored as reports and
-/// the newest log is fetched, although nobody may watch it.
+/// Describes a blocker, given its last `listings`. If it failed, those builds are stored as reports
+/// and the newest log is fetched, although nobody may watch it.
 fn describe_blocker(
     store: &Transaction,
     reader: &Reader,
     now: Time,
     row: &JailRow,
     package: &str,
-    listings: &[Listing],
+    listings: &[LatestListing],
     maintainers: &Maintainers,
 ) -> Result<SurveyedBlocker> {
     let newest = listings.last().map(|listing| &listing.entry);

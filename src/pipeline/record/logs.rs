@@ -85,7 +85,8 @@ pub fn log_arrived(
     }
     store.update_report(&stored)?;
     store.count_log_try(stored.id, retry)?;
-    // A blocker that nobody watches has only its newest log fetched. If that is gone, an earlier serves.
+    // A blocker that nobody watches has only its newest log fetched. If that is gone, an earlier
+    // serves.
     if stored.origin == Origin::BuildData
         && matches!(stored.basis, Basis::NoLog(_))
         && retry.is_none()

@@ -2,6 +2,7 @@
 
 pub mod arrivals;
 pub mod dates;
+mod jails;
 pub mod logs;
 pub mod mute_request;
 pub mod reports;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use tracing::info;
 
+use super::jails::locate_jail_of;
 use crate::base::address::Address;
 use crate::base::counts::count;
 use crate::base::time::Time;
@@ -10,7 +11,6 @@ use crate::diagnose::{Diagnosis, Evidence};
 use crate::intake::habits::Addressees;
 use crate::intake::{Origin, Outcome, Report, ReportId, Reporter};
 use crate::pipeline::Reader;
-use crate::pipeline::builds::succession::locate_jail_of;
 use crate::pipeline::reader::Kept;
 use crate::pipeline::record::dates::settle_date;
 use crate::pipeline::record::submitted::same_run_as;

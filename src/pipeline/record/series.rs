@@ -31,25 +31,25 @@ const NEIGHBOURS: u32 = 16;
 /// A build's number, with its project if it is one of nixbot's. Its name is `<number>` or
 /// `<project>/builds/<number>`.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct SeriesPlace<'a> {
     project: Option<&'a str>,
     number: u64,
 }
 
-impl Place<'_> {
-    fn of(build: Option<&str>) -> Option<Place<'_>> {
+impl SeriesPlace<'_> {
+    fn of(build: Option<&str>) -> Option<SeriesPlace<'_>> {
         let (project, number) = match build?.rsplit_once("/builds/") {
             Some((project, number)) => (Some(project), number),
             None => (None, build?),
         };
-        Some(Place {
+        Some(SeriesPlace {
             project,
             number: number.parse().ok()?,
         })
     }
 
     /// Builds of different projects have no order.
-    fn compare(self, other: Place) -> Option<Ordering> {
+    fn compare(self, other: SeriesPlace) -> Option<Ordering> {
         (self.project == other.project).then(|| self.number.cmp(&other.number))
     }
 }
@@ -68,8 +68,9 @@ pub fn add_in_series(
     kept: Kept,
 ) -> Result<Added> {
     let mut later = date_in_series(store, &mut diagnosed.report)?;
-    later
-        .retain(|later| Place::of(Some(&later.build)).is_some_and(|place| place.project.is_some()));
+    later.retain(|later| {
+        SeriesPlace::of(Some(&later.build)).is_some_and(|place| place.project.is_some())
+    });
     if diagnosed.report.follows_success {
         add_success_before(store, reader, now, &diagnosed.report)?;
     }
@@ -101,8 +102,8 @@ fn add_success_before(
     };
     settle_date(store, now, &mut success)?;
     success.dated = success.dated - INSTANT;
-    success.build =
-        Place::of(failed.build.as_deref()).map(|place| place.number.saturating_sub(1).to_string());
+    success.build = SeriesPlace::of(failed.build.as_deref())
+        .map(|place| place.number.saturating_sub(1).to_string());
     add_report(
         store,
         reader,
@@ -139,12 +140,12 @@ pub fn close_series(
 /// Dates a report between the builds of its series that ran before and after it, and gives
 /// the later ones.
 fn date_in_series(store: &Store, report: &mut Report) -> Result<Vec<BuildTime>> {
-    let Some(own) = Place::of(report.build.as_deref()) else {
+    let Some(own) = SeriesPlace::of(report.build.as_deref()) else {
         return Ok(Vec::new());
     };
     let mut others = series_around(store, report, own)?;
     others.sort_by_key(|other| other.time);
-    let order = |other: &BuildTime| Place::of(Some(&other.build))?.compare(own);
+    let order = |other: &BuildTime| SeriesPlace::of(Some(&other.build))?.compare(own);
     if let Some(previous) = others
         .iter()
         .rfind(|other| order(other) == Some(Ordering::Less))
@@ -159,7 +160,7 @@ fn date_in_series(store: &Store, report: &mut Report) -> Result<Vec<BuildTime>> 
 }
 
 /// The stored builds whose numbers say whether they came before or after this one.
-fn series_around(store: &Store, report: &Report, own: Place) -> Result<Vec<BuildTime>> {
+fn series_around(store: &Store, report: &Report, own: SeriesPlace) -> Result<Vec<BuildTime>> {
     if own.project.is_some() {
         let mut builds = store.builds_of(&report.farm, &report.port)?;
         builds.extend(store.builds_of(&report.farm, &report.named_branch.spelling())?);
@@ -182,7 +183,8 @@ fn end_earlier_failures(
     let whole = &success.report;
     // A build that is restarted keeps its number.
     let is_ended = |on_target: &&TargetState| {
-        let places = Place::of(on_target.build.as_deref()).zip(Place::of(whole.build.as_deref()));
+        let places = SeriesPlace::of(on_target.build.as_deref())
+            .zip(SeriesPlace::of(whole.build.as_deref()));
         on_target.branch == whole.named_branch
             && places
                 .and_then(|(failed, built)| failed.compare(built))

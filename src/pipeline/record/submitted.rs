@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use super::jails::locate_jail_of;
 use crate::base::time::{DAY, Time};
 use crate::intake::habits::Framework;
 use crate::intake::{Branch, LOCAL_FARM, Origin, Report};
-use crate::pipeline::builds::succession::locate_jail_of;
 use crate::store::{Store, Transaction};
 use crate::track::copy::is_same_run;
 use crate::track::{DiagnosedReport, StoredReport};

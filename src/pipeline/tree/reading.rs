@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::pipeline::alarms::raising::note_trouble;
 use crate::poudriere::tree::entries_after;
 use crate::query::View;
-use crate::source::ports_tree::{self, Scan};
+use crate::source::ports_tree::{self, TreeScan};
 use crate::store::{AlarmKind, Transaction, TreeReading};
 use crate::system::fault;
 
@@ -27,8 +27,9 @@ pub struct ScanRequest {
 
 pub enum ScanResponse {
     Unchanged,
-    /// The tree's last change, with the reading or with why there is none, in words that follow "it".
-    Read(Option<Time>, Result<Scan, String>),
+    /// The tree's last change, with the reading or with why there is none, in words that follow
+    /// "it".
+    Read(Option<Time>, Result<TreeScan, String>),
 }
 
 impl ScanRequest {

@@ -59,7 +59,8 @@ fn move_links_of_log_folders(store: &Transaction, config: &Config) -> Result<()>
 }
 
 /// The farm that a copy of a stored report would get today. It is `None` if the report's farm
-/// was named by `submit --farm` or by a `[[format]]`, and the config's log hosts do not override that.
+/// was named by `submit --farm` or by a `[[format]]`, and the config's log hosts do not override
+/// that.
 fn farm_now(config: &Config, stored: &StoredReport, old_names: &[String]) -> Option<String> {
     let report = &stored.report;
     let link = report.log_url.as_ref().or(report.build_url.as_ref())?;

@@ -21,12 +21,12 @@ use crate::track::telling::Shown;
 /// Two reports with the same likeness have the same error, so the stored log of one can diagnose
 /// the other. It is the report's first fingerprint by the old rules, and that of its excerpt by the
 /// new ones.
-type Likeness = (Option<Fingerprint>, Option<Fingerprint>);
+type ErrorOverlap = (Option<Fingerprint>, Option<Fingerprint>);
 
 /// A report whose log is gone takes its evidence from a like one whose log is stored. Without
 /// such a one it goes by its excerpt, which may be cut and so is the second choice.
 pub fn diagnose_port(store: &Transaction, reader: &Reader, port: PortId) -> Result<()> {
-    let mut by_likeness: HashMap<Likeness, Diagnosis> = HashMap::new();
+    let mut by_likeness: HashMap<ErrorOverlap, Diagnosis> = HashMap::new();
     let mut without_log = Vec::new();
     let mut diagnoses = HashMap::new();
     for mut stored in store.failed_reports(port)? {

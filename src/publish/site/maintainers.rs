@@ -19,7 +19,7 @@ pub struct Maintainer {
     pub page: String,
 }
 
-pub struct Maintainers {
+pub struct MaintainerPages {
     by_address: BTreeMap<String, Maintainer>,
     address: Regex,
 }
@@ -43,10 +43,10 @@ fn fnv1a(text: &str) -> u32 {
     })
 }
 
-impl Maintainers {
+impl MaintainerPages {
     pub fn new<'a>(
         failures: impl Iterator<Item = &'a Failure>,
-    ) -> Result<Maintainers, regex::Error> {
+    ) -> Result<MaintainerPages, regex::Error> {
         // Each address with the first of its ports.
         let mut all: BTreeMap<String, &str> = BTreeMap::new();
         for failure in failures {
@@ -76,7 +76,7 @@ impl Maintainers {
             };
             (address.clone(), Maintainer { name, key, page })
         };
-        Ok(Maintainers {
+        Ok(MaintainerPages {
             by_address: all.iter().map(maintainer).collect(),
             address: Regex::new(r"(?-u)([\w.+=-]+)@(?:[\w-]+\.)+([A-Za-z]{2,})\b")?,
         })

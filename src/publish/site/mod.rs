@@ -5,7 +5,7 @@ mod pages;
 mod plot;
 mod rows;
 
-pub use pages::{Contents, Run};
+pub use pages::{SiteContents, SiteRun};
 pub use rows::InRun;
 
 use std::fs;
@@ -36,7 +36,7 @@ pub fn publish_state(view: View, folder: &Path) -> Result<usize> {
         .collect();
     let details = view.detail_loader()?;
     publish(
-        Contents {
+        SiteContents {
             port_problems: &view.open_port_problems()?,
             history: &failures,
             now: view.now,
@@ -50,7 +50,7 @@ pub fn publish_state(view: View, folder: &Path) -> Result<usize> {
 
 /// Replaces `folder` with a fresh site, and gives the number of open failures in it. A page that
 /// has not changed stays the same file, so that caches and `rsync` pass it by.
-pub fn publish(contents: Contents, folder: &Path) -> Result<usize> {
+pub fn publish(contents: SiteContents, folder: &Path) -> Result<usize> {
     let write = || -> Result<usize> {
         let (mut pages, open) = pages::render(contents)?;
         pages.insert(MARKER.into(), String::new());

@@ -7,9 +7,9 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
-use super::maintainers::Maintainers;
+use super::maintainers::MaintainerPages;
 use super::plot::plot;
-use super::rows::{GroupLink, InRun, Row, Searchable, grouped};
+use super::rows::{FailureRow, GroupLink, InRun, Searchable, grouped};
 use crate::base::hash::stable_hash;
 use crate::base::time::Time;
 use crate::present::grid::Grid;
@@ -59,11 +59,11 @@ struct GroupRow {
     searchable: Searchable,
 }
 
-struct Writer<'a> {
+struct PageWriter<'a> {
     templates: Environment<'static>,
-    maintainers: Maintainers,
+    maintainers: MaintainerPages,
     calendar: Calendar<'static>,
-    contents: &'a Contents<'a>,
+    contents: &'a SiteContents<'a>,
     files: Files,
 }
 
@@ -72,12 +72,12 @@ fn value(data: impl Serialize) -> Value {
 }
 
 /// Returns the site's files and the number of open failures in them.
-pub fn render(contents: Contents) -> Result<(Files, usize)> {
-    let Contents { overviews, now, .. } = contents;
+pub fn render(contents: SiteContents) -> Result<(Files, usize)> {
+    let SiteContents { overviews, now, .. } = contents;
     let plot = plot(contents.history, now);
-    let mut writer = Writer {
+    let mut writer = PageWriter {
         templates: templates(&TEMPLATES)?,
-        maintainers: Maintainers::new(overviews.iter().map(|overview| &overview.failure))?,
+        maintainers: MaintainerPages::new(overviews.iter().map(|overview| &overview.failure))?,
         calendar: Calendar::utc(now),
         contents: &contents,
         files: Files::from([
@@ -131,13 +131,13 @@ pub fn render(contents: Contents) -> Result<(Files, usize)> {
 }
 
 /// What a page needs for a list of failures with its filter.
-fn list<'a>(rows: impl Iterator<Item = &'a Row>) -> Value {
+fn list<'a>(rows: impl Iterator<Item = &'a FailureRow>) -> Value {
     let rows: Vec<_> = rows.collect();
     let choices: BTreeSet<_> = rows.iter().flat_map(|row| &row.on).collect();
     context! { rows => value(&rows), choices => value(choices) }
 }
 
-impl Writer<'_> {
+impl PageWriter<'_> {
     fn page(&mut self, name: &str, template: &str, context: Value) -> Result<()> {
         let run = self
             .contents
@@ -155,7 +155,7 @@ impl Writer<'_> {
 
     /// Writes the page of each member and adds its row to `all_rows`. Unless the group is a single
     /// failure, it also writes the group's page, and returns its row for the list of groups.
-    fn group(&mut self, group: &Group, all_rows: &mut Vec<Row>) -> Result<Option<GroupRow>> {
+    fn group(&mut self, group: &Group, all_rows: &mut Vec<FailureRow>) -> Result<Option<GroupRow>> {
         let link = (group.key != GroupKey::Single).then(|| GroupLink {
             page: match &group.key {
                 // A package's name comes from a log, so it does not name a file.
@@ -177,7 +177,7 @@ impl Writer<'_> {
             .flat_map(|(_, members)| members)
         {
             let failure = &overview.failure;
-            let row = Row::new(
+            let row = FailureRow::new(
                 overview,
                 self.maintainers.of(failure),
                 link.clone(),
@@ -243,7 +243,7 @@ impl Writer<'_> {
         }
     }
 
-    fn failure_page(&mut self, detail: &FailureDetail, row: &Row) -> Result<()> {
+    fn failure_page(&mut self, detail: &FailureDetail, row: &FailureRow) -> Result<()> {
         let (failure, lead) = (&detail.failure, &detail.lead);
         let comparison = detail.comparison();
         let mut facts = story::facts(detail, self.calendar);
@@ -271,7 +271,7 @@ impl Writer<'_> {
 
     /// Writes the page of the ports that have no package without having failed, or that expire.
     fn missing_page(&mut self) -> Result<()> {
-        let Contents {
+        let SiteContents {
             port_problems, now, ..
         } = *self.contents;
         let in_state = |state| {
@@ -297,7 +297,7 @@ impl Writer<'_> {
         self.page("missing.html", "missing.html", context)
     }
 
-    fn maintainer_pages(&mut self, rows: &[Row]) -> Result<()> {
+    fn maintainer_pages(&mut self, rows: &[FailureRow]) -> Result<()> {
         let mut listed = Vec::new();
         for (maintainer, rows) in grouped(rows, |row| &row.maintainers) {
             let context = context! { title => format!("Ports of {}", maintainer.name), ..list(rows.iter().copied()) };
@@ -315,7 +315,7 @@ impl Writer<'_> {
 }
 
 /// A run that `triage` has read.
-pub struct Run<'a> {
+pub struct SiteRun<'a> {
     /// Sentences that name it and its reference run, and count its failures.
     pub description: String,
     pub failures: HashMap<FailureId, InRun>,
@@ -324,7 +324,7 @@ pub struct Run<'a> {
 }
 
 /// All that a site is written from.
-pub struct Contents<'a> {
+pub struct SiteContents<'a> {
     /// The open failures.
     pub overviews: &'a [Overview],
     /// All failures over time, for the plot. A single run has none.
@@ -333,6 +333,6 @@ pub struct Contents<'a> {
     /// The watched ports that are blocked, marked or expiring.
     pub port_problems: &'a [Problem],
     /// The site is of this single run, and not of the state.
-    pub run: Option<Run<'a>>,
+    pub run: Option<SiteRun<'a>>,
     pub detail: &'a dyn Fn(&Failure) -> Result<FailureDetail>,
 }

@@ -12,7 +12,7 @@ use crate::track::State;
 use crate::track::news::News;
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct FailureRow {
     pub id: String,
     pub port: String,
     farm: String,
@@ -56,13 +56,13 @@ pub struct InRun {
     pub log: Option<String>,
 }
 
-impl Row {
+impl FailureRow {
     pub fn new(
         overview: &Overview,
         maintainers: BTreeSet<Maintainer>,
         group: Option<GroupLink>,
         in_run: Option<&InRun>,
-    ) -> Row {
+    ) -> FailureRow {
         let Overview {
             failure,
             extent,
@@ -107,7 +107,7 @@ impl Row {
         let of_group = group
             .iter()
             .flat_map(|group| [group.id.clone(), group.title.clone()]);
-        Row {
+        FailureRow {
             words: Vec::from_iter(
                 ids.into_iter()
                     .flatten()
@@ -145,7 +145,7 @@ pub struct Searchable {
 }
 
 impl Searchable {
-    pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Searchable {
+    pub fn of<'a>(rows: impl IntoIterator<Item = &'a FailureRow>) -> Searchable {
         let (mut words, mut maintainers) = (BTreeSet::new(), BTreeSet::new());
         for row in rows {
             let texts = [&row.port, &row.words, &row.brief];
@@ -161,10 +161,10 @@ impl Searchable {
 
 /// Groups the rows by each of their `keys`, the largest group first.
 pub fn grouped<'a, Key: Ord, Keys: IntoIterator<Item = Key>>(
-    rows: &'a [Row],
-    keys: impl Fn(&'a Row) -> Keys,
-) -> Vec<(Key, Vec<&'a Row>)> {
-    let mut groups: BTreeMap<Key, Vec<&Row>> = BTreeMap::new();
+    rows: &'a [FailureRow],
+    keys: impl Fn(&'a FailureRow) -> Keys,
+) -> Vec<(Key, Vec<&'a FailureRow>)> {
+    let mut groups: BTreeMap<Key, Vec<&FailureRow>> = BTreeMap::new();
     for row in rows {
         for key in keys(row) {
             groups.entry(key).or_default().push(row);

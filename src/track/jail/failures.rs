@@ -11,7 +11,7 @@ use crate::base::time::Time;
 use crate::intake::build_entry::Jail;
 use crate::intake::{Outcome, Report};
 use crate::mail::name;
-use crate::poudriere::build_data::{Build, Entry, PortEntries, Verdict};
+use crate::poudriere::build_data::{Build, BuildEntry, EntryVerdict, PortEntries};
 use crate::poudriere::names::{flavor_in_prefix, is_later_flavor, split_package};
 use crate::track::{Blocked, Ending, Failure, TargetState};
 
@@ -48,14 +48,15 @@ struct Open {
     /// The builder's start of that build, which orders it better than a log's or a mail's clock.
     build_started: Time,
     is_ignored: bool,
-    /// Whether it is the port's default flavor, if the data of a build in which it failed shows that.
+    /// Whether it is the port's default flavor, if the data of a build in which it failed shows
+    /// that.
     is_default: Option<bool>,
 }
 
 impl Open {
-    /// Returns whether the entry is of this flavor. A mail without its log may not name the flavor, so
-    /// the package's name counts as well.
-    fn is(&self, entry: &Entry) -> bool {
+    /// Returns whether the entry is of this flavor. A mail without its log may not name the flavor,
+    /// so the package's name counts as well.
+    fn is(&self, entry: &BuildEntry) -> bool {
         self.name.flavor.as_deref() == entry.flavor()
             || split_package(&self.package).0 == split_package(&entry.pkgname).0
     }
@@ -124,7 +125,7 @@ impl<'a> FailureFollower<'a> {
         if entries
             .0
             .iter()
-            .any(|(_, verdict)| *verdict == Verdict::Failed)
+            .any(|(_, verdict)| *verdict == EntryVerdict::Failed)
         {
             self.followed.insert(port.to_owned());
         } else if !self.follows(port) {
@@ -134,8 +135,9 @@ impl<'a> FailureFollower<'a> {
         for (entry, verdict) in entries.0.iter().copied() {
             let report = |outcome| Box::new(self.report(build, entry, outcome));
             match verdict {
-                Verdict::Failed if outdated.iter().any(|package| **package == *entry.pkgname) => {}
-                Verdict::Failed => {
+                EntryVerdict::Failed
+                    if outdated.iter().any(|package| **package == *entry.pkgname) => {}
+                EntryVerdict::Failed => {
                     let report = report(Outcome::Failed);
                     if let Some(maintainers) = watched(&report.port)? {
                         self.fail(
@@ -151,12 +153,12 @@ impl<'a> FailureFollower<'a> {
                     self.findings
                         .extend(blocks.map(|blocks| Finding::Blocks(report, blocks)));
                 }
-                Verdict::Built => {
+                EntryVerdict::Built => {
                     let report = report(Outcome::Built);
                     self.end(build, entry, (*report).clone());
                     self.findings.push(Finding::GoodBuild(report));
                 }
-                Verdict::Fetched => self.end(
+                EntryVerdict::Fetched => self.end(
                     build,
                     entry,
                     Report {
@@ -164,15 +166,15 @@ impl<'a> FailureFollower<'a> {
                         ..*report(Outcome::Built)
                     },
                 ),
-                Verdict::Marked(_) | Verdict::NotForThisArchitecture => {
+                EntryVerdict::Marked(_) | EntryVerdict::NotForThisArchitecture => {
                     self.end(build, entry, *report(Outcome::Ignored))
                 }
-                Verdict::Skipped(blocker) => self.skip(build, entry, blocker),
-                Verdict::Queued => {}
+                EntryVerdict::Skipped(blocker) => self.skip(build, entry, blocker),
+                EntryVerdict::Queued => {}
             }
         }
         let queued = entries.queued().filter(|entry| !entry.is_subpackage());
-        let flavor = |entry: &Entry| {
+        let flavor = |entry: &BuildEntry| {
             name(
                 entry
                     .flavor()
@@ -186,14 +188,14 @@ impl<'a> FailureFollower<'a> {
         Ok(())
     }
 
-    fn port_of(&self, entry: &Entry) -> String {
+    fn port_of(&self, entry: &BuildEntry) -> String {
         self.new_names
             .get(entry.port())
             .cloned()
             .unwrap_or_else(|| name(entry.port()))
     }
 
-    fn report(&self, build: &Build, entry: &Entry, outcome: Outcome) -> Report {
+    fn report(&self, build: &Build, entry: &BuildEntry, outcome: Outcome) -> Report {
         Report {
             port: self.port_of(entry),
             ..self.jail.report(build, entry, outcome)
@@ -254,7 +256,8 @@ impl<'a> FailureFollower<'a> {
     /// Carries a failure of the default flavor over, if a later build has another default in its
     /// place and no longer knows the old one. `entries` are that build's for one port.
     ///
-    /// Returns the old packages. A build that was resumed with the new default still lists their failures.
+    /// Returns the old packages. A build that was resumed with the new default still lists their
+    /// failures.
     fn follow_default_flavor(&mut self, build: &Build, entries: &PortEntries) -> Vec<String> {
         let mut old_packages = Vec::new();
         let has_no_flavors = entries.has_no_flavors();
@@ -285,7 +288,7 @@ impl<'a> FailureFollower<'a> {
             };
             // The failure's own build still lists it after a resumption, but no longer queues it.
             let is_own_build = open.build.as_ref() == Some(&build.name);
-            let is_listed = |entry: &Entry| {
+            let is_listed = |entry: &BuildEntry| {
                 let is_leftover =
                     is_own_build && entry.is_default == Some(false) && entry.phase.is_some();
                 open.is(entry) && (!is_leftover || is_queued(&entry.pkgname))
@@ -305,7 +308,7 @@ impl<'a> FailureFollower<'a> {
     }
 
     /// Notes that `build` lists a port as failed, and adds its report to the findings.
-    fn fail(&mut self, build: &Build, entry: &Entry, mut report: Report) {
+    fn fail(&mut self, build: &Build, entry: &BuildEntry, mut report: Report) {
         let is_default = entry.is_default;
         let by_target = self.open.entry(report.port.clone()).or_default();
         // A target of the jail that this one has succeeded stays, so that it follows a later change
@@ -341,9 +344,9 @@ impl<'a> FailureFollower<'a> {
         self.findings.push(Finding::Report(Box::new(report)));
     }
 
-    /// Ends the targets that a build lists as built or ignored. Each gets a report under its own name
-    /// of the flavor, dated after its failure.
-    fn end(&mut self, build: &Build, entry: &Entry, report: Report) {
+    /// Ends the targets that a build lists as built or ignored. Each gets a report under its own
+    /// name of the flavor, dated after its failure.
+    fn end(&mut self, build: &Build, entry: &BuildEntry, report: Report) {
         let Some(by_target) = self.open.get_mut(&report.port) else {
             return;
         };
@@ -371,7 +374,7 @@ impl<'a> FailureFollower<'a> {
         }
     }
 
-    fn skip(&mut self, build: &Build, entry: &Entry, blocker: &str) {
+    fn skip(&mut self, build: &Build, entry: &BuildEntry, blocker: &str) {
         for open in self.open.get(&self.port_of(entry)).into_iter().flatten() {
             if open.is(entry) && open.precedes(build) && !open.is_ignored {
                 let by = name(blocker);

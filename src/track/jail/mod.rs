@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::poudriere::build_data::{Build, PortEntries, Verdict};
+use crate::poudriere::build_data::{Build, EntryVerdict, PortEntries};
 use failures::FailureFollower;
 use survey::{Surveyor, Watched};
 
@@ -21,8 +21,12 @@ pub fn read_build(
     (failures, may_fail): (&mut FailureFollower, &Watched),
     (surveyor, may_go_missing): (&mut Surveyor, &Watched),
 ) -> Result<()> {
-    let is_trouble =
-        |verdict| !matches!(verdict, Verdict::Built | Verdict::Fetched | Verdict::Queued);
+    let is_trouble = |verdict| {
+        !matches!(
+            verdict,
+            EntryVerdict::Built | EntryVerdict::Fetched | EntryVerdict::Queued
+        )
+    };
     // Most of a build's 36,000 ports have built, and are of no interest.
     let mut by_port: BTreeMap<&str, PortEntries> = BTreeMap::new();
     let troubled = build

@@ -11,7 +11,7 @@ use crate::base::secrets::mask;
 use crate::base::time::Time;
 use crate::intake::ReportId;
 use crate::mail::name;
-use crate::poudriere::build_data::{Build, Entry, PortEntries, Verdict};
+use crate::poudriere::build_data::{Build, BuildEntry, EntryVerdict, PortEntries};
 use crate::poudriere::names::{is_later_flavor, split_package};
 use crate::track::problem::PortState;
 
@@ -21,10 +21,12 @@ pub type Watched<'a> = dyn Fn(&str) -> Result<Option<Vec<String>>> + 'a;
 /// A builder deletes logs, so this many of a blocker's failed builds are kept to show its error.
 const LISTINGS_KEPT: usize = 3;
 
-/// What one jail's builds say of the watched ports. It is stored as JSON, so fields are never renamed.
+/// What one jail's builds say of the watched ports. It is stored as JSON, so fields are never
+/// renamed.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct JailSurvey {
-    /// What was missing in a build that started by this time was so before the program first looked.
+    /// What was missing in a build that started by this time was so before the program first
+    /// looked.
     pub old_until: Time,
     pub blockers: Vec<SurveyedBlocker>,
     pub ports: Vec<Missing>,
@@ -80,15 +82,15 @@ impl Missing {
 }
 
 /// A build in which a package failed or was ignored, with its entry there.
-pub struct Listing {
+pub struct LatestListing {
     pub build: String,
     pub started: Time,
-    pub entry: Entry,
+    pub entry: BuildEntry,
     pub has_failed: bool,
 }
 
 /// A missing port, with the package that it is skipped for if it is.
-struct Followed {
+struct FollowedPort {
     missing: Missing,
     blocker: String,
 }
@@ -96,9 +98,9 @@ struct Followed {
 /// Makes a jail's survey from its builds.
 #[derive(Default)]
 pub struct Surveyor {
-    ports: BTreeMap<String, BTreeMap<PortState, Followed>>,
+    ports: BTreeMap<String, BTreeMap<PortState, FollowedPort>>,
     /// The last builds in which each package failed or was ignored, oldest first.
-    listings: HashMap<String, Vec<Listing>>,
+    listings: HashMap<String, Vec<LatestListing>>,
     first_build: Option<Time>,
     last_build: Time,
 }
@@ -109,15 +111,16 @@ pub fn shown_reason(reason: &str) -> String {
 }
 
 impl Surveyor {
-    /// Takes over what is missing in a jail that this one may succeed, so that a build of those ports
-    /// here is noticed. They are not missing here unless a build says so. Call it before any build.
+    /// Takes over what is missing in a jail that this one may succeed, so that a build of those
+    /// ports here is noticed. They are not missing here unless a build says so. Call it before any
+    /// build.
     pub fn inherit(&mut self, older: &JailSurvey) {
         for missing in older.ports.iter().filter(|missing| !missing.has_built) {
             let blocker = match missing.why {
                 Why::Skipped(index) => older.blockers.get(index),
                 Why::Marked { .. } => None,
             };
-            let followed = Followed {
+            let followed = FollowedPort {
                 missing: Missing {
                     seen: Time::BEGINNING,
                     builds_in_a_row: 0,
@@ -164,20 +167,22 @@ impl Surveyor {
         for (entry, verdict) in entries.0.iter().copied() {
             if matches!(
                 verdict,
-                Verdict::Failed | Verdict::Marked(_) | Verdict::NotForThisArchitecture
+                EntryVerdict::Failed
+                    | EntryVerdict::Marked(_)
+                    | EntryVerdict::NotForThisArchitecture
             ) {
                 let listings = self.listings.entry(name(&entry.pkgname)).or_default();
-                let has_failed = verdict == Verdict::Failed;
+                let has_failed = verdict == EntryVerdict::Failed;
                 listings.retain(|old| has_failed && old.has_failed);
                 listings.drain(..listings.len().saturating_sub(LISTINGS_KEPT - 1));
-                listings.push(Listing {
+                listings.push(LatestListing {
                     build: build.name.clone(),
                     started: build.started,
                     entry: entry.clone(),
                     has_failed,
                 });
             }
-            if matches!(verdict, Verdict::Skipped(_) | Verdict::Marked(_))
+            if matches!(verdict, EntryVerdict::Skipped(_) | EntryVerdict::Marked(_))
                 && let Some(maintainers) = watched(&name(port))?
             {
                 self.note_missing(build, entry, verdict, maintainers);
@@ -192,12 +197,12 @@ impl Surveyor {
     fn note_missing(
         &mut self,
         build: &Build,
-        entry: &Entry,
-        verdict: Verdict,
+        entry: &BuildEntry,
+        verdict: EntryVerdict,
         maintainers: Vec<String>,
     ) {
         let (state, why, blocker) = match verdict {
-            Verdict::Marked(reason) => {
+            EntryVerdict::Marked(reason) => {
                 let blocks = build.data.skipped_by(&entry.pkgname).unwrap_or(0);
                 (
                     PortState::Marked,
@@ -208,7 +213,7 @@ impl Surveyor {
                     "",
                 )
             }
-            Verdict::Skipped(blocker) => (PortState::Blocked, Why::Skipped(0), blocker),
+            EntryVerdict::Skipped(blocker) => (PortState::Blocked, Why::Skipped(0), blocker),
             _ => return,
         };
         let states = self.ports.entry(name(entry.port())).or_default();
@@ -223,7 +228,8 @@ impl Surveyor {
             .map(|before| before.flavors.clone())
             .unwrap_or_default();
         flavors.push(name(entry.flavor().unwrap_or_default()));
-        // What an older jail lacked has been missing here since then only if this jail never had it.
+        // What an older jail lacked has been missing here since then only if this jail never had
+        // it.
         let is_unbroken = |before: &&Missing| {
             before.builds_in_a_row > 0 || self.first_build == Some(build.started)
         };
@@ -244,21 +250,21 @@ impl Surveyor {
         };
         states.insert(
             state,
-            Followed {
+            FollowedPort {
                 missing,
                 blocker: name(blocker),
             },
         );
     }
 
-    /// Returns the survey. `before` is the jail's previous one, and `first_run` the time at which the
-    /// program began to look for missing packages. `describe` is given a blocker's package, with its
-    /// last listings if it still blocks ports.
+    /// Returns the survey. `before` is the jail's previous one, and `first_run` the time at which
+    /// the program began to look for missing packages. `describe` is given a blocker's package,
+    /// with its last listings if it still blocks ports.
     pub fn finish(
         self,
         before: Option<&JailSurvey>,
         first_run: Time,
-        mut describe: impl FnMut(&str, &[Listing]) -> Result<SurveyedBlocker>,
+        mut describe: impl FnMut(&str, &[LatestListing]) -> Result<SurveyedBlocker>,
     ) -> Result<JailSurvey> {
         let mut survey = JailSurvey {
             old_until: before.map_or(first_run.min(self.last_build), |before| before.old_until),
@@ -272,7 +278,7 @@ impl Surveyor {
             .map(|missing| ((&*missing.port, missing.state()), missing.since))
             .collect();
         let mut indexes = HashMap::new();
-        for Followed {
+        for FollowedPort {
             mut missing,
             blocker,
         } in self.ports.into_values().flat_map(BTreeMap::into_values)
@@ -303,14 +309,14 @@ impl Surveyor {
     }
 }
 
-/// Takes from a missing port the flavors for which a build has another verdict. Returns `false` if the
-/// last of them has gone without a package being made, as when it failed.
+/// Takes from a missing port the flavors for which a build has another verdict. Returns `false` if
+/// the last of them has gone without a package being made, as when it failed.
 fn goes_on(missing: &mut Missing, state: PortState, build: &Build, entries: &PortEntries) -> bool {
     for (entry, verdict) in &entries.0 {
         // A port that is skipped may still be marked, so a skip does not end a mark.
         let ends_it = match verdict {
-            Verdict::Queued | Verdict::Skipped(_) => false,
-            Verdict::Marked(_) => state == PortState::Blocked,
+            EntryVerdict::Queued | EntryVerdict::Skipped(_) => false,
+            EntryVerdict::Marked(_) => state == PortState::Blocked,
             _ => true,
         };
         if missing.has_built || !ends_it {
@@ -328,7 +334,7 @@ fn goes_on(missing: &mut Missing, state: PortState, build: &Build, entries: &Por
             .flavors
             .retain(|flavor| flavor != own && !has_replaced(flavor));
         if missing.flavors.is_empty() {
-            missing.has_built = matches!(verdict, Verdict::Built | Verdict::Fetched);
+            missing.has_built = matches!(verdict, EntryVerdict::Built | EntryVerdict::Fetched);
             return missing.has_built;
         }
     }

@@ -160,7 +160,8 @@ impl Rig {
         rig
     }
 
-    /// Writes the config of the mails in `fixtures/maildir`, with `top` before it and this `delivery`.
+    /// Writes the config of the mails in `fixtures/maildir`, with `top` before it and this
+    /// `delivery`.
     pub fn fixtures(&self, top: &str, delivery: &str) {
         let text = fs::read_to_string(project("fixtures/config.toml")).unwrap();
         let text = text

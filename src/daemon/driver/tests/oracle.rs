@@ -1,7 +1,7 @@
 //! Plays seeded timelines of a simulated farm, and judges the digests by what really happened.
 //!
-//! The seeds take turns on four farms. On the first, mail is late, lost or cut, and the judge checks
-//! the promises. On the others all is on time, and it knows each day's news exactly.
+//! The seeds take turns on four farms. On the first, mail is late, lost or cut, and the judge
+//! checks the promises. On the others all is on time, and it knows each day's news exactly.
 //!
 //! The judge reads only the digests' text. It never asks the product how it grouped anything.
 //! `TIMELINES=20000` plays more than the usual number, and `SEED=17` prints that one's story.
@@ -195,7 +195,8 @@ fn the_oracle_finds_nothing() {
     );
 }
 
-/// Decides as the product does and notes each reason in `used`, but drops the news that is `broken`.
+/// Decides as the product does and notes each reason in `used`, but drops the news that is
+/// `broken`.
 fn with_bug(broken: Option<Reason>, used: Rc<RefCell<BTreeSet<Reason>>>) -> Box<Decide> {
     Box::new(move |situation| {
         let mut decision = news::decide(situation);

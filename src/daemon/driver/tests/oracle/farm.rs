@@ -12,7 +12,8 @@ use crate::daemon::driver::tests::fake::{BUILDER, World};
 pub const PORTS: [&str; 3] = ["a/plain", "b/flavored", "c/default"];
 const TARGETS: [&str; 2] = ["151amd64-default", "144i386-default"];
 const POINT_RELEASE: &str = "145i386-default";
-/// Each package, with its origin as the queue of a build spells it. That leaves out a default flavor.
+/// Each package, with its origin as the queue of a build spells it. That leaves out a default
+/// flavor.
 const PACKAGES: [(&str, &str); 4] = [
     (PORTS[0], "plain"),
     ("b/flavored@py311", "py311-flavored"),
@@ -242,7 +243,8 @@ impl Farm {
             .is_some_and(|stopped| now < stopped + days(super::DAYS_TO_RETIRE))
     }
 
-    /// Returns whether the port's last build on each live target was good, and that the data shows it.
+    /// Returns whether the port's last build on each live target was good, and that the data shows
+    /// it.
     pub fn builds_everywhere(&self, port: &str, now: Time) -> bool {
         let is_good = |on_target: &TargetState| {
             let last = on_target.builds.last();
@@ -612,8 +614,8 @@ impl Farm {
 }
 
 impl TargetState {
-    /// Returns whether a build fails just as the three before it did, all of which the product had at
-    /// once. Fewer would not do, since the third build in a row can be news. An order of the
+    /// Returns whether a build fails just as the three before it did, all of which the product had
+    /// at once. Fewer would not do, since the third build in a row can be news. An order of the
     /// errors that has not been seen counts only if the errors never overlapped with others.
     fn merely_repeats(&self, build: &Build) -> bool {
         let sorted = |build: &Build| {

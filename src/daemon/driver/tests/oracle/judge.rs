@@ -186,7 +186,8 @@ fn section(text: &str, label: &str) -> String {
     words.join(" ")
 }
 
-/// Returns whether an item names the port, other than as one that has already got over the item's error.
+/// Returns whether an item names the port, other than as one that has already got over the item's
+/// error.
 fn calls_failing(text: &str, port: &str) -> bool {
     let items = text
         .lines()

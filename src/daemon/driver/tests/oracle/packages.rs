@@ -67,7 +67,8 @@ impl Absence {
 #[derive(Default)]
 struct Spreading {
     stage: u8,
-    /// 0 for a fix by a dependency, 1 by an update of the port, and 2 by a commit that keeps its version.
+    /// 0 for a fix by a dependency, 1 by an update of the port, and 2 by a commit that keeps its
+    /// version.
     fixed_by: u8,
     owes_merge: bool,
 }

@@ -10,22 +10,23 @@ use crate::suspect::Change;
 use crate::track::news::News;
 use crate::track::problem::ProblemId;
 
-pub struct Outline<'a> {
+pub struct Ranking<'a> {
     pub contents: &'a Contents<'a>,
     /// The failures whose errors are shown, the most pressing first.
     pub groups: Vec<Group<'a, Entry>>,
     pub blockers: Vec<BlockerGroup<'a>>,
-    /// The ports that they know of already, by the id of a cause or family and by an upgrade's name.
+    /// The ports that they know of already, by the id of a cause or family and by an upgrade's
+    /// name.
     known_ports: HashMap<String, BTreeSet<&'a str>>,
-    /// A problem is printed by a budget with more lines than its rank. One that takes no room of its own
-    /// has none.
+    /// A problem is printed by a budget with more lines than its rank. One that takes no room of
+    /// its own has none.
     ranks: HashMap<ProblemId, usize>,
     /// Some port's name occurs on two farms, so names alone would mislead.
     pub names_farms: bool,
 }
 
-impl<'a> Outline<'a> {
-    pub fn new(contents: &'a Contents<'a>) -> Outline<'a> {
+impl<'a> Ranking<'a> {
+    pub fn new(contents: &'a Contents<'a>) -> Ranking<'a> {
         let is_left_over = |entry: &&Entry| contents.left_over.contains(&entry.id());
         let mut groups = group::groups(
             contents
@@ -43,7 +44,7 @@ impl<'a> Outline<'a> {
             .entries
             .iter()
             .map(|entry| (&entry.failure.port, &entry.failure.farm));
-        let mut outline = Outline {
+        let mut ranking = Ranking {
             contents,
             groups,
             blockers: blocker_groups(blocked.map(|entry| &entry.problem)),
@@ -51,9 +52,9 @@ impl<'a> Outline<'a> {
             ranks: HashMap::new(),
             names_farms: BTreeSet::from_iter(on_farms).len() > ports.len(),
         };
-        outline.rank_items();
-        outline.rank_the_rest();
-        outline
+        ranking.rank_items();
+        ranking.rank_the_rest();
+        ranking
     }
 
     /// The ports of a cause and those behind a blocker share one error, and are only named.
@@ -147,8 +148,8 @@ impl<'a> Outline<'a> {
         self.ranks.get(problem).copied().unwrap_or(0)
     }
 
-    /// How many other ports they already know of in the group's upgrade, family or cause, and which of
-    /// the three that is.
+    /// How many other ports they already know of in the group's upgrade, family or cause, and which
+    /// of the three that is.
     pub fn known_of(&self, group: &Group<Entry>) -> (usize, &'static str) {
         let is_single = group.key == GroupKey::Single;
         let upgrade = group.members[0]
