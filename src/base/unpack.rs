@@ -1,6 +1,8 @@
 //! Reads files that may be packed, within limits, and packs what the state keeps.
 
+use std::cell::RefCell;
 use std::io::{self, Cursor, Read};
+use zstd::bulk::Compressor;
 
 /// Above any real log; bounds the time that a small packed file can take.
 const UNPACKED_LIMIT: u64 = 1 << 30;
@@ -67,7 +69,14 @@ pub struct Packed(pub Vec<u8>);
 
 impl Packed {
     pub fn new(bytes: &[u8]) -> io::Result<Packed> {
-        let mut packed = zstd::bulk::compress(bytes, 1)?;
+        thread_local! {
+            /// Setting one up takes longer than packing a short log.
+            static PACKER: RefCell<Compressor<'static>> = RefCell::default();
+        }
+        let mut packed = PACKER.with_borrow_mut(|packer| {
+            packer.set_compression_level(1)?;
+            packer.compress(bytes)
+        })?;
         packed.shrink_to_fit();
         Ok(Packed(packed))
     }

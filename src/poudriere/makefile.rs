@@ -4,8 +4,11 @@
 //! overrides its slave's, and its `MAINTAINER?=` does not. The framework under `Mk/` is not read.
 //! A value that depends on it, or on a command, is unknown.
 
+use regex::Regex;
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 /// The tree's place in the paths that Makefiles build. No real folder is meant.
 const ROOT: &str = "/ports";
@@ -102,7 +105,8 @@ impl Makefile {
             .lines()
             .filter(|line| !line.starts_with('\t'))
         {
-            let line = without_comment(line);
+            let line = with_braces(without_comment(line));
+            let line = &*line;
             let counts = blocks
                 .iter()
                 .map(|block| block.holds)
@@ -151,12 +155,17 @@ impl Makefile {
         }
     }
 
-    /// Judges tests of `defined` and of equality, joined by `&&` and `||` without brackets.
+    /// Judges tests of `defined`, `empty` and equality, joined by `&&` and `||` without brackets.
     fn condition(&self, text: &str) -> Truth {
         let test = |test: &str| {
             let test = test.trim();
             let plain = test.trim_start_matches('!').trim_start();
-            if let Some(name) = plain.strip_prefix("defined(") {
+            if let Ok(number) = plain.parse::<u32>() {
+                return Some((number != 0) != test.starts_with('!'));
+            } else if let Some(name) = plain.strip_prefix("empty(") {
+                let value = self.expand(&format!("${{{}}}", name.strip_suffix(')')?), 0)?;
+                return Some(value.trim().is_empty() != test.starts_with('!'));
+            } else if let Some(name) = plain.strip_prefix("defined(") {
                 let is_defined = self.is_defined(name.strip_suffix(')')?);
                 return Some(is_defined? != test.starts_with('!'));
             }
@@ -166,7 +175,10 @@ impl Makefile {
             Some((one? == other?) == test.contains("=="))
         };
         let all = |tests: &str| tests.split("&&").map(test).fold(Some(true), both);
-        let has_brackets = text.replace("defined(", "").contains('(');
+        let has_brackets = text
+            .replace("defined(", "")
+            .replace("empty(", "")
+            .contains('(');
         text.split("||")
             .map(all)
             .fold(Some(false), either)
@@ -279,6 +291,19 @@ fn modified(value: String, modifier: &str) -> Option<String> {
         _ if modifier == "tl" => Some(value.to_lowercase()),
         ["H"] => Some(value.rsplit_once('/')?.0.to_owned()),
         ["T"] => Some(value.rsplit('/').next()?.to_owned()),
+        ["S" | "C", old, new, ""]
+            if old.ends_with('$')
+                && old
+                    .matches(|c: char| !c.is_alphanumeric() && c != '-')
+                    .count()
+                    == 1 =>
+        {
+            Some(
+                value
+                    .strip_suffix(old.trim_end_matches('$'))
+                    .map_or(value.clone(), |start| format!("{start}{new}")),
+            )
+        }
         [kind @ ("S" | "C"), old, new, flags @ ("" | "g")] if !old.is_empty() => {
             let special = if kind == "S" {
                 "^$&\\"
@@ -306,6 +331,17 @@ fn within_tree(folder: &str, name: &str) -> Option<String> {
     }
     let (root, rest) = steps.split_first()?;
     (*root == &ROOT[1..]).then(|| rest.join("/"))
+}
+
+/// make reads `$(NAME)` as `${NAME}`.
+fn with_braces(line: &str) -> Cow<'_, str> {
+    static REFERENCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\(([^()]*)\)").expect("the pattern is valid"));
+    if line.contains("$(") {
+        REFERENCE.replace_all(line, "$${$1}")
+    } else {
+        line.into()
+    }
 }
 
 fn without_comment(line: &str) -> &str {
@@ -353,6 +389,17 @@ mod tests {
                 "y",
             ),
             (slave, ".include \"common.mk\"", "common"),
+            (".include \"$(.CURDIR:H:H)/c/top/Makefile\"", "", "top"),
+            (
+                "D=c/tip\n.include \"${PORTSDIR}/${D:S/ip$/op/}/Makefile\"",
+                "",
+                "top",
+            ),
+            (
+                "MAINTAINER=own\n.if 0 || empty(MAINTAINER)\nMAINTAINER=x\n.endif",
+                "",
+                "own",
+            ),
             (
                 slave,
                 "MASTERDIR?=\t${PORTSDIR}/c/top\n.include \"${MASTERDIR}/Makefile\"",

@@ -6,7 +6,10 @@ use crate::base::time::Time;
 
 /// A reason with one of these says that the port is gone, or has become a part of one that was
 /// there before. Its successor is then only what users may install in its place.
-const WORDS_OF_REMOVAL: [&str; 25] = [
+const WORDS_OF_REMOVAL: [&str; 28] = [
+    "instead",
+    "consolidat",
+    "in favo",
     "expired",
     "remov",
     "deprecated",
@@ -33,7 +36,16 @@ const WORDS_OF_REMOVAL: [&str; 25] = [
     "included in",
     "bundled",
 ];
-const WORDS_OF_RENAME: [&str; 6] = ["renam", "move", "name", "category", "lowercase", "spelling"];
+const WORDS_OF_RENAME: [&str; 8] = [
+    "prefix",
+    "suffix",
+    "renam",
+    "move",
+    "name",
+    "category",
+    "lowercase",
+    "spelling",
+];
 
 /// One entry of MOVED.
 pub struct MovedEntry {
@@ -53,7 +65,9 @@ pub fn parse_move(line: &str) -> Option<(&str, MovedEntry)> {
     let reason = format!(" {}", fields.next().unwrap_or_default().to_lowercase());
     let has = |word: &str| reason.contains(&format!(" {word}"));
     // "Renamed, since the old name is deprecated" is a rename.
-    let is_removal = has("expired") || (WORDS_OF_REMOVAL.into_iter().any(has) && !has("renam"));
+    let is_removal = has("expired")
+        || (WORDS_OF_REMOVAL.into_iter().any(has)
+            && !["renam", "prefix", "suffix"].into_iter().any(has));
     let is_whole_port = to_flavor.is_none() && !from.contains('@') && !to.is_empty();
     let keeps_its_name = from.rsplit('/').next() == to.rsplit('/').next();
     let moved = MovedEntry {
@@ -84,6 +98,8 @@ mod tests {
             ("a/old|a/new|2026-01-01|Merged into a/new", false),
             ("a/same|b/same|2026-01-01|Remove duplicate port", false),
             ("a/old|a/new|2026-01-01|Moved to a flavor of a/new", false),
+            ("a/py-old|a/old|2026-01-01|Remove py- prefix", true),
+            ("a/old|a/new|2026-01-01|Moved; use a/new instead", false),
             ("a/old|a/new@old|2026-01-01|Moved", false),
             ("a/old@gtk2|a/old|2026-01-01|Moved", false),
             ("a/old|a/new|2026-01-01|Please use a/new", false),

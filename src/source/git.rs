@@ -118,6 +118,7 @@ impl Git {
                 "core.hooksPath=/dev/null",
             ])
             .args(["-c", "log.follow=false", "-c", "diff.ignoreSubmodules=all"])
+            .args(["-c", "i18n.logOutputEncoding=UTF-8"])
             .args(arguments);
         let output = process::output_by(&mut git, self.deadline).context("git could not be run")?;
         let complaint = String::from_utf8_lossy(&output.stderr);

@@ -10,7 +10,7 @@ use crate::base::time::HOUR;
 use crate::intake::Origin;
 
 /// A log's clock is off from its builder's data by at most the widest time zone.
-const ZONE_SLACK: Duration = HOUR.saturating_mul(14);
+pub const ZONE_SLACK: Duration = HOUR.saturating_mul(14);
 
 /// Finds the report of which `new` is a copy among the stored ones that are `alike`, which have its
 /// identity. `newest` is the newest stored report of that port, target and flavor.
@@ -41,7 +41,11 @@ fn is_copy(stored: &StoredReport, new: &DiagnosedReport, newest: Option<&StoredR
         (Origin::BuildData, _) => ours.time() + ZONE_SLACK >= theirs.time(),
         _ => match theirs.started.zip(ours.started) {
             Some((theirs, ours)) => theirs == ours,
-            None => ours.dated <= theirs.dated || !shows_another_run(stored, new, newest),
+            // A stranger may have mailed the link first, so without a log another error is told too.
+            None if ours.dated <= theirs.dated => {
+                stored.basis.is_log() || !has_other_error(stored, new)
+            }
+            None => !shows_another_run(stored, new, newest),
         },
     }
 }
@@ -64,13 +68,16 @@ fn shows_another_run(
             stored.report.time() < newest.report.time() && newest.report.time() < new.report.time();
         is_between && (is_unnamed || newest.report.build == new.report.build)
     });
+    came_between || has_other_error(stored, new)
+}
+
+fn has_other_error(stored: &StoredReport, new: &DiagnosedReport) -> bool {
     let known = &stored.diagnosis.evidence;
-    let has_other_error = new.diagnosis.evidence.first().is_some_and(|first| {
+    new.diagnosis.evidence.first().is_some_and(|first| {
         known.is_known()
             && !known.fingerprints().contains(&first)
             && !stored.echoes.contains(&first)
-    });
-    came_between || has_other_error
+    })
 }
 
 /// Returns whether a log that names no build is of the same run as a report that names one. They

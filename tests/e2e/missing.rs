@@ -286,3 +286,20 @@ fn git_reads_another_users_tree_asks_no_remote_and_runs_nothing_from_its_config(
     rig.write("ports/.git/shallow", format!("{fix}\n"));
     assert_says(&rig.ok("check"), "the clone is shallow");
 }
+
+#[test]
+fn every_command_takes_a_port_in_any_state() {
+    let rig = cluster();
+    rig.one_digest();
+    for name in ["maps", "dev/lib", "old"] {
+        assert_says(&rig.ok(&format!("note {name} bug-7")), "Noted on ");
+        assert_says(&rig.ok(&format!("show {name}")), "bug-7");
+        assert_says(&rig.ok(&format!("explain {name}")), "me@example.org: told");
+        assert_says(&rig.ok(&format!("mute {name}")), "missing package");
+        assert_says(&rig.ok(&format!("unmute {name}")), "Ended 1 mute");
+    }
+    assert_says(
+        &rig.fails("show not/mine", 1),
+        "no failure, cause or watched port",
+    );
+}

@@ -15,18 +15,23 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::{memchr, memrchr};
 
 /// This is a plain word, so that no rule and no markup takes it for anything.
 const MASK: &str = "REDACTED";
 
-/// Finds the texts, in lower case, of which every line with a credential has one.
-static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+/// The texts, in lower case, of which every line with a credential has one. Those of names come first.
+fn searcher(kind: MatchKind) -> AhoCorasick {
     let signs = named::SIGNS.into_iter().chain(shapes::signs());
     AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
+        .match_kind(kind)
         .build(signs)
         .expect("the signs are few")
-});
+}
+
+/// The first of these is the faster, and only the second finds signs that overlap.
+static NEXT_SIGN: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(MatchKind::LeftmostFirst));
+static EVERY_SIGN: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(MatchKind::Standard));
 
 /// The text with each credential replaced by a word. It keeps all of its line ends.
 pub fn mask(text: &str) -> Cow<'_, str> {
@@ -48,16 +53,23 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// Returns where the credentials lie. They come in no order, and may overlap.
 fn find_secrets(text: &str) -> Vec<Range<usize>> {
-    let lower = text.to_ascii_lowercase();
-    let (mut secrets, mut from) = (Vec::new(), 0);
-    while let Some(sign) = SIGNS.find(&lower[from..]) {
-        let at = from + sign.start();
-        let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-        from = text[at..].find('\n').map_or(text.len(), |end| at + end);
-        let (line, lower) = (&text[start..from], &lower[start..from]);
-        let in_line = named::secrets(line, lower).chain(shapes::secrets(line, lower));
+    let (lower, mut secrets, mut end) = (text.to_ascii_lowercase(), Vec::new(), 0);
+    while let Some(at) = NEXT_SIGN.find(&lower[end..]).map(|sign| end + sign.start()) {
+        let start = memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |end| end + 1);
+        end = memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length);
+        let own = EVERY_SIGN.find_overlapping_iter(&lower[at..end]);
+        let own = Vec::from_iter(own.map(|sign| (sign.pattern().as_usize(), at + sign.start())));
+        let line = &text[start..end];
+        let of_names = own.iter().filter(|(sign, _)| *sign < named::SIGNS.len());
+        let of_shapes = own
+            .iter()
+            .filter_map(|(sign, _)| sign.checked_sub(named::SIGNS.len()));
+        let in_line = named::secrets(line, of_names.clone().map(|(_, at)| at - start))
+            .chain(shapes::secrets(line, of_shapes));
         secrets.extend(in_line.map(|secret| start + secret.start..start + secret.end));
-        secrets.extend(private_keys::secrets(text, start..from));
+        if of_names.count() > 0 {
+            secrets.extend(private_keys::secrets(text, start..end));
+        }
     }
     secrets
 }

@@ -4,14 +4,12 @@
 //! are all a name, a separator and a value. The name is judged first, and then the value.
 
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
 
 use super::values;
 
 /// Every name of a secret holds one of these. `sig=` and `ture=` are for signed URLs.
-pub const SIGNS: [&str; 12] = [
+pub const SIGNS: [&str; 13] = [
+    "_pat",
     "pass",
     "token",
     "secret",
@@ -42,7 +40,9 @@ const WORDS: [&str; 12] = [
     "sshpass",
 ];
 /// These are often written without a break before them, as in `PGPASSWORD`.
-const GLUED_WORDS: [&str; 11] = [
+const GLUED_WORDS: [&str; 13] = [
+    "storepass",
+    "keypass",
     "password",
     "passwd",
     "passphrase",
@@ -55,6 +55,8 @@ const GLUED_WORDS: [&str; 11] = [
     "authkey",
     "licensekey",
 ];
+/// These say "secret" only of a value that looks made up.
+const WEAK_WORDS: [&str; 4] = ["keys", "tokens", "passwords", "pat"];
 /// Alone, these words more often mean something else, as in "missing key: name".
 const EVERYDAY_WORDS: [&str; 5] = ["key", "pass", "auth", "cookie", "pwd"];
 /// A name that starts with one of these chooses a feature or a limit: `--enable-token=pkcs11`.
@@ -72,9 +74,6 @@ const LAST_WORDS_OF_SETTINGS: [&str; 36] = [
 const SCHEMES: [&str; 5] = ["bearer ", "basic ", "token ", "negotiate ", "apikey "];
 /// No name is longer. This keeps the work on a line of one endless word in step with its length.
 const NAME_LIMIT: usize = 100;
-
-static SIGN_SEARCH: LazyLock<AhoCorasick> =
-    LazyLock::new(|| AhoCorasick::new(SIGNS).expect("the signs are few"));
 
 /// How surely a name and its notation announce a secret.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,18 +95,23 @@ enum Notation {
     Labelled,
     /// `--name value`, `#define NAME value` or `<name>value`.
     Argument,
+    /// `NAME value` or `"NAME", "value"`, as after `ENV` or `config set`, and also in any sentence.
+    Adjacent,
 }
 
-/// Returns where the values of secret names lie in a line. `lower` is the line in lower case.
-pub fn secrets<'a>(line: &'a str, lower: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+/// Returns where the values of secret names lie in a line. `signs` are the places of its [`SIGNS`].
+pub fn secrets(
+    line: &str,
+    signs: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = Range<usize>> {
     let mut judged_until = 0;
-    SIGN_SEARCH.find_iter(lower).filter_map(move |sign| {
-        if sign.start() < judged_until {
+    signs.filter_map(move |sign| {
+        if sign < judged_until {
             return None;
         }
-        let name = name_around(line, sign.start());
+        let name = name_around(line, sign);
         judged_until = name.end;
-        let secret = value_of(line, lower, name)?;
+        let secret = value_of(line, name)?;
         judged_until = secret.end;
         Some(secret)
     })
@@ -129,7 +133,7 @@ fn name_around(line: &str, at: usize) -> Range<usize> {
 }
 
 /// Returns where the value of a name lies, if it is a secret.
-fn value_of(line: &str, lower: &str, name: Range<usize>) -> Option<Range<usize>> {
+fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
     let (before, after) = (&line[..name.start], &line[name.end..]);
     let name = &line[name];
     let (notation, mut rest) = separator(before, name, after)?;
@@ -144,6 +148,20 @@ fn value_of(line: &str, lower: &str, name: Range<usize>) -> Option<Range<usize>>
         None if is_signature && is_in_url => Certainty::Sure,
         by_name => by_name?,
     };
+    let is_password = words.last().is_some_and(|last| {
+        ["password", "passwd", "passphrase"]
+            .iter()
+            .any(|word| last.ends_with(word))
+    });
+    let is_specific = by_name == Certainty::Sure && (words.len() > 1 || is_password);
+    if (notation == Notation::Adjacent && !is_specific) || before.ends_with("public ") {
+        return None;
+    }
+    // A list, or the letter before a string of Python or the shell.
+    rest = rest
+        .strip_prefix(['[', '$', 'b', 'r', 'u'])
+        .filter(|rest| rest.starts_with(['"', '\'']))
+        .unwrap_or(rest);
     // A test runner's verdict, or a file that a message is about.
     if notation == Notation::Labelled && (name == "PASS" || before.ends_with('/')) {
         return None;
@@ -153,12 +171,24 @@ fn value_of(line: &str, lower: &str, name: Range<usize>) -> Option<Range<usize>>
         .chars()
         .rfind(|c| *c != '\\');
     rest = unquoted;
-    let in_lower = &lower[line.len() - rest.len()..];
-    let scheme = SCHEMES.iter().find(|scheme| in_lower.starts_with(**scheme));
+    let starts_with = |scheme: &&&str| {
+        rest.get(..scheme.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+    };
+    let scheme = SCHEMES.iter().find(starts_with);
     if let Some(scheme) = scheme.filter(|_| quote.is_some() || notation != Notation::Assigned) {
         (rest, quote) = (rest[scheme.len()..].trim_start(), None);
     }
-    let value = values::value_at(rest, quote, is_in_list);
+    // `sh -x` quotes a whole assignment whose value has a space.
+    let outer_quote = (notation == Notation::Joined && before.ends_with(" '")).then_some('\'');
+    let value = values::value_at(rest, quote.or(outer_quote), is_in_list);
+    // People choose passwords that look like a file's name or like code.
+    let is_chosen = is_password
+        && notation == Notation::Joined
+        && !name.contains(char::is_lowercase)
+        && !value.contains('/')
+        && !value.contains("->")
+        && !value.ends_with('(');
     let following = &rest[value.len()..];
     let by_notation = match (quote, notation) {
         _ if is_in_url || (scheme.is_some() && by_name == Certainty::Sure) => Certainty::Sure,
@@ -166,12 +196,18 @@ fn value_of(line: &str, lower: &str, name: Range<usize>) -> Option<Range<usize>>
         (Some(_), Notation::Labelled) if name == "token" && after.starts_with(':') => {
             Certainty::Possible
         }
+        (_, Notation::Adjacent) => Certainty::Possible,
         (Some(_), _) => Certainty::Sure,
-        (None, _) if values::is_code(value, following) || is_quoted_source(before) => return None,
+        (None, _)
+            if (values::is_code(value, following) && !is_chosen) || is_quoted_source(before) =>
+        {
+            return None;
+        }
         (None, _) => certainty_of_bare_value(notation, before, name, following),
     };
     let has_login = words.last().is_some_and(|last| last == "auth") && value.contains(':');
     let is_secret = !values::is_harmless(value)
+        && (is_chosen || !values::is_path(value))
         && (by_name.min(by_notation) == Certainty::Sure
             || values::looks_made_up(value)
             || (has_login && notation == Notation::Joined));
@@ -202,7 +238,10 @@ fn separator<'a>(before: &str, name: &str, after: &'a str) -> Option<(Notation, 
         || (name == "password" && before.rsplit(' ').nth(2) == Some("login"));
     match (assigned, spaced.strip_prefix(':')) {
         // After `NAME= ` comes the next word of a command. A Makefile puts a tab there.
-        (Some(rest), _) if !has_space => Some((Notation::Joined, rest.trim_start_matches('\t'))),
+        (Some(rest), _) if !has_space && spaced.starts_with('=') => {
+            Some((Notation::Joined, rest.trim_start_matches('\t')))
+        }
+        (Some(rest), _) if !has_space => Some((Notation::Joined, rest.trim_start())),
         (Some(rest), _) => Some((Notation::Assigned, rest.trim_start())),
         (None, Some(rest)) if is_quoted || rest.starts_with([' ', '\t']) || name.contains('-') => {
             Some((Notation::Labelled, rest.trim_start()))
@@ -217,7 +256,11 @@ fn separator<'a>(before: &str, name: &str, after: &'a str) -> Option<(Notation, 
                 .then_some((Notation::Argument, rest))
         }
         _ if before.ends_with('<') => Some((Notation::Argument, after.strip_prefix('>')?)),
-        _ => None,
+        _ if is_quoted => {
+            let rest = spaced.strip_prefix(',').or(spaced.strip_prefix("value="))?;
+            Some((Notation::Adjacent, rest.trim_start()))
+        }
+        _ => has_space.then_some((Notation::Adjacent, spaced)),
     }
 }
 
@@ -245,7 +288,8 @@ fn certainty_of(words: &[String]) -> Option<Certainty> {
     };
     let (first, last) = words.first().zip(words.last())?;
     let is_setting = FIRST_WORDS_OF_SETTINGS.contains(&&**first);
-    if !words.iter().any(says_secret) || LAST_WORDS_OF_SETTINGS.contains(&&**last) {
+    let is_weak = WEAK_WORDS.contains(&&**last);
+    if !(is_weak || words.iter().any(says_secret)) || LAST_WORDS_OF_SETTINGS.contains(&&**last) {
         return None;
     }
     let is_everyday = words.len() == 1 && EVERYDAY_WORDS.contains(&&**last);
@@ -273,6 +317,7 @@ fn certainty_of_bare_value(
         Notation::Assigned => ends_line && !before.starts_with([' ', '\t']) && name != "token",
         Notation::Labelled => ends_line && !name.eq_ignore_ascii_case("token"),
         Notation::Argument => name != "Bearer",
+        Notation::Adjacent => false,
     };
     if is_sure {
         Certainty::Sure

@@ -17,7 +17,7 @@ struct Shape {
     is_secret: fn(&str, &str) -> bool,
 }
 
-const SHAPES: [Shape; 6] = [
+const SHAPES: [Shape; 8] = [
     // User-info in a URL. That of ssh is only a name, unless it has a password.
     Shape {
         signs: &["://", r":\/\/"],
@@ -47,13 +47,27 @@ const SHAPES: [Shape; 6] = [
     // curl's user for the server or the proxy. A user without a password is itself a token.
     Shape {
         signs: &["curl"],
-        needs: " -",
+        needs: "-",
         pattern: concat!(
             r#"(?:[ '"]-[a-zA-Z]*[uU]|[ '"]--(?:proxy-)?user)(?:=|["']?,? *)"#,
             r#"(?:"[^\s:"]*:([^"]+)"|'[^\s:']*:([^']+)'|[^\s:"'=/-][^\s:"'=/]*:([^\s"'\\]+)"#,
-            r#"|["']?([\w-]{16,}):(?:["'\s]|$))"#,
+            r#"|["']?([\w-]{10,}):(?:["'\s]|$))"#,
         ),
         is_secret: |_, secret| !secret.starts_with('$') && !secret.starts_with("//"),
+    },
+    // curl's proxy, and its user on a continued line.
+    Shape {
+        signs: &[" -x ", "-u "],
+        needs: ":",
+        pattern: r#" -x ["']?[\w.%+-]+:([^\s"'/][^\s"']*)@[\w\[]|^[ \t]*-u ["']?[\w.@-]+:([^\s"'\\$]+)"#,
+        is_secret: |_, _| true,
+    },
+    // OpenSSL's `-passin pass:x`.
+    Shape {
+        signs: &[" pass:"],
+        needs: "-pass",
+        pattern: r#"-pass(?:in|out|word)? pass:([^\s"'$]+)"#,
+        is_secret: |_, _| true,
     },
     // Other programs take a password after `-p`.
     Shape {
@@ -106,10 +120,16 @@ pub fn signs() -> impl Iterator<Item = &'static str> {
     SHAPES.iter().flat_map(|shape| shape.signs).copied()
 }
 
-/// Returns where such credentials lie in a line. `lower` is the line in lower case.
-pub fn secrets<'a>(line: &'a str, lower: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-    let possible = SHAPES.iter().zip(&PATTERNS).filter(|(shape, _)| {
-        line.contains(shape.needs) && shape.signs.iter().any(|sign| lower.contains(sign))
+/// Returns where such credentials lie in a line. `found` has the indexes of those
+/// [`signs`] that it holds.
+pub fn secrets(
+    line: &str,
+    found: impl Iterator<Item = usize> + Clone,
+) -> impl Iterator<Item = Range<usize>> {
+    let mut own = 0..0;
+    let possible = SHAPES.iter().zip(&PATTERNS).filter(move |(shape, _)| {
+        own = own.end..own.end + shape.signs.len();
+        found.clone().any(|sign| own.contains(&sign)) && line.contains(shape.needs)
     });
     possible.flat_map(move |(shape, pattern)| {
         let pattern = pattern.get_or_init(|| {

@@ -72,21 +72,33 @@ pub fn value_at(text: &str, quote: Option<char>, is_in_list: bool) -> &str {
     }
     let is_end =
         |c: char| c.is_whitespace() || "\"'\\`".contains(c) || (is_in_list && "&#;".contains(c));
-    let word = text.split(is_end).next().unwrap_or_default();
+    let is_escaped = |at: usize| {
+        text[at..].starts_with("\\ ") || (text[at..].starts_with(' ') && text[..at].ends_with('\\'))
+    };
+    let end = text
+        .match_indices(is_end)
+        .map(|(at, _)| at)
+        .find(|at| !is_escaped(*at));
+    let word = &text[..end.unwrap_or(text.len())];
     let word = word.split("</").next().unwrap_or_default();
     word.trim_end_matches([',', ';', ':', '.', ')', ']', '}'])
 }
 
 /// A quote after a backslash closes the value only if no letter follows, as in JSON within JSON.
+/// The shell writes a quote within quotes as `'\''`.
 fn closing_quote(text: &str, quote: char) -> Option<usize> {
-    let is_inner =
-        |at: usize| text[..at].ends_with('\\') && text[at + 1..].starts_with(char::is_alphanumeric);
+    let is_inner = |at: usize| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        (before.ends_with('\\') && after.starts_with(|c: char| c.is_alphanumeric() || c == '\''))
+            || after.starts_with(r"\''")
+            || before.ends_with(r"'\'")
+    };
     text.match_indices(quote)
         .map(|(at, _)| at)
         .find(|at| !is_inner(*at))
 }
 
-/// Returns whether a value is a switch, a path, or a placeholder for the real thing.
+/// Returns whether a value is a switch, a version, a key of the keyboard, or a placeholder for the real thing.
 pub fn is_harmless(value: &str) -> bool {
     let is_number = value.len() <= LONGEST_SWITCH && value.bytes().all(|c| c.is_ascii_digit());
     is_number
@@ -95,7 +107,20 @@ pub fn is_harmless(value: &str) -> bool {
             .iter()
             .any(|word| value.eq_ignore_ascii_case(word))
         || is_placeholder(value)
-        || is_path(value)
+        || is_version(value)
+        || value.starts_with("KEY_")
+}
+
+/// Many packages have names that sound secret: `jsonwebtoken = "^9.3"`.
+fn is_version(value: &str) -> bool {
+    let number = value.trim_start_matches(['^', '~', '<', '>', '=', 'v', ' ']);
+    let release = number
+        .split(['-', '+', ',', ' '])
+        .next()
+        .unwrap_or_default();
+    let is_part =
+        |part: &str| part == "*" || (part.len() <= LONGEST_SWITCH && part.parse::<u32>().is_ok());
+    (release.contains('.') || value.starts_with(['^', '~'])) && release.split('.').all(is_part)
 }
 
 /// Returns whether a value stands for another, as `$TOKEN` and `<token>` do, or is the next flag.
@@ -108,7 +133,7 @@ fn is_placeholder(value: &str) -> bool {
         || (value.starts_with(['-', '<', '{', '%', '@', '[']) && !looks_made_up(value))
 }
 
-fn is_path(value: &str) -> bool {
+pub fn is_path(value: &str) -> bool {
     let has_extension = value.rsplit_once('.').is_some_and(|(_, extension)| {
         (1..=4).contains(&extension.len()) && extension.bytes().all(|c| c.is_ascii_lowercase())
     });

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::item::other_errors;
+use crate::base::counts::count;
 use crate::digest::Entry;
 use crate::digest::plan::{Item, Plan};
 use crate::present::group::GroupKey;
@@ -11,6 +12,8 @@ use crate::present::shorten::shortened;
 use crate::present::wording;
 use crate::track::news::News;
 
+/// This many blocked ports are named in the first line of their item.
+const FEW_PORTS: usize = 3;
 const ERROR_LENGTH: usize = 160;
 /// How many of a log's last lines stand for it where no error was found.
 const LAST_WORDS: usize = 3;
@@ -69,6 +72,12 @@ impl Plan<'_> {
     }
 
     pub(super) fn blocker_brief(&self, group: &BlockerGroup, ports: &[String]) -> Brief {
+        let are_few = group.blocked.len() <= FEW_PORTS;
+        let title = if are_few {
+            ports.join(", ")
+        } else {
+            count(group.blocked.len(), "port")
+        };
         let maintainer = group
             .blocker
             .maintainers
@@ -77,14 +86,14 @@ impl Plan<'_> {
         Brief {
             label: News::Blocked.label(),
             head: format!(
-                "{}, behind {}{}",
+                "{title}, {}, behind {}{}",
                 group.branches(),
                 group.blocker.port,
                 maintainer.unwrap_or_default()
             ),
             id: None,
             errors: Vec::from_iter(group.error().map(|error| shortened(&error, ERROR_LENGTH))),
-            ports: Some(ports.join(", ")),
+            ports: (!are_few).then(|| ports.join(", ")),
             log: group.log_url().filter(|_| self.budget.has_links).cloned(),
         }
     }

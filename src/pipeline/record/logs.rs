@@ -8,16 +8,20 @@ use tracing::info;
 use crate::base::retry::Retry;
 use crate::base::time::{Time, days};
 use crate::config::Config;
-use crate::diagnose::Evidence;
+use crate::diagnose::{Evidence, Facts};
 use crate::digest::Topic;
 use crate::fetch::{Unavailable, host_of};
+use crate::intake::habits::Fixes;
 use crate::intake::{Origin, Outcome, Report};
 use crate::pipeline::Reader;
 use crate::pipeline::alarms::raising::{HOST_FAULT, note_no_trouble, note_trouble_with};
 use crate::pipeline::reader::FetchedLog;
 use crate::pipeline::record::reports::{keep_log, offer_report};
 use crate::pipeline::tree::fixes::find_fix_commits;
+use crate::poudriere::links::split_log_url;
+use crate::poudriere::names::split_package;
 use crate::store::{AlarmKind, DueLog, Transaction};
+use crate::track::copy::ZONE_SLACK;
 use crate::track::{Basis, StoredReport};
 
 /// Builders delete old logs, so only the absence of one younger than this says anything.
@@ -152,6 +156,10 @@ fn take_log(
         kept,
         basis,
     } = log;
+    if is_of_another_build(stored, &analysis.facts) {
+        stored.basis = Basis::NoLog("is of another build".into());
+        return Ok(());
+    }
     // A rebuild under the same name may have replaced the log, so one that shows no error does
     // not outweigh a mail that does, or a mail of another run.
     let starts = stored
@@ -193,4 +201,24 @@ fn take_log(
     stored.diagnosis = analysis.diagnosis;
     stored.basis = basis;
     keep_log(store, reader, now, stored.id, &kept)
+}
+
+/// Anyone can mail a link to any real log. It bears a poudriere mail out only if it is of that package
+/// and jail, and no older than the mail says.
+fn is_of_another_build(stored: &StoredReport, facts: &Facts) -> bool {
+    let report = &stored.report;
+    let starts = facts.started.zip(report.claimed_times().started);
+    let is_elsewhere = |link: &String| split_log_url(link, &report.target).is_none();
+    stored.origin == Origin::Mail
+        && report.sender.fixes == Fixes::InBuildData
+        && (facts
+            .package
+            .as_ref()
+            .is_some_and(|package| split_package(package).0 != split_package(&report.package).0)
+            || (facts
+                .target
+                .as_ref()
+                .is_some_and(|target| *target != report.target)
+                && report.log_url.iter().all(is_elsewhere))
+            || starts.is_some_and(|(logged, mailed)| logged + ZONE_SLACK < mailed))
 }

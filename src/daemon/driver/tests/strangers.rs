@@ -152,3 +152,37 @@ fn an_error_that_is_borne_out_gives_way_only_to_one_that_is_too() {
         );
     }
 }
+
+#[test]
+fn a_link_to_the_log_of_another_build_bears_nothing_out() {
+    let long_ago = "build started at 2026-09-01T00:00:00Z\nport directory: /usr/ports/a/x\npackage name: x-1.0";
+    for header in [
+        long_ago,
+        "build started at 2026-10-05T10:00:00Z\nport directory: /usr/ports/b/z\npackage name: z-1.0",
+    ] {
+        let mut timeline = Timeline::new(DAILY);
+        timeline.fail("a/x", AMD64, HEADER);
+        timeline.fetched(0, HEADER);
+        timeline.fail("a/x", AMD64, SYMBOL);
+        timeline.fetched(
+            1,
+            &format!(
+                "=>> Building a/x\n{header}\n====<phase: build>====\n{SYMBOL}\n*** Error code 1\n"
+            ),
+        );
+        assert_says(&timeline.tomorrow(), "png.h");
+    }
+}
+
+#[test]
+fn a_mail_that_took_the_link_first_does_not_swallow_the_real_one() {
+    let mut timeline = Timeline::new(DAILY);
+    let real = mail("a/x", AMD64, HEADER, timeline.now - HOUR);
+    let forged = real
+        .replace(HEADER, SYMBOL)
+        .replace("07:00:00 +0000", "07:30:00 +0000");
+    timeline.receive(&forged.replace("build started at", "sent at"));
+    timeline.receive(&real);
+    timeline.fetched(0, HEADER);
+    assert_says(&timeline.tomorrow(), "png.h");
+}
