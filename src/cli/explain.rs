@@ -137,7 +137,7 @@ fn explain(view: View, name: &str, message_id: &str) -> Result<Vec<Explanation>>
             .iter()
             .chain(port.behind.iter().take(BLOCKED_EXPLAINED))
         {
-            let about = missing::sentence(problem, view.now);
+            let about = missing::sentence(problem, story::Calendar::utc(view.now));
             all.push(Explanation {
                 about,
                 steps: Vec::new(),

@@ -85,10 +85,13 @@ pub fn sentences(port: &NamedPort, now: Time) -> Vec<String> {
             some_of(&behind, 3)
         )
     });
-    let own = port
-        .problems
-        .iter()
-        .map(|problem| format!("{}: {}", label(problem), sentence(problem, now)));
+    let own = port.problems.iter().map(|problem| {
+        format!(
+            "{}: {}",
+            label(problem),
+            sentence(problem, Calendar::utc(now))
+        )
+    });
     own.chain(blocks).collect()
 }
 
@@ -147,7 +150,7 @@ pub fn print(
         .filter(|problem| !matches!(problem, Problem::Blocked(_)))
     {
         out.heading(label(problem))?;
-        out.lines(&fill(&sentence(problem, now), 0))?;
+        out.lines(&fill(&sentence(problem, Calendar::utc(now)), 0))?;
     }
     notes
         .iter()

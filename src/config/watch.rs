@@ -21,7 +21,8 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 const DEFAULT_DAILY_CAP: u32 = 24;
 
 /// The labels that `send_on` can name.
-const LABELS: [(&str, News); 14] = [
+const LABELS: [(&str, News); 15] = [
+    ("next-quarterly", News::NextQuarterly),
     ("expires", News::Expires),
     ("needs-merge", News::NeedsMerge),
     ("new", News::New),

@@ -14,7 +14,7 @@ use crate::present::overview::{FailureDetail, Overview};
 use crate::track::development::Development;
 use crate::track::news::{Decision, News, Reason};
 use crate::track::problem::{Problem, ProblemId};
-use crate::track::{FailureId, Id, PortChange, StoredReport};
+use crate::track::{FailureId, Id, PortChange, StoredReport, TargetState};
 
 /// The key by which a channel knows a repeat.
 pub(super) fn key_of(message_id: &str) -> &str {
@@ -41,8 +41,8 @@ pub struct Entry {
     pub was: Option<Option<String>>,
     /// The errors of the targets that do not have the failure's headline.
     pub other_errors: Vec<OtherError>,
-    /// For NOT FIXED, the change of the port that did not help.
-    pub unhelpful: Option<PortChange>,
+    /// For NOT FIXED, where it still fails, and the change of the port that did not help.
+    pub unhelpful: Option<(TargetState, PortChange)>,
     /// The branches that it has reached, and those on which it has been fixed, since they last
     /// heard.
     pub reached: Vec<Branch>,
@@ -154,6 +154,7 @@ pub struct Notice {
 /// All that a digest is written from.
 pub struct Contents<'a> {
     pub occasion: Occasion,
+    pub recipient: &'a Address,
     pub entries: &'a [Entry],
     /// The news of ports that are skipped, marked or expiring.
     pub ports: &'a [PortEntry],

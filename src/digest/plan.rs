@@ -1,6 +1,6 @@
 //! The news that one part of a digest has room for. Every form prints all that is in its plan.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::budget::Budget;
@@ -170,6 +170,7 @@ impl<'a> Plan<'a> {
         Calendar {
             now: self.contents.now,
             zone: self.contents.zone,
+            reader: Some(self.contents.recipient),
         }
     }
 
@@ -198,37 +199,6 @@ impl<'a> Plan<'a> {
         Vec::from_iter(BTreeSet::from_iter(
             entries.into_iter().map(|entry| self.name(entry)),
         ))
-    }
-
-    /// The ports that are fixed on every branch, each with the version that builds. A port whose
-    /// one error is fixed may still have another.
-    pub fn fixed_names(&self) -> Vec<String> {
-        let open = self
-            .contents
-            .entries
-            .iter()
-            .filter(|entry| entry.state.is_open());
-        let failing: BTreeSet<_> = open.map(|entry| self.short_name(entry)).collect();
-        let mut fixed = BTreeMap::new();
-        for entry in self
-            .with(News::Fixed)
-            .filter(|entry| entry.fixed_on.is_empty())
-        {
-            let name = self.short_name(entry);
-            let version = entry
-                .failure
-                .fixed_in()
-                .map(|version| format!(" {version}"))
-                .unwrap_or_default();
-            let caveat = if failing.contains(&name) {
-                " (but it still has another error)"
-            } else {
-                ""
-            };
-            let words = with_maintainer(format!("{name}{version}"), entry.maintainer.as_ref());
-            fixed.insert(name, format!("{words}{caveat}{}", noted(entry)));
-        }
-        fixed.into_values().collect()
     }
 }
 

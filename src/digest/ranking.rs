@@ -88,6 +88,7 @@ impl<'a> Ranking<'a> {
         } = self.contents;
         let label_of = |entry: &Entry| match entry.news {
             _ if entry.needs_merge() => Some(News::NeedsMerge),
+            News::StillFailing if entry.has(News::NextQuarterly) => Some(News::NextQuarterly),
             News::StillFailing if !entry.is_reminder => None,
             News::Nothing | News::GaveWay | News::Muted => None,
             news => Some(news),

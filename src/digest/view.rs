@@ -3,6 +3,7 @@
 mod brief;
 mod chat;
 mod document;
+mod fixes;
 mod item;
 mod missing;
 mod section;

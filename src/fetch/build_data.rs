@@ -14,7 +14,7 @@ use super::{Ask, Fetcher, Unavailable};
 use crate::base::retry::Retry;
 use crate::base::time::{HOUR, Time, days};
 use crate::base::unpack::Packed;
-use crate::poudriere::build_data::{BUILD_LIMIT, BuildData, DATA_FILE, List};
+use crate::poudriere::build_data::{BUILD_LIMIT, BuildData, DATA_FILE, FlatEnds, List};
 use crate::poudriere::index::{
     BuilderIndex, CLUSTER_INDEX, ClusterIndex, JailIndex, Listed, ListedJail, Stamp,
 };
@@ -35,6 +35,10 @@ const LONGEST_LAG: Duration = days(7);
 const LONGEST_BUILDS: Duration = days(21);
 /// The data of a running build changes all the time, and is read again only after this long.
 const RUNNING_REST: Duration = HOUR.saturating_mul(4);
+
+/// Within this time a build has listed its queue and the ports that it ignores, which only its JSON is
+/// asked for.
+const SETTING_OUT: Duration = HOUR.saturating_mul(2);
 
 /// What to ask about one jail.
 #[derive(Clone, Debug, Default)]
@@ -77,6 +81,9 @@ pub struct Reading {
     pub time: Time,
     pub stamp: Option<Stamp>,
     pub failed_tries: u32,
+    /// When that run of the build began, and how far its flat lists have been read.
+    pub started: Time,
+    pub flat_ends: FlatEnds,
 }
 
 #[derive(Default)]
@@ -103,7 +110,7 @@ pub struct JailList {
     pub jails: Vec<ListedJail>,
 }
 
-fn file_url(folder: &str, file: &str) -> Result<Url, Unavailable> {
+pub(super) fn file_url(folder: &str, file: &str) -> Result<Url, Unavailable> {
     Url::parse(&format!("{folder}{file}")).map_err(|_| Unavailable::Unlisted)
 }
 
@@ -215,7 +222,22 @@ impl Fetcher {
     pub fn build_data(&self, request: &BuildDataRequest) -> Result<BuildDataResponse, Unavailable> {
         let (validators, index) = self.builds_of_jail(&request.url, &request.validators)?;
         Ok(request.answer(index, validators, |build| {
-            self.build(&request.url, &build.name)
+            let is_followed = |reading: &&Reading| {
+                build.ended.is_none()
+                    && reading.started == build.started
+                    && reading.failed_tries == 0
+                    && reading.stamp.is_some()
+                    && !request.is_on_disk
+                    && file_url(&request.url, "").is_ok_and(|url| self.folder_of(&url).is_none())
+                    && reading.time.since(build.started) > SETTING_OUT
+            };
+            let reading = request.already_read.get(&build.name).filter(is_followed);
+            let folder = format!("{}{}/", request.url, build.name);
+            let additions = reading
+                .map(|reading| self.additions(&folder, reading.flat_ends))
+                .transpose()?
+                .flatten();
+            additions.map_or_else(|| self.build(&request.url, &build.name), Ok)
         }))
     }
 

@@ -29,6 +29,8 @@ pub enum Ask<'a> {
     Whole,
     /// The last so many bytes.
     Tail(u64),
+    /// The bytes from this offset on.
+    From(u64),
     /// Only if it differs from the copy with these validators.
     Changed(&'a Validators),
 }
@@ -191,6 +193,11 @@ impl Fetcher {
             Ask::Tail(bytes) => {
                 request = request
                     .header(header::RANGE, format!("bytes=-{bytes}"))
+                    .header(header::ACCEPT_ENCODING, "identity")
+            }
+            Ask::From(offset) => {
+                request = request
+                    .header(header::RANGE, format!("bytes={offset}-"))
                     .header(header::ACCEPT_ENCODING, "identity")
             }
             Ask::Changed(Validators {

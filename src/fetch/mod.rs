@@ -6,6 +6,7 @@ mod allow;
 pub mod build_data;
 mod buildbot;
 mod client;
+mod flat_lists;
 mod folder_index;
 mod gn;
 pub mod good_builds;

@@ -8,10 +8,10 @@ use super::habits::{Framework, Sender};
 use crate::base::address::Address;
 use crate::base::hash::stable_hash;
 use crate::base::time::{DAY, Time};
-use crate::diagnose::{Facts, Known, Verdict};
+use crate::diagnose::{BuildInputs, Facts, Known, Verdict};
 use crate::mail::{RECIPIENT_LIMIT, name};
 use crate::poudriere::links::{CLUSTER, EXP_SUFFIX, is_cluster};
-use crate::poudriere::names::flavor_in_prefix;
+use crate::poudriere::names::{commit_in_build_name, flavor_in_prefix};
 
 /// Keeps a link within one line of a mail.
 pub(super) const LINK_LIMIT: usize = 900;
@@ -91,6 +91,8 @@ pub struct Report {
     pub build_url: Option<String>,
     /// The last commit to the port's own folder.
     pub port_commit: Option<String>,
+    /// The commit of the whole ports tree, as its log names it.
+    pub logged_tree_commit: Option<String>,
     /// The major version of FreeBSD in the jail.
     pub os_major: Option<u32>,
 }
@@ -167,7 +169,7 @@ impl Report {
         if self.maintainers.is_empty() {
             self.maintainers.extend(facts.maintainer.clone());
         }
-        self.port_commit = self.port_commit.take().or(facts.inputs.port_commit.clone());
+        self.learn_commits(&facts.inputs);
         self.os_major = self.os_major.or(facts.os_major);
         // A mail only implies the flavor by the package's name, so the log's word goes first.
         if self.sender.framework == Framework::Ports {
@@ -180,6 +182,21 @@ impl Report {
                 .or(guess)
                 .filter(|_| !self.has_no_flavors);
         }
+    }
+
+    pub fn learn_commits(&mut self, inputs: &BuildInputs) {
+        self.port_commit = self.port_commit.take().or(inputs.port_commit.clone());
+        self.logged_tree_commit = self
+            .logged_tree_commit
+            .take()
+            .or(inputs.tree_commit.clone());
+    }
+
+    /// The commit of the whole ports tree, from the log or else from the build's name.
+    pub fn tree_commit(&self) -> Option<&str> {
+        self.logged_tree_commit
+            .as_deref()
+            .or_else(|| commit_in_build_name(self.build.as_ref()?))
     }
 
     /// Takes on those of `others` that it lacks, and says whether there were any.

@@ -33,6 +33,9 @@ pub struct BuildData {
     status: Option<String>,
     /// When the builder wrote the file, if its host says so. A cache may serve it much later.
     pub last_modified: Option<Time>,
+    /// If this has only what the flat lists have gained since the last reading, where they end now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flat_ends: Option<FlatEnds>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -84,6 +87,12 @@ impl List {
         format!(".poudriere.ports.{self}")
     }
 }
+
+/// The lists that grow while a build runs.
+pub const GROWING_LISTS: [List; 3] = [List::Built, List::Failed, List::Skipped];
+
+/// How many bytes of each of the [`GROWING_LISTS`] have been read.
+pub type FlatEnds = [u64; 3];
 
 /// One package in a list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -435,18 +444,45 @@ impl BuildData {
             ..BuildData::default()
         };
         for list in List::ALL {
-            let known: HashSet<_> = other.ports.list(list).iter().collect();
+            // The flat files and the JSON say different things besides these.
+            let key = |entry: &BuildEntry| {
+                (
+                    entry.port().to_owned(),
+                    entry.pkgname.clone(),
+                    entry.depends.clone(),
+                )
+            };
+            let known: HashSet<_> = other.ports.list(list).iter().map(key).collect();
             let entries = self
                 .ports
                 .list(list)
                 .iter()
-                .filter(|entry| !known.contains(entry));
+                .filter(|entry| !known.contains(&key(entry)));
             *rest.ports.list_mut(list) = entries.cloned().collect();
         }
         rest.skipped = self.skipped.clone();
         rest.skipped
             .retain(|package, count| other.skipped.get(package) != Some(count));
         rest
+    }
+
+    /// The entries of the flat lists that `old` does not have, with its counts of skipped ports raised by them.
+    pub fn added_to(&self, old: &BuildData) -> BuildData {
+        let mut added = BuildData {
+            skipped: HashMap::new(),
+            ..self.without(old)
+        };
+        for blocker in added
+            .ports
+            .skipped
+            .iter()
+            .filter_map(|entry| entry.depends.as_deref())
+        {
+            let before = Number(Some(old.skipped_by(blocker).unwrap_or(0).into()));
+            let Number(count) = added.skipped.entry(blocker.to_owned()).or_insert(before);
+            *count = count.map(|count| count + 1);
+        }
+        added
     }
 
     /// Adds what a later reading of the same build has found besides.

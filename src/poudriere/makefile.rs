@@ -88,6 +88,22 @@ impl Makefile {
         self.variables.contains_key(name)
     }
 
+    /// The names of the marks that it surely sets, sorted.
+    pub fn marks(&self) -> Vec<String> {
+        let is_mark = |name: &&String| {
+            ["BROKEN", "IGNORE", "FORBIDDEN"].contains(&name.split('_').next().unwrap_or_default())
+        };
+        let mut marks = Vec::from_iter(
+            self.variables
+                .keys()
+                .filter(is_mark)
+                .filter(|name| self.text(name).is_some())
+                .cloned(),
+        );
+        marks.sort();
+        marks
+    }
+
     fn set(&mut self, name: &str, text: Option<String>) {
         let text = text.filter(|text| text.len() <= VALUE_LIMIT);
         self.variables.insert(name.to_owned(), text);

@@ -9,5 +9,6 @@ pub mod marks;
 pub mod moved;
 pub mod names;
 pub mod packages;
+pub mod quarter;
 pub mod target;
 pub mod tree;

@@ -159,6 +159,15 @@ pub fn is_c_compiler(package: &str) -> bool {
         .any(|compiler| is_package_of(compiler, package))
 }
 
+/// The cluster names a build after its ports tree's commit, and on CURRENT `p<ports>_s<source>`.
+pub fn commit_in_build_name(name: &str) -> Option<&str> {
+    let hash = name
+        .strip_prefix('p')
+        .and_then(|rest| rest.split_once("_s"))
+        .map_or(name, |(ports, _)| ports);
+    (hash.len() >= 10 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(hash)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -53,6 +53,8 @@ pub struct TreePort {
     pub has_unclear_expiry: bool,
     /// Other ports include its Makefile, so a line in that holds for them too.
     pub has_slaves: bool,
+    /// The names of its variables that keep it from being built, such as `BROKEN_i386`.
+    pub marks: Vec<String>,
     wholeness: Wholeness,
     /// Since this time its Makefile has been less whole than the one that this entry is from.
     unreadable_since: Option<Time>,
@@ -112,6 +114,7 @@ impl TreePort {
             }),
             has_unclear_expiry: date.is_none() && makefile.may_set("EXPIRATION_DATE"),
             wholeness,
+            marks: makefile.marks(),
             ..TreePort::default()
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::base::counts::count;
 use crate::base::time::{DAY, Time};
 use crate::poudriere::target;
-use crate::track::{Failure, PortRecord, State};
+use crate::track::{Failure, PortRecord, State, UNSEEN_AFTER};
 
 #[derive(Clone, Debug, Default)]
 pub struct Extent {
@@ -16,6 +16,8 @@ pub struct Extent {
     pub jails: BTreeSet<String>,
     /// No recent report says that it still fails.
     pub is_unseen: bool,
+    /// It began so long ago that the other jails are no longer waited for.
+    pub is_old: bool,
 }
 
 impl Extent {
@@ -31,6 +33,7 @@ impl Extent {
             building: recent.map(|build| build.target.clone()).collect(),
             jails: record.jails.iter().cloned().collect(),
             is_unseen: failure.state(now) == State::NotSeen,
+            is_old: now.since(failure.first_bad()) > UNSEEN_AFTER,
         }
     }
 
@@ -40,6 +43,7 @@ impl Extent {
         let mut all = extents.next().cloned().unwrap_or_default();
         for extent in extents {
             all.is_unseen &= extent.is_unseen;
+            all.is_old &= extent.is_old;
             all.failing.extend(extent.failing.iter().cloned());
             all.building
                 .retain(|target| extent.building.contains(target));
@@ -65,7 +69,7 @@ impl Extent {
                 .all(|jail| self.building.contains(jail))
     }
 
-    /// Words such as `all 7 jails`, `32-bit only` or `amd64 so far`. No mail from a jail does not
+    /// Words such as `all 7 jails`, `32-bit only` or `3 jails so far`. No mail from a jail does not
     /// prove that the port built there, so `only` needs a good build in each of the others.
     pub fn words(&self) -> String {
         let several = count(self.failing.len(), self.noun());
@@ -73,17 +77,22 @@ impl Extent {
         let is_one_kind = target::telling_trait(&self.failing, [])
             .is_some_and(|name| ["CURRENT", "quarterly"].contains(&&*name));
         if self.jails.len() > 1 && self.failing.is_superset(&self.jails) && !is_one_kind {
-            return if self.failing.len() == 2 {
+            return if self.jails.len() == 2 {
                 "both jails".into()
             } else {
-                format!("all {several}")
+                format!("all {}", count(self.jails.len(), self.noun()))
             };
         }
         let single = self.failing.first().filter(|_| self.failing.len() == 1);
         if let Some(only) = single.filter(|_| self.jails.is_empty() && self.building.is_empty()) {
             return only.clone();
         }
-        let name = target::telling_trait(&self.failing, &self.building).or(single.cloned());
+        // Until the port has built somewhere, one jail shows no pattern, and the amd64 jails are just the fastest.
+        let is_telling =
+            |name: &String| !self.building.is_empty() || (single.is_none() && name != "amd64");
+        let name = target::telling_trait(&self.failing, &self.building)
+            .filter(is_telling)
+            .or(single.cloned());
         match name {
             Some(name) if self.is_settled() => format!("{name} only"),
             None if self.is_settled() => {
@@ -93,6 +102,7 @@ impl Extent {
                     count(self.failing.len() + self.building.len(), self.noun())
                 )
             }
+            name if self.is_old => name.unwrap_or(several),
             name => format!("{} so far", name.unwrap_or(several)),
         }
     }
@@ -120,7 +130,7 @@ mod tests {
                 "151amd64-default",
                 "32-bit so far",
             ),
-            ("151amd64-default", "", "amd64 so far"),
+            ("151amd64-default", "", "151amd64-default so far"),
             (
                 "151amd64-default",
                 "main-amd64-default",
@@ -137,7 +147,11 @@ mod tests {
                 "2 of 5 jails",
             ),
             ("144i386-default main-arm64-default", "", "latest so far"),
-            ("151amd64-quarterly", "", "quarterly so far"),
+            (
+                "151amd64-quarterly 144i386-quarterly",
+                "",
+                "quarterly so far",
+            ),
             ("144i386-quarterly", "151amd64-default", "i386 so far"),
             (
                 "main-arm64-default",
@@ -150,7 +164,7 @@ mod tests {
                 failing: set(failing),
                 building: set(building),
                 jails: set(JAILS),
-                is_unseen: false,
+                ..Extent::default()
             };
             assert_eq!(extent.words(), expected);
         }

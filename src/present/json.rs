@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::overview::Overview;
 use crate::diagnose::{Category, Family};
 use crate::intake::Branch;
-use crate::track::State;
+use crate::track::{NextStep, State};
 
 #[derive(Serialize)]
 pub struct FailureJson {
@@ -16,6 +16,7 @@ pub struct FailureJson {
     port: String,
     farm: String,
     state: &'static str,
+    next_step: Option<NextStep>,
     phase: Option<String>,
     category: Option<&'static str>,
     headline: Option<String>,
@@ -56,6 +57,7 @@ impl FailureJson {
             port: failure.port.clone(),
             farm: failure.farm.clone(),
             state: state.name(),
+            next_step: failure.next_step(),
             phase: failure.phase.clone(),
             category: failure.category.map(Category::name),
             headline: failure.headline.clone(),

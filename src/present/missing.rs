@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::progress;
 use super::story::Calendar;
 use super::wording::{all_of, brief, some_of};
 use crate::base::counts::number;
@@ -163,12 +164,26 @@ pub fn branches<'a>(gaps: impl IntoIterator<Item = &'a Gap>) -> String {
 }
 
 /// Says in one sentence what is wrong with a port.
-pub fn sentence(problem: &Problem, now: Time) -> String {
+pub fn sentence(problem: &Problem, calendar: Calendar) -> String {
+    let set_by = match problem {
+        Problem::Expires(expiring) => expiring.set_by.as_ref(),
+        _ => problem
+            .gaps()
+            .iter()
+            .max_by_key(|gap| gap.seen)
+            .and_then(|gap| gap.set_by.as_ref()),
+    };
+    let set_by = set_by.map(|commit| format!(", since {}", progress::commit(commit, calendar)));
+    words(problem, calendar.now) + &set_by.unwrap_or_default()
+}
+
+fn words(problem: &Problem, now: Time) -> String {
     let (port, gaps) = (problem.port(), problem.gaps());
     let targets = some_of(&Vec::from_iter(gaps.iter().map(|gap| &gap.target)), 3);
     match (problem, newest_mark(gaps)) {
         (Problem::Failure(failure), _) => format!("{port} fails: {}", brief(failure)),
         (Problem::Expires(expiring), _) => expiry(expiring, now),
+        _ if gaps.is_empty() => format!("{port} builds again"),
         (_, Some((reason, 0))) => format!("{port} {reason} (on {targets})"),
         (_, Some((reason, blocks))) => format!(
             "{port} {reason} (on {targets}; it blocks {})",

@@ -4,6 +4,7 @@
 
 pub mod advice;
 pub mod broken_reason;
+mod calendar;
 pub mod extent;
 pub mod grid;
 pub mod group;
@@ -11,6 +12,7 @@ pub mod json;
 pub mod links;
 pub mod missing;
 pub mod overview;
+pub mod progress;
 pub mod shorten;
 pub mod story;
 pub mod templates;

@@ -7,6 +7,7 @@ use super::extent::Extent;
 use crate::base::time::Time;
 use crate::diagnose::Family;
 use crate::suspect::{Change, Comparison, Suspect};
+use crate::track::commits::Commit;
 use crate::track::{Failure, GoodBuild, PortRecord, State, StoredReport};
 
 /// A failure with what every list says of it.
@@ -28,6 +29,8 @@ pub struct FailureDetail {
     /// The report whose excerpt and log are shown.
     pub lead: StoredReport,
     pub record: PortRecord,
+    /// The changes to the port between that good build and the first bad one, if git shows them.
+    pub commits: Vec<Commit>,
     /// The good build that the failure was compared with, and the result.
     pub compared: Option<(GoodBuild, Comparison)>,
     /// The other ports that had its error. Those that got over it by an update come first.

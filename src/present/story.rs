@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use jiff::tz::TimeZone;
 use serde::Serialize;
 
+pub use super::calendar::Calendar;
 use super::extent::Extent;
 use super::overview::{FailureDetail, Fix};
-use super::wording::{self, day, some_of};
+use super::progress;
+use super::wording::{self, some_of};
 use crate::base::counts::count;
 use crate::base::time::{Time, days};
 use crate::intake::{Branch, Origin, Outcome};
@@ -18,36 +19,32 @@ use crate::track::{Basis, Before, Ending, Failure, GoodBuild, State, StoredRepor
 const TARGETS_NAMED: usize = 16;
 const FLAVORS_NAMED: usize = 6;
 
-/// The time at which a story is told, and the zone of its dates.
-#[derive(Clone, Copy)]
-pub struct Calendar<'a> {
-    pub now: Time,
-    pub zone: &'a TimeZone,
-}
-
-impl Calendar<'_> {
-    pub fn utc(now: Time) -> Calendar<'static> {
-        static UTC: TimeZone = TimeZone::UTC;
-        Calendar { now, zone: &UTC }
-    }
-
-    pub fn day(self, time: Time) -> String {
-        day(time, self.now, self.zone)
-    }
-}
-
 /// All but the changes and the error: where it fails, what it holds up, and what led up to it.
 pub fn facts(detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
     let failure = &detail.failure;
 
     let mut sentences = match failure.state(calendar.now) {
         State::Failing | State::NotSeen => vec![place(&detail.extent)],
-        _ => Vec::from_iter(fixing_package(detail)),
+        _ => {
+            let fix = failure
+                .by_target
+                .iter()
+                .find_map(|there| failure.fixes_on(&there.branch).next());
+            let fix = fix.map(|fix| {
+                format!(
+                    "It was fixed by {}.",
+                    progress::change(&fix.change, calendar)
+                )
+            });
+            fixing_package(detail).into_iter().chain(fix).collect()
+        }
     };
     if failure.blames_builder() {
         sentences
             .push("The error is probably the build machine's fault, and not the port's.".into());
     }
+    sentences.extend(progress::older_tree(failure));
+    sentences.extend(progress::sentence(failure, calendar));
     sentences.extend(circumstances(failure));
     sentences.extend(blocking(failure.skipped() as usize));
     sentences.extend(history(detail, calendar));
@@ -157,7 +154,19 @@ fn circumstances(failure: &Failure) -> Vec<String> {
 fn history(detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
     let (failure, lead) = (&detail.failure, &detail.lead);
     let mut sentences = Vec::new();
-    match (detail.record.last_good(&lead.report), failure.before) {
+    // The target on which it began stays the same from day to day, and the one that is quoted does not.
+    let last = failure
+        .first_target()
+        .and_then(|first| detail.record.last_good_on(first));
+    match (
+        last.or(detail.record.last_good(&lead.report)),
+        failure.before,
+    ) {
+        (Some(last), _) if failure.by_target.len() > 1 => sentences.push(format!(
+            "Last {}, on {}.",
+            built(last, calendar),
+            last.target
+        )),
         (Some(last), _) => sentences.push(format!("Last {}.", built(last, calendar))),
         (None, Before::Built(time)) if !failure.fixed_before.is_empty() => sentences.push(format!(
             "On latest it has built again since {}.",
@@ -244,9 +253,9 @@ pub fn what_changed(detail: &FailureDetail, calendar: Calendar) -> Option<String
         .suspects
         .first()
         .map_or_else(|| wording::no_suspect(comparison), wording::suspect);
-    Some(elsewhere.map_or(sentence.clone(), |elsewhere| {
-        format!("{elsewhere} {sentence}")
-    }))
+    let commits = progress::commits(&detail.commits, calendar)
+        .map(|commits| format!("In between, the port got {commits}."));
+    Some(Vec::from_iter([elsewhere, Some(sentence), commits].into_iter().flatten()).join(" "))
 }
 
 pub fn fix(fix: &Fix, calendar: Calendar) -> String {
@@ -308,18 +317,29 @@ pub fn target_rows(detail: &FailureDetail, now: Time) -> Vec<TargetRow> {
     let mut by_target = Vec::from_iter(&failure.by_target);
     by_target.sort_by_key(|on_target| (on_target.end.is_some(), on_target.key()));
     let failed = by_target.into_iter().map(|on_target| {
-        let fix = on_target.end.filter(|end| end.how == Ending::Built);
+        // A retired jail was ended by the build of its successor, which has a row of its own.
+        let is_retired = on_target.successor.is_some() && on_target.end.is_some();
+        let fix = on_target
+            .end
+            .filter(|end| end.how == Ending::Built && !is_retired);
         TargetRow {
             target: failure.name_of(on_target),
             state: match on_target.end.map(|end| end.how) {
+                _ if is_retired => "retired",
+                None if on_target.lacks_fix() => "older tree",
                 None if failure.state(now) == State::NotSeen => "not seen",
                 None if on_target.blocked.is_some() => "blocked",
+                None if on_target.is_flaky() => "flaky",
                 None => "failing",
                 Some(Ending::Built) => "fixed",
                 Some(Ending::Ignored | Ending::Removed) => "no longer built",
                 Some(Ending::OtherError) => "another error",
             },
-            version: on_target.fixed_in.clone().or(on_target.version.clone()),
+            version: on_target
+                .fixed_in
+                .clone()
+                .filter(|_| !is_retired)
+                .or(on_target.version.clone()),
             first_bad: Some(on_target.since.date()),
             last_bad: Some(on_target.time.date()),
             last_good: fix

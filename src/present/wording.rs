@@ -7,7 +7,7 @@ use crate::base::counts::{count, number};
 use crate::base::time::{Time, days};
 use crate::diagnose::Diagnosis;
 use crate::suspect::{Comparison, Suspect};
-use crate::track::{Failure, PortChange};
+use crate::track::Failure;
 
 /// Plain-text mail is read at this width.
 pub const WIDTH: usize = 74;
@@ -108,15 +108,6 @@ pub fn telling_rows(diagnosis: &Diagnosis) -> Vec<String> {
         .as_ref()
         .map_or(&diagnosis.excerpt[..], std::slice::from_ref);
     lines.iter().map(|line| line.text.clone()).collect()
-}
-
-/// Says how a port changed without that helping, in words that follow the port's name.
-pub fn unhelpful(change: &PortChange) -> String {
-    match (&change.from, &change.to) {
-        (Some(from), Some(to)) if from != to => format!("{to} fails as {from} did"),
-        (_, Some(version)) => format!("{version} fails as it did before its latest commit"),
-        (_, None) => "fails as it did before its latest commit".into(),
-    }
 }
 
 pub fn capitalised(text: &str) -> String {

@@ -129,6 +129,7 @@ impl<'a> Audience<'a> {
             told: self.port_tellings.get(&problem.id()).cloned(),
             displaced: None,
             is_muted: false,
+            recipient: self.recipient.address.clone(),
             is_given_away: false,
             own_blockers: BTreeSet::new(),
             known_to_fail_on: BTreeSet::new(),

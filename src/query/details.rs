@@ -14,6 +14,7 @@ use crate::present::extent::Extent;
 use crate::present::overview::{FailureDetail, Fix, Overview};
 use crate::store::PortId;
 use crate::suspect::{Comparison, Suspect};
+use crate::track::commits::Commit;
 use crate::track::mute::Mute;
 use crate::track::note::Notes;
 use crate::track::{CauseId, Failure, GoodBuild, PortRecord, State};
@@ -113,7 +114,12 @@ impl DetailLoader<'_> {
                 .flat_map(|(_, comparison)| comparison.suspects.clone())
                 .collect(),
         );
+        let commits = compared
+            .as_ref()
+            .map(|(_, comparison)| self.commits_in(failure, comparison))
+            .transpose()?;
         Ok(FailureDetail {
+            commits: commits.unwrap_or_default(),
             overview,
             lead,
             record,
@@ -189,6 +195,29 @@ impl DetailLoader<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// The changes to the port between the two builds of a comparison, if git can place both.
+    fn commits_in(&self, failure: &Failure, comparison: &Comparison) -> Result<Vec<Commit>> {
+        let Some((there, [good, bad])) = failure.first_target().zip(comparison.commits.as_ref())
+        else {
+            return Ok(Vec::new());
+        };
+        let history = self
+            .view
+            .store
+            .port_history(&failure.port, [&**good, bad])?;
+        let range = history.positions.get(good).zip(history.positions.get(bad));
+        let is_between = |commit: &&Commit| {
+            range.is_some_and(|(good, bad)| {
+                commit.position > Some(*good) && commit.position <= Some(*bad)
+            })
+        };
+        Ok(history
+            .changes_on(&there.branch)
+            .filter(is_between)
+            .cloned()
+            .collect())
     }
 
     fn same_error_of(&self, failure: &Failure) -> Result<Rc<SameError>> {

@@ -57,7 +57,16 @@ impl View<'_> {
                     Why::Skipped(index) => blockers.get(index).cloned().map(Obstacle::Blocker),
                 };
                 let Some(obstacle) = obstacle else { continue };
+                let set_by = match &obstacle {
+                    Obstacle::Mark { reason, .. } => self
+                        .store
+                        .port_history(&missing.port, [])?
+                        .setter_of(branch, reason)
+                        .cloned(),
+                    Obstacle::Blocker(_) => None,
+                };
                 let gap = Gap {
+                    set_by,
                     target: jail.target.clone(),
                     branch: branch.clone(),
                     maintainers: missing.maintainers,
@@ -90,12 +99,13 @@ impl View<'_> {
             .store
             .expiring()?
             .filter(|_| self.config.ports_tree.is_some());
-        problems.extend(
-            expiring
-                .into_iter()
-                .flat_map(|(_, ports)| ports)
-                .map(Problem::Expires),
-        );
+        for mut expiring in expiring.into_iter().flat_map(|(_, ports)| ports) {
+            let history = self.store.port_history(&expiring.port, [])?;
+            expiring.set_by = history
+                .setter_of(&Branch::Latest, &expiring.date.date())
+                .cloned();
+            problems.push(Problem::Expires(expiring));
+        }
         Ok(problems)
     }
 }

@@ -10,15 +10,24 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
+use super::git_log;
+pub use super::git_log::LoggedCommit;
 use crate::base::sanitize::one_line;
-use crate::suspect::is_commit;
+use crate::base::time::Time;
+use crate::poudriere::quarter::Quarter;
 use crate::system::process;
+use serde::{Deserialize, Serialize};
 
 /// All the questions of one job get this long together.
-pub const GIT_DEADLINE: Duration = Duration::from_secs(60);
+pub const GIT_DEADLINE: Duration = Duration::from_secs(120);
 
-/// The files of a port that cannot change whether it builds.
-const TEXTS_FOR_PEOPLE: [&str; 2] = ["/pkg-descr", "/pkg-message"];
+/// The commits at which the ports tree's branches stand. It is stored as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heads {
+    pub latest: Option<String>,
+    /// The name of the newest quarterly branch, and its commit.
+    pub quarterly: Option<(String, String)>,
+}
 
 /// A repository, with the time by which all questions to it must be answered.
 pub struct Git {
@@ -47,6 +56,15 @@ impl Git {
     pub fn history(&self) -> Result<History> {
         let arguments = ["rev-parse", "--is-shallow-repository", "HEAD^{commit}"];
         let is_shallow = self.ask(&arguments)?.starts_with("true");
+        // A clone made with `--filter=tree:0` cannot say what a commit has touched.
+        self.ask(&[
+            "log",
+            "-3",
+            "--format=",
+            "--name-only",
+            "--no-renames",
+            "--no-show-signature",
+        ])?;
         Ok(if is_shallow {
             History::Shallow
         } else {
@@ -54,42 +72,86 @@ impl Git {
         })
     }
 
-    /// Returns the commits that changed more in a port than its PORTREVISION and its description,
-    /// oldest first. `limits` are a range or dates, as `git log` takes them.
-    ///
-    /// Returns `None` if the repository lacks a commit of the range, and an error if time runs out.
-    pub fn changes(&self, port: &str, limits: &[String]) -> Result<Option<Vec<String>>> {
-        let log = |format: &[&str]| {
-            let mut arguments = vec![
+    /// Where latest and the newest quarterly branch stand. Latest is what is checked out, unless that is
+    /// a quarterly branch.
+    pub fn heads(&self) -> Result<Heads> {
+        let head = self.ask(&["rev-parse", "HEAD^{commit}"])?.trim().to_owned();
+        let refs = self.ask(&[
+            "for-each-ref",
+            "--format=%(HEAD)%(objectname) %(refname)",
+            "refs/heads",
+            "refs/remotes",
+        ])?;
+        let branches = Vec::from_iter(refs.lines().filter_map(|line| {
+            let (hash, name) = line.get(1..)?.split_once(' ')?;
+            Some((name.rsplit('/').next()?, hash, line.starts_with('*')))
+        }));
+        // A remote's branch is listed after the local one of its name, and is what the builders have.
+        let quarterly = branches
+            .iter()
+            .filter(|(name, ..)| Quarter::is_name(name))
+            .max_by_key(|(name, ..)| name);
+        let is_on_quarterly = branches
+            .iter()
+            .any(|(name, _, is_head)| *is_head && Quarter::is_name(name));
+        let main = branches
+            .iter()
+            .rfind(|(name, ..)| *name == "main")
+            .map(|(_, hash, _)| hash.to_string());
+        Ok(Heads {
+            latest: if is_on_quarterly { main } else { Some(head) },
+            quarterly: quarterly.map(|(name, hash, _)| (name.to_string(), hash.to_string())),
+        })
+    }
+
+    /// The last commit that two others share, if the repository has one.
+    pub fn fork_of(&self, one: &str, other: &str) -> Option<String> {
+        Some(
+            self.ask(&["merge-base", one, other])
+                .ok()?
+                .trim()
+                .to_owned(),
+        )
+    }
+
+    /// The commits up to `head` that are not older than `since` and that `known` lacks, oldest first.
+    pub fn commits(
+        &self,
+        head: &str,
+        known: Option<&str>,
+        since: Time,
+    ) -> Result<Vec<LoggedCommit>> {
+        let limits = [
+            format!("--since={}", since.iso()),
+            known.map_or(head.to_owned(), |known| format!("{known}..{head}")),
+        ];
+        let log = |format: &[&str], paths: &[&str]| {
+            let options = [
                 "log",
                 "--reverse",
-                "--format=%x00%H %s",
+                "--first-parent",
+                "-m",
                 "--no-ext-diff",
                 "--no-textconv",
                 "--no-show-signature",
                 "--no-renames",
                 "--no-color",
-                // The first commit of a shallow clone seems to add every file.
-                "--min-parents=1",
-                "--max-parents=1",
+                "--no-notes",
+                &limits[0],
+                &limits[1],
             ];
-            arguments.extend(
-                format
-                    .iter()
-                    .copied()
-                    .chain(limits.iter().map(String::as_str)),
-            );
-            self.ask(&[&arguments[..], &["--", port]].concat())
+            self.ask(&[&options[..], format, &["--"], paths].concat())
         };
-        let by_patches = log(&["--unified=0", "--ignore-matching-lines=^PORTREVISION"])
-            .map(|log| hashes_of(&log, has_change_in_patch));
+        let files = log(&[git_log::FORMAT, "--name-only"], &[])?;
         // A clone made with `--filter` has the names of old files, and not their contents.
-        let found = by_patches
-            .or_else(|_| log(&["--name-only"]).map(|log| hashes_of(&log, has_change_by_names)));
-        match found {
-            Err(error) if Instant::now() >= self.deadline => Err(error),
-            found => Ok(found.ok()),
-        }
+        let patches = match log(
+            &["--format=%x00%H", "--unified=0", "--no-prefix"],
+            &[":(glob)*/*/Makefile*"],
+        ) {
+            Err(error) if Instant::now() >= self.deadline => return Err(error),
+            patches => patches.unwrap_or_default(),
+        };
+        Ok(git_log::read(&files, &patches))
     }
 
     /// Runs git, and returns what it printed.
@@ -105,12 +167,7 @@ impl Git {
             ])
             .current_dir(&self.root)
             // git refuses a repository of another owner only if it has to search for it.
-            .args([
-                "--git-dir=.git",
-                "--no-pager",
-                "--literal-pathspecs",
-                "--no-replace-objects",
-            ])
+            .args(["--git-dir=.git", "--no-pager", "--no-replace-objects"])
             .args([
                 "-c",
                 "core.fsmonitor=false",
@@ -118,7 +175,14 @@ impl Git {
                 "core.hooksPath=/dev/null",
             ])
             .args(["-c", "log.follow=false", "-c", "diff.ignoreSubmodules=all"])
-            .args(["-c", "i18n.logOutputEncoding=UTF-8"])
+            .args([
+                "-c",
+                "i18n.logOutputEncoding=UTF-8",
+                "-c",
+                "core.quotePath=false",
+            ])
+            // The first commit of a shallow clone would seem to add every file.
+            .args(["-c", "log.showRoot=false"])
             .args(arguments);
         let output = process::output_by(&mut git, self.deadline).context("git could not be run")?;
         let complaint = String::from_utf8_lossy(&output.stderr);
@@ -129,36 +193,4 @@ impl Git {
         );
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
-}
-
-/// Returns the hashes of those commits of a log whose text meets `has_change`.
-fn hashes_of(log: &str, has_change: fn(&str) -> bool) -> Vec<String> {
-    let changes = log.split('\0').filter(|commit| has_change(commit));
-    let hashes = changes.filter_map(|commit| commit.split(' ').next());
-    hashes
-        .filter(|hash| is_commit(hash))
-        .map(String::from)
-        .collect()
-}
-
-fn can_change_build(file: &str) -> bool {
-    !TEXTS_FOR_PEOPLE.iter().any(|name| file.contains(name))
-}
-
-fn has_change_in_patch(commit: &str) -> bool {
-    let mut diffs = commit.split("\ndiff --git ").skip(1);
-    diffs.any(|diff| diff.contains("\n@@") && diff.lines().next().is_some_and(can_change_build))
-}
-
-/// Without the patch, only the subject tells a bump of PORTREVISION from another edit of a
-/// Makefile.
-fn has_change_by_names(commit: &str) -> bool {
-    let (subject, files) = commit.split_once('\n').unwrap_or_default();
-    let is_bump = ["bump", "chase"]
-        .iter()
-        .any(|word| subject.to_lowercase().contains(word));
-    let mut files = files
-        .lines()
-        .filter(|file| !file.is_empty() && can_change_build(file));
-    files.any(|file| !(is_bump && file.ends_with("/Makefile")))
 }

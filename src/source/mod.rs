@@ -2,6 +2,7 @@
 
 pub mod build_folder;
 pub mod git;
+mod git_log;
 pub mod imap;
 mod imap_session;
 pub mod mail_file;

@@ -14,6 +14,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rusqlite::{Params, named_params};
 
+use super::json::Json;
 use super::{JailId, Store, Transaction};
 use crate::base::time::{HOUR, Time};
 use crate::base::unpack::Packed;
@@ -35,7 +36,7 @@ struct StoredRun {
 impl Store {
     /// When and how each stored build was last read, by its name.
     pub fn builds_read(&self, jail: JailId) -> Result<HashMap<String, Reading>> {
-        let sql = "SELECT name, read, stamp, failed_tries FROM build WHERE jail = ? AND kind = 'current' ORDER BY id";
+        let sql = "SELECT name, read, stamp, failed_tries, started, flat_ends FROM build WHERE jail = ? AND kind = 'current' ORDER BY id";
         let builds = self.rows(sql, [jail], |row| {
             Ok((
                 row.get("name")?,
@@ -43,6 +44,8 @@ impl Store {
                     time: row.get("read")?,
                     stamp: row.get("stamp")?,
                     failed_tries: row.get("failed_tries")?,
+                    started: row.get("started")?,
+                    flat_ends: row.get::<_, Json<_>>("flat_ends")?.0,
                 },
             ))
         })?;
@@ -176,6 +179,19 @@ impl Transaction<'_> {
         })?;
         if let Some(old) = old {
             let data: BuildData = packed.unpack_json()?;
+            if let Some(ends) = data.flat_ends {
+                self.add_build_row(
+                    jail,
+                    "current",
+                    build,
+                    &Packed::json(&data.added_to(&old.data))?,
+                    read,
+                )?;
+                return self.run(
+                    "UPDATE build SET flat_ends = ? WHERE id = last_insert_rowid()",
+                    [Json(ends)],
+                );
+            }
             let removed = old.data.without(&data);
             if removed.has_outcomes() {
                 self.add_build_row(

@@ -7,6 +7,7 @@ mod alarms;
 mod arrivals;
 mod builds;
 mod columns;
+mod commits;
 mod failures;
 mod farms;
 mod good_builds;
@@ -54,7 +55,7 @@ pub use outbox::{OutboxRow, OutboxState};
 pub use recipients::{Recipient, Waiting};
 pub use reports::{BuildTime, Tracking};
 pub use sources::SourceId;
-pub use tree::{FixQuestion, TreeReading};
+pub use tree::TreeReading;
 
 /// "FODG"
 const APPLICATION_ID: i32 = 0x464f_4447;

@@ -10,6 +10,8 @@ use super::jails::read_retirement;
 use super::json::Json;
 use super::{PortId, Store, Transaction};
 use crate::base::time::Time;
+use crate::intake::Branch;
+use crate::poudriere::names::commit_in_build_name;
 use crate::track::FailureId;
 use crate::track::circumstances::{Circumstances, Handover, TreeFacts};
 
@@ -42,11 +44,33 @@ impl Store {
         for (build, started) in runs {
             run_starts.entry(build).or_default().push(started);
         }
+        let sql = "SELECT DISTINCT tree_commit, port_commit, build FROM report WHERE port = ?";
+        let names = self.rows(sql, [port], |row| {
+            Ok([row.get(0)?, row.get(1)?, row.get::<_, Option<String>>(2)?])
+        })?;
+        let hashes = names.iter().flat_map(|[tree, own, build]| {
+            [
+                tree.as_deref(),
+                own.as_deref(),
+                build.as_deref().and_then(commit_in_build_name),
+            ]
+        });
+        let origin = self
+            .value::<String>("SELECT name FROM port WHERE id = ?", [port])?
+            .unwrap_or_default();
         Ok(Circumstances {
+            history: self.port_history(&origin, hashes.flatten())?,
             retired: retired.into_iter().collect(),
             run_starts,
             tree: self.tree_facts(port)?,
         })
+    }
+
+    /// The branches that reports have named. Those of poudriere's jails are not among them.
+    pub fn named_branches(&self) -> Result<Vec<Branch>> {
+        let names =
+            self.values::<String>("SELECT DISTINCT branch FROM report WHERE branch != ''", [])?;
+        Ok(names.into_iter().map(Branch::from).collect())
     }
 
     /// The port's flavors, as a build has last queued them. It is empty if none has.

@@ -20,12 +20,12 @@ pub const SELECT: &str =
 
 /// The columns that can change after a report is stored. [`write`] binds a parameter for each.
 pub const CHANGING: &str = "flavor, maintainers, origin, reporter, time, started, dated, build_url,
-    port_commit, os_major, basis, no_log_reason, phase, category, distinctive, fingerprints,
+    port_commit, tree_commit, os_major, basis, no_log_reason, phase, category, distinctive, fingerprints,
     echoes, headline_line, headline, excerpt, doubted_started, doubted_dated,
     family, remedy, files_named";
 pub const CHANGING_VALUES: &str =
     ":flavor, :maintainers, :origin, :reporter, :time, :started, :dated,
-    :build_url, :port_commit, :os_major, :basis, :no_log_reason, :phase, :category, :distinctive,
+    :build_url, :port_commit, :tree_commit, :os_major, :basis, :no_log_reason, :phase, :category, :distinctive,
     :fingerprints, :echoes, :headline_line, :headline, :excerpt, :doubted_started, :doubted_dated,
     :family, :remedy, :files_named";
 
@@ -63,6 +63,7 @@ pub fn read(row: &Row) -> rusqlite::Result<StoredReport> {
         failure: row.get(column(row, "failure")?)?,
         skipped: row.get(column(row, "skipped")?)?,
         is_listed: row.get(column(row, "is_listed")?)?,
+        fix_upgrade: row.get(column(row, "fix_upgrade")?)?,
         fix_commits: row.get::<_, Lines>(column(row, "fix_commits")?)?.0,
         diagnosed: DiagnosedReport {
             report: read_report(row)?,
@@ -109,6 +110,7 @@ fn read_report(row: &Row) -> rusqlite::Result<Report> {
         log_url: row.get(column(row, "log_url")?)?,
         build_url: row.get(column(row, "build_url")?)?,
         port_commit: row.get(column(row, "port_commit")?)?,
+        logged_tree_commit: row.get(column(row, "tree_commit")?)?,
         os_major: row.get(column(row, "os_major")?)?,
     })
 }
@@ -185,6 +187,7 @@ pub fn write(
         ":doubted_dated": report.doubted.map(|times| times.dated),
         ":build_url": report.build_url,
         ":port_commit": report.port_commit,
+        ":tree_commit": report.logged_tree_commit,
         ":os_major": report.os_major,
         ":basis": basis,
         ":no_log_reason": no_log_reason,

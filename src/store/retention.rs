@@ -79,7 +79,6 @@ impl Transaction<'_> {
              WHERE NOT stale AND NOT EXISTS (SELECT 1 FROM report WHERE port = port.id)",
             "DELETE FROM port_target WHERE port NOT IN (SELECT id FROM port)",
             "DELETE FROM good_build WHERE port NOT IN (SELECT id FROM port)",
-            "DELETE FROM git_question WHERE report NOT IN (SELECT id FROM report)",
             "DELETE FROM search WHERE failure NOT IN (SELECT id FROM failure WHERE unsettled)",
             "DELETE FROM cause WHERE NOT EXISTS (SELECT 1 FROM failure WHERE cause = cause.id)
                  AND NOT EXISTS (SELECT 1 FROM failure WHERE family = cause.id)

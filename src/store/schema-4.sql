@@ -39,8 +39,25 @@ ALTER TABLE port ADD COLUMN removed_flavors TEXT NOT NULL DEFAULT '{}';
 -- The flavors that a build has last queued, one on each line.
 ALTER TABLE port ADD COLUMN flavors TEXT NOT NULL DEFAULT '';
 
--- The good builds whose fixing commits git has yet to name, each with the question as JSON.
-CREATE TABLE git_question (report INTEGER PRIMARY KEY, is_asked INTEGER NOT NULL, question TEXT NOT NULL);
+-- The ports tree's commit that a report's log names, and the new version of the suspect in a good build.
+ALTER TABLE report ADD COLUMN tree_commit TEXT;
+ALTER TABLE report ADD COLUMN fix_upgrade TEXT;
+
+-- The ports tree's recent commits as JSON, and what each did to each port. track/commits.rs has the
+-- meaning of a position.
+CREATE TABLE tree_commit (position INTEGER PRIMARY KEY, hash TEXT NOT NULL, time INTEGER NOT NULL, details TEXT NOT NULL);
+CREATE INDEX tree_commit_by_hash ON tree_commit (hash);
+CREATE TABLE port_commit (
+    port TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    is_change INTEGER NOT NULL,
+    -- one on each line
+    marks TEXT NOT NULL,
+    PRIMARY KEY (port, position)
+) WITHOUT ROWID;
+
+-- JSON of how much of each flat list of a running build has been read.
+ALTER TABLE build ADD COLUMN flat_ends TEXT NOT NULL DEFAULT '[0,0,0]';
 
 -- A report's branch or trial, as intake/branch.rs spells it. Other farms than poudriere's had it as
 -- their flavor.
@@ -95,5 +112,5 @@ FROM (SELECT *, EXISTS (SELECT 1 FROM report r WHERE r.port = g.port AND r.branc
       FROM old_good_build g);
 DROP TABLE old_good_build;
 
--- JSON of the failures for which a recipient's last digest had no room.
+-- JSON of the problems for which a recipient's last digest had no room.
 ALTER TABLE recipient ADD COLUMN left_over TEXT NOT NULL DEFAULT '[]';

@@ -1,4 +1,4 @@
-//! What the ports tree said when it was last read, and the questions that wait for git.
+//! What the ports tree said when it was last read.
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -20,18 +20,6 @@ pub struct TreeReading {
     pub last_change: Option<Time>,
     /// It was read, and was not stale.
     pub is_current: bool,
-}
-
-/// Which commits to a port lie between its last failed build and a good one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FixQuestion {
-    pub port: String,
-    /// The commits of the whole tree that the two builds had, if their logs name both.
-    pub trees: Option<(String, String)>,
-    pub failed: Time,
-    pub built: Time,
-    /// The answer that the two logs give, which serves while git has no better.
-    pub by_logs: Option<Vec<String>>,
 }
 
 impl Store {
@@ -73,14 +61,6 @@ impl Store {
             .into_iter()
             .collect())
     }
-
-    /// The questions that git has not answered. With `only_new`, those that it was never asked.
-    pub fn fix_questions(&self, only_new: bool) -> Result<Vec<(ReportId, FixQuestion)>> {
-        let sql = "SELECT * FROM git_question WHERE NOT (is_asked AND ?) ORDER BY is_asked, report";
-        self.rows(sql, [only_new], |row| {
-            Ok((row.get("report")?, row.get::<_, Json<_>>("question")?.0))
-        })
-    }
 }
 
 impl Transaction<'_> {
@@ -104,32 +84,16 @@ impl Transaction<'_> {
         self.run("DELETE FROM tree_entry", [])
     }
 
-    pub fn add_fix_question(&self, report: ReportId, question: &FixQuestion) -> Result<()> {
-        self.run(
-            "INSERT OR REPLACE INTO git_question VALUES (?, 0, ?)",
-            (report, Json(question)),
-        )
-    }
-
-    /// Stores the commits that fixed a port before this good build. Unless the answer `is_final`,
-    /// git is asked again when the tree is next read.
-    pub fn set_fix_commits(
+    /// Stores what a good build's log shows to be new since the port last failed there.
+    pub fn set_logged_fix(
         &self,
         report: ReportId,
         commits: Vec<String>,
-        is_final: bool,
+        upgrade: Option<String>,
     ) -> Result<()> {
         self.run(
-            "UPDATE git_question SET is_asked = 1 WHERE report = ?",
-            [report],
-        )?;
-        self.run(
-            "DELETE FROM git_question WHERE report = ? AND ?",
-            (report, is_final),
-        )?;
-        self.run(
-            "UPDATE report SET fix_commits = ? WHERE id = ?",
-            (Lines(commits), report),
+            "UPDATE report SET fix_commits = ?, fix_upgrade = ? WHERE id = ?",
+            (Lines(commits), upgrade, report),
         )?;
         self.mark_stale(report)
     }

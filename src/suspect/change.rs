@@ -47,7 +47,9 @@ pub struct Change {
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.what {
-            What::Port | What::Jail => write!(f, "the {}", self.name)?,
+            What::Port => f.write_str("the port")?,
+            What::Jail if self.is_of_current() => f.write_str("CURRENT's base system")?,
+            What::Jail => f.write_str("the base system")?,
             What::Option => write!(f, "option {}", self.name)?,
             What::Dependency => f.write_str(&self.name)?,
         }
@@ -102,7 +104,21 @@ impl Change {
         {
             return None;
         }
-        Some((&self.name, upstream_version(to)))
+        // The jails of CURRENT are updated on different days, and so to different numbers.
+        let major = to
+            .get(..to.len().saturating_sub(5))
+            .filter(|_| self.is_of_current());
+        Some((&self.name, major.unwrap_or(upstream_version(to))))
+    }
+
+    /// Returns whether it is a step of the jail's OSVERSION within a version that has had no release. A stable
+    /// branch begins at 500 in the last five digits.
+    fn is_of_current(&self) -> bool {
+        let number = |version: &Option<String>| version.as_ref()?.parse::<u32>().ok();
+        let steps = number(&self.from)
+            .zip(number(&self.to))
+            .filter(|_| self.what == What::Jail);
+        steps.is_some_and(|(from, to)| from / 100_000 == to / 100_000 && to % 100_000 < 500)
     }
 
     /// Writes `libxml2 2.11.9 -> 2.14.5`.

@@ -28,6 +28,8 @@ pub struct Comparison {
     pub suspects: Vec<Suspect>,
     /// Commands that list the commits behind the port's change and the first suspect.
     pub git_logs: Vec<String>,
+    /// The commits that the good and the bad build had: those of the whole tree, or else of the port.
+    pub commits: Option<[String; 2]>,
 }
 
 impl Comparison {
@@ -38,6 +40,8 @@ impl Comparison {
         diagnosis: &Diagnosis,
     ) -> Comparison {
         let changes = difference::changes(good, bad);
+        let commit_of =
+            |inputs: &BuildInputs| inputs.tree_commit.clone().or(inputs.port_commit.clone());
         let evidence = FailedStep::new(diagnosis, bad);
         let accuse = |change: &Change| {
             let (strength, reason) = evidence.against(change, &changes)?;
@@ -71,6 +75,7 @@ impl Comparison {
             suspects.clear();
         }
         Comparison {
+            commits: commit_of(good).zip(commit_of(bad)).map(Into::into),
             git_logs: history::git_logs(port, good, bad, suspects.first()),
             changes,
             suspects,

@@ -132,7 +132,7 @@ fn the_port_the_jail_and_the_options_are_compared() {
         ),
         &[
             "the port (1.0 -> 1.1_1)",
-            "the jail (1500000 -> 1500001)",
+            "CURRENT's base system (1500000 -> 1500001)",
             "option OLD (was on, now gone)",
             "option X11 (off -> on)",
         ],

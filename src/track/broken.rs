@@ -1,6 +1,6 @@
 //! The lines that mark a port as broken. Such a line removes packages, so each covers only one
 //! release on one architecture, on which the port is known to fail. Only a distfile that is gone or
-//! has changed gets one line for all, since every target fetches the same.
+//! has changed gets one line for all, and so does a port that fails in every jail.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,6 +13,9 @@ use crate::poudriere::marks::{
     broken_everywhere_line, broken_line, only_flavor_condition, only_port_condition,
 };
 use crate::poudriere::target::Target;
+
+/// A port that fails on this many releases and architectures, and in every known jail, gets one line.
+const PLATFORMS_FOR_ONE_LINE: usize = 4;
 
 /// What can be marked on one branch of the ports tree.
 #[derive(Debug, Default)]
@@ -34,6 +37,8 @@ pub struct Offer {
 pub struct Relatives {
     /// Other ports include the Makefile.
     pub has_slaves: bool,
+    /// The names of the marks that its Makefile has on latest, such as `BROKEN_i386`.
+    pub marks: Vec<String>,
     /// The flavors that builds queue. It is empty if that is not known.
     pub flavors: Vec<String>,
 }
@@ -59,13 +64,18 @@ pub fn offers(
     let is_distfile =
         failure.remedy == Some(Remedy::Mirrors) || failure.category == Some(Category::Checksum);
     let mut by_guard: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for on_target in failure.failing().filter(|on_target| !on_target.is_flaky()) {
+    let needs_line = |there: &&TargetState| {
+        !there.is_flaky() && there.awaits.is_none() && !is_marked(there, &relatives.marks)
+    };
+    for on_target in failure.failing().filter(needs_line) {
         let branch = branch_of(&on_target.target);
         let offer = offers.entry(branch.clone()).or_default();
         // A port may have a distfile of its own for each architecture, and then some still build.
         let builds_since =
             |good: &&GoodBuild| branch_of(&good.target) == branch && good.time >= on_target.since;
-        if is_distfile && !building.iter().any(builds_since) {
+        if (is_distfile || fails_everywhere(failure, record, branch, relatives))
+            && !building.iter().any(builds_since)
+        {
             by_guard
                 .entry((branch, None))
                 .or_default()
@@ -88,7 +98,10 @@ pub fn offers(
             continue;
         };
         let line = broken_line(major, arch, reason);
-        if !harmed.is_empty() {
+        if harmed
+            .iter()
+            .any(|other| !failure.branches().contains(other))
+        {
             offer.not_to_merge.insert(line.clone());
         }
         by_guard.entry((branch, flavor)).or_default().insert(line);
@@ -114,6 +127,41 @@ pub fn offers(
             .extend((!conditions.is_empty()).then(|| ".endif".to_owned()));
     }
     offers
+}
+
+/// Returns whether the Makefile already has a mark that covers a target.
+fn is_marked(there: &TargetState, marks: &[String]) -> bool {
+    let target = Target::parse(&there.target);
+    let major = there
+        .os_major
+        .or(target.major)
+        .map(|major| major.to_string());
+    let is_own = |part: &str| {
+        part == "FreeBSD" || Some(part) == major.as_deref() || Some(part) == target.ports_arch()
+    };
+    there.branch == Branch::Latest && marks.iter().any(|mark| mark.split('_').skip(1).all(is_own))
+}
+
+/// Returns whether every flavor fails in every jail of a branch, on enough platforms to say so.
+fn fails_everywhere(
+    failure: &Failure,
+    record: &PortRecord,
+    branch: &Branch,
+    relatives: &Relatives,
+) -> bool {
+    let platform = |there: &TargetState| {
+        let target = Target::parse(&there.target);
+        (there.os_major.or(target.major), target.ports_arch())
+    };
+    let mut jails = record
+        .jails
+        .iter()
+        .filter(|jail| Branch::of_jail(&failure.farm, jail) == branch);
+    BTreeSet::from_iter(failure.failing_on(branch).map(platform)).len() >= PLATFORMS_FOR_ONE_LINE
+        && jails.all(|jail| failure.failing().any(|there| there.live_target() == jail))
+        && failure
+            .failing_on(branch)
+            .all(|there| flavor_to_guard(failure, there, relatives, &[]).is_none())
 }
 
 /// Returns the failing flavor if the port may have another that does not fail on that target. Where
@@ -288,6 +336,7 @@ mod tests {
             failure.by_target[0].flavor = flavor.map(String::from);
             let flavors = flavors.iter().map(ToString::to_string).collect();
             let relatives = Relatives {
+                marks: Vec::new(),
                 has_slaves,
                 flavors,
             };

@@ -3,9 +3,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::commits::{Commit, PortHistory};
 use super::retirement::Retirement;
+use super::revision::{FixingBuild, PortChange, Revision};
 use super::{End, Ending, Failure, StoredReport, TargetKey, TargetState};
 use crate::base::time::Time;
+use crate::intake::Outcome;
+use crate::intake::habits::Framework;
 
 #[derive(Debug, Default)]
 pub struct Circumstances {
@@ -15,6 +19,7 @@ pub struct Circumstances {
     /// key is the jail's name and the build's. A build that was restarted has several runs.
     pub run_starts: HashMap<(String, String), Vec<Time>>,
     pub tree: TreeFacts,
+    pub history: PortHistory,
 }
 
 /// What the ports tree says of a port. A report from after such a time outweighs it, since another
@@ -49,7 +54,6 @@ impl Circumstances {
             .iter_mut()
             .filter(|on_target| on_target.end.is_none())
         {
-            on_target.run_started = self.run_start(on_target);
             let flavor = on_target.flavor.as_ref();
             let of_flavor = flavor.and_then(|flavor| self.tree.removed_flavors.get(flavor));
             if let Some(removed) = self
@@ -79,10 +83,79 @@ impl Circumstances {
         failure.former_maintainers.dedup();
     }
 
-    fn run_start(&self, on_target: &TargetState) -> Option<Time> {
-        let build = (on_target.target.clone(), on_target.build.clone()?);
-        let starts = self.run_starts.get(&build)?.iter().copied();
-        starts.filter(|start| *start <= on_target.time).max()
+    /// What a report's build built.
+    pub(super) fn revision_of(&self, stored: &StoredReport) -> Revision {
+        let report = &stored.report;
+        let starts = report
+            .build
+            .clone()
+            .and_then(|build| self.run_starts.get(&(report.target.clone(), build)));
+        let began = starts
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|start| *start <= report.time())
+            .max();
+        let mut hashes = report
+            .tree_commit()
+            .into_iter()
+            .chain(report.port_commit.as_deref());
+        Revision {
+            version: report.version.clone(),
+            commit: report.port_commit.clone(),
+            position: hashes.find_map(|hash| self.history.positions.get(hash).copied()),
+            began: began.unwrap_or(report.time()),
+            time: report.time(),
+            is_of_port: report.sender.framework == Framework::Ports,
+        }
+    }
+
+    /// Returns the good build `stored` as a fix of a target's failure, if it has a change.
+    pub(super) fn fixing_build(
+        &self,
+        there: &TargetState,
+        stored: &StoredReport,
+    ) -> Option<FixingBuild> {
+        let (failed, built) = (there.revision.clone(), self.revision_of(stored));
+        let of_commits = |commits| {
+            Some(PortChange {
+                time: built.began,
+                ..PortChange::of_commits(commits)?
+            })
+        };
+        // Where git cannot place both builds, the logs decide. Where they are silent, the dates do.
+        let by_logs_or_dates = || match (
+            failed.position.and(built.position),
+            failed.commit.as_ref().and(built.commit.as_ref()),
+        ) {
+            (Some(_), _) => None,
+            (None, None) if stored.fix_commits.is_empty() => {
+                of_commits(failed.commits_up_to(&built, &there.branch, &self.history))
+            }
+            (None, _) => of_commits(
+                stored
+                    .fix_commits
+                    .iter()
+                    .map(|hash| Commit::named(hash))
+                    .collect(),
+            ),
+        };
+        let by_upgrade = || {
+            Some(PortChange {
+                upgrade: Some(stored.fix_upgrade.clone()?),
+                time: built.began,
+                ..PortChange::default()
+            })
+        };
+        let change = failed
+            .change_to(&built, &there.branch, &self.history)
+            .or_else(by_logs_or_dates)
+            .or_else(by_upgrade)?;
+        Some(FixingBuild {
+            change,
+            failed,
+            built,
+        })
     }
 
     /// Decides what becomes of the failure on each jail that no longer builds.
@@ -122,6 +195,9 @@ impl Circumstances {
                 Some(last) if last.failure == Some(id) => false,
                 Some(last) => {
                     on_target.end_by(last);
+                    on_target.fix = self
+                        .fixing_build(on_target, last)
+                        .filter(|_| last.report.outcome == Outcome::Built);
                     true
                 }
                 None => {

@@ -8,12 +8,12 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::id::Id;
+use super::revision::{FixingBuild, PortChange, Revision};
 use super::stored::TargetKey;
 use super::{Blocked, CauseId, FailureId, StoredReport};
 use crate::base::time::{Time, days};
 use crate::diagnose::{Category, Family, Fingerprint, Remedy};
 use crate::intake::{Branch, Outcome, ReportId, WatchKey};
-use crate::poudriere::names::differ_only_in_revision;
 
 /// The cluster's slowest builds take about 11 days, so this is two missed rounds.
 pub const UNSEEN_AFTER: Duration = days(21);
@@ -72,6 +72,8 @@ pub struct Failure {
     pub own_fault: bool,
     /// If it began on quarterly after it was fixed on latest, the targets of latest as they ended.
     pub fixed_before: Vec<TargetState>,
+    /// The name of the ports tree's newest quarterly branch, if git shows one.
+    pub quarterly_name: Option<String>,
     #[serde(rename = "spots")]
     pub by_target: Vec<TargetState>,
 }
@@ -103,8 +105,14 @@ pub struct TargetState {
     pub end: Option<End>,
     /// The version that built here, if that is how it ended.
     pub fixed_in: Option<String>,
-    /// The commits to the port between its last failed build here and that good one.
-    pub fix_commits: Vec<String>,
+    /// That good build, if it had a change.
+    pub fix: Option<FixingBuild>,
+    /// What it waits for here, if it does not need a fix.
+    pub awaits: Option<Awaited>,
+    /// Another target of its branch has built a newer revision of the port.
+    pub is_outdated: bool,
+    /// It had ended here, and has begun again while other targets still failed.
+    pub has_come_back: bool,
     pub blocked: Option<Blocked>,
     /// The jail that has taken this one's place, and whose builds now say whether the port is
     /// fixed.
@@ -116,12 +124,9 @@ pub struct TargetState {
     pub package: String,
     pub log_url: Option<String>,
     pub version: Option<String>,
-    pub commit: Option<String>,
+    pub revision: Revision,
     pub maintainers: Vec<String>,
     pub build: Option<String>,
-    /// When the jail began that build of all its ports, if its data has been read. It has the ports
-    /// tree of that time, though it may get to this port days later.
-    pub run_started: Option<Time>,
     pub os_major: Option<u32>,
     pub skipped: u32,
 }
@@ -149,7 +154,7 @@ impl TargetState {
             .version
             .clone()
             .filter(|_| end.how == Ending::Built);
-        self.fix_commits.clone_from(&stored.fix_commits);
+
         self.end = Some(End {
             time: end.time.max(self.time),
             ..end
@@ -160,14 +165,14 @@ impl TargetState {
         self.branch == Branch::Quarterly
     }
 
-    /// Returns whether the port built here in a version that is new in more than its PORTREVISION.
-    fn is_fixed_by_update(&self) -> bool {
-        self.version
-            .as_ref()
-            .zip(self.fixed_in.as_ref())
-            .is_some_and(|(failed, built)| {
-                failed != built && !differ_only_in_revision(failed, built)
-            })
+    /// Returns whether its failed build had the newest revision of the port that is known on its branch.
+    pub fn is_up_to_date(&self) -> bool {
+        !self.is_outdated && self.awaits.is_none()
+    }
+
+    /// Returns whether it is fixed on another target of its branch, by a change that it has yet to try.
+    pub fn lacks_fix(&self) -> bool {
+        matches!(self.awaits, Some(Awaited::Fix(_)))
     }
 
     /// The jail whose build data says what becomes of the port here.
@@ -176,22 +181,21 @@ impl TargetState {
     }
 }
 
-/// The port's versions before and after a change, and the commit after it.
+/// What a failing target waits for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PortChange {
-    pub from: Option<String>,
-    pub to: Option<String>,
-    pub commit: Option<String>,
+pub enum Awaited {
+    /// Its next build, with a change that no failing target has tried.
+    Try(PortChange),
+    /// Its next build, with a change that has fixed another target of its branch.
+    Fix(PortChange),
+    /// The merge of a change that has fixed it on latest.
+    Merge(PortChange),
 }
 
-impl PortChange {
-    /// What the change is known by: its version if that is new, and else its commit.
-    pub fn name(&self) -> Option<&String> {
-        if self.from == self.to {
-            self.commit.as_ref()
-        } else {
-            self.to.as_ref()
-        }
+impl Awaited {
+    pub fn change(&self) -> &PortChange {
+        let (Awaited::Try(change) | Awaited::Fix(change) | Awaited::Merge(change)) = self;
+        change
     }
 }
 
@@ -326,6 +330,11 @@ impl Failure {
         }
     }
 
+    /// What its farm calls a target.
+    pub fn target_noun(&self) -> &'static str {
+        if self.poudriere { "jail" } else { "target" }
+    }
+
     /// The branches on which it still fails.
     pub fn branches(&self) -> BTreeSet<&Branch> {
         self.failing().map(|on_target| &on_target.branch).collect()
@@ -384,70 +393,6 @@ impl Failure {
     /// Orders failures by how much they hold up, the least first.
     pub fn damage(&self) -> (u32, usize) {
         (self.skipped(), self.targets().len())
-    }
-
-    /// Its targets, followed by those of latest on which it was fixed before it began on quarterly.
-    pub fn with_fixed_before(&self) -> impl Iterator<Item = &TargetState> {
-        self.by_target.iter().chain(&self.fixed_before)
-    }
-
-    /// Returns the target of latest on which a commit to the port fixed this failure, if a later
-    /// build of quarterly, which lacks that commit, has failed with the same error.
-    pub fn unmerged_fix(&self) -> Option<&TargetState> {
-        let is_unmerged = |fixed: &&TargetState| {
-            let Some(end) = fixed
-                .end
-                .filter(|end| end.how == Ending::Built && !fixed.is_quarterly())
-            else {
-                return false;
-            };
-            let lacks_fix = |quarterly: &TargetState| {
-                quarterly.port_change.is_none()
-                    && !(fixed.is_fixed_by_update() && quarterly.version == fixed.fixed_in)
-                    && quarterly
-                        .commit
-                        .as_ref()
-                        .is_none_or(|commit| !fixed.fix_commits.contains(commit))
-            };
-            let on_latest = || {
-                self.with_fixed_before()
-                    .filter(|other| !other.is_quarterly())
-            };
-            // If the changed port has failed on another jail, something else has fixed it.
-            let has_failed_with_change = on_latest().any(|other| {
-                other.flavor == fixed.flavor
-                    && (other.commit.is_some() && other.commit.as_ref() == fixed.fix_commits.last()
-                        || fixed.is_fixed_by_update()
-                            && fixed.fix_commits.is_empty()
-                            && other.version == fixed.fixed_in)
-            });
-            let is_merged = self.by_target.iter().any(|other| {
-                other.is_quarterly()
-                    && other
-                        .end
-                        .is_some_and(|built| built.how == Ending::Built && built.time > end.time)
-            });
-            let is_of_fixed_flavor = |quarterly: &TargetState| {
-                quarterly.flavor == fixed.flavor
-                    || on_latest().all(|other| other.flavor != quarterly.flavor)
-            };
-            let later = || self.failing().filter(|failing| failing.time > end.time);
-            (fixed.is_fixed_by_update() || !fixed.fix_commits.is_empty())
-                && !has_failed_with_change
-                && !is_merged
-                && later().all(TargetState::is_quarterly)
-                && later().any(|quarterly| {
-                    quarterly.witness == Some(quarterly.last)
-                        // An older tree could not have the fix, even if it was merged at once.
-                        && quarterly.run_started.is_none_or(|start| start > end.time)
-                        && is_of_fixed_flavor(quarterly)
-                        && lacks_fix(quarterly)
-                })
-        };
-        let fixes = self.with_fixed_before().filter(is_unmerged);
-        fixes
-            .min_by_key(|fixed| (fixed.fix_commits.is_empty(), fixed.end.map(|end| end.time)))
-            .filter(|_| self.poudriere && !self.blames_builder())
     }
 
     /// Returns whether it is flaky on every target where it fails, or if it fails nowhere, where it

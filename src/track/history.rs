@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use super::circumstances::Circumstances;
+use super::commits::{Commit, PortHistory, Position};
+use super::progress;
+use super::revision::Revision;
 use super::{Before, Failure, FailureId, PortChange, State, StoredReport, TargetKey, TargetState};
 use crate::base::time::{Time, days};
 use crate::diagnose::Category;
 use crate::intake::habits::Framework;
 use crate::intake::{Branch, Outcome, ReportId};
-use crate::poudriere::names::{differ_only_in_revision, revision};
+use crate::poudriere::names::{self, differ_only_in_revision};
 
 /// A port that has built for this long is no longer flaky.
 const STEADY_AFTER: Duration = days(60);
@@ -29,8 +32,8 @@ pub struct HistoryStep<'a> {
 #[derive(Default)]
 struct TargetHistory<'a> {
     previous: Option<&'a StoredReport>,
-    /// The last commit to the port's folder that any report here has named.
-    commit: Option<&'a str>,
+    /// What that build built. If it names no commit to the port, this has the last that was named here.
+    revision: Revision,
     /// How many builds in a row have failed in a way that points at the builder.
     builder_faults: u32,
     /// The failures that gave way to another here, and those that ended because the port was
@@ -58,6 +61,8 @@ struct FailureBuilder<'a> {
     leads: BTreeMap<TargetKey<'a>, &'a StoredReport>,
     /// The latest stretch's first report with an error, whose headline is kept while it lasts.
     first_explained: Option<&'a StoredReport>,
+    /// The revisions in which it has failed on latest.
+    failed_on_latest: Vec<Revision>,
 }
 
 /// Goes through a port's reports, oldest build first, and returns each failure as it stands after
@@ -70,12 +75,13 @@ pub fn play<'a>(
     let mut histories: HashMap<TargetKey, TargetHistory> = HashMap::new();
     // The report with which the port last stopped failing everywhere.
     let mut all_clear = None;
+    let mut good = Vec::new();
     for step in steps {
         let stored = step.stored;
         let history = histories.entry(stored.target_key()).or_default();
         let ended = history.end_others(stored);
         for id in &ended {
-            builders.entry(*id).or_default().end(stored);
+            builders.entry(*id).or_default().end(stored, circumstances);
         }
         history.count_flips(stored, &ended);
         let blames_builder = stored
@@ -91,10 +97,17 @@ pub fn play<'a>(
             builders
                 .entry(id)
                 .or_default()
-                .fail(id, &step, history, all_clear);
+                .fail(id, &step, history, all_clear, circumstances);
         }
         history.previous = Some(stored);
-        history.commit = stored.report.port_commit.as_deref().or(history.commit);
+        let revision = circumstances.revision_of(stored);
+        if stored.report.outcome == Outcome::Built {
+            good.push((stored.report.branch(), revision.clone()));
+        }
+        history.revision = Revision {
+            commit: revision.commit.or(history.revision.commit.take()),
+            ..revision
+        };
         let is_fix = !ended.is_empty() && stored.report.outcome == Outcome::Built;
         if is_fix
             && histories
@@ -114,7 +127,11 @@ pub fn play<'a>(
     for builder in builders.values_mut() {
         circumstances.apply(&mut builder.failure, last_on);
     }
-    builders.into_values().map(FailureBuilder::finish).collect()
+    let mut failures = Vec::from_iter(builders.into_values().map(FailureBuilder::finish));
+    for failure in &mut failures {
+        progress::settle(failure, &circumstances.history, &good);
+    }
+    failures
 }
 
 impl TargetHistory<'_> {
@@ -169,23 +186,6 @@ impl TargetHistory<'_> {
             flips.returns = 0;
         }
     }
-
-    /// Says whether the port differs from the one in the previous report here, if that is known. A
-    /// bump of PORTREVISION alone is no change: it follows the upgrade of some other port.
-    fn has_port_changed(&self, stored: &StoredReport) -> Option<bool> {
-        let previous = self.previous?;
-        let versions = previous
-            .report
-            .version
-            .as_ref()
-            .zip(stored.report.version.as_ref());
-        if let Some((before, now)) = versions.filter(|(before, now)| before != now) {
-            let is_ports = stored.report.sender.framework == Framework::Ports;
-            return Some(!(is_ports && differ_only_in_revision(before, now)));
-        }
-        let (before, now) = self.commit.zip(stored.report.port_commit.as_deref())?;
-        Some(before != now)
-    }
 }
 
 impl<'a> FailureBuilder<'a> {
@@ -197,9 +197,13 @@ impl<'a> FailureBuilder<'a> {
     }
 
     /// Marks the failure as ended on this report's target, in the way that its outcome says.
-    fn end(&mut self, stored: &StoredReport) {
+    fn end(&mut self, stored: &StoredReport, circumstances: &Circumstances) {
         if let Some(index) = self.target_index(stored) {
-            self.failure.by_target[index].end_by(stored);
+            let there = &mut self.failure.by_target[index];
+            // A build that follows another error or a mark shows only that those are over.
+            let is_fix = there.end.is_none() && stored.report.outcome == Outcome::Built;
+            there.fix = circumstances.fixing_build(there, stored).filter(|_| is_fix);
+            there.end_by(stored);
         }
     }
 
@@ -211,16 +215,32 @@ impl<'a> FailureBuilder<'a> {
         step: &HistoryStep<'a>,
         history: &TargetHistory,
         all_clear: Option<ReportId>,
+        circumstances: &Circumstances,
     ) {
-        let stored = step.stored;
-        if let Some(before) = self.break_before(stored, history) {
+        let (stored, revision) = (step.stored, circumstances.revision_of(step.stored));
+        if let Some(before) = self
+            .break_before(stored, history)
+            .filter(|_| !self.lacks_fix(stored, &revision))
+        {
             self.begin_stretch(stored, before);
             self.failure.id = id;
-            self.failure.port_changed = history.has_port_changed(stored);
+            self.failure.port_changed = history.previous.and(history.revision.differs(&revision));
             self.failure.after_fix = self.failure.after_fix.max(all_clear);
         }
         self.failure.first_arrived = self.failure.first_arrived.min(stored.id);
-        let on_target = self.next_state(step, history);
+        let mut on_target = self.next_state(step, history, revision);
+        if let Some(change) =
+            self.unhelpful_change(stored, history, &on_target.revision, &circumstances.history)
+        {
+            on_target.port_change = Some(change);
+        }
+        let is_new = |last: &Revision| {
+            (&last.version, &last.commit)
+                != (&on_target.revision.version, &on_target.revision.commit)
+        };
+        if on_target.branch == Branch::Latest && self.failed_on_latest.last().is_none_or(is_new) {
+            self.failed_on_latest.push(on_target.revision.clone());
+        }
 
         self.failure.own_fault |= history.builder_faults >= NO_ACCIDENT;
         self.failure.poudriere |= stored.report.sender.framework == Framework::Ports;
@@ -241,6 +261,47 @@ impl<'a> FailureBuilder<'a> {
         if is_better_lead(stored, lead) {
             *lead = stored;
         }
+    }
+
+    /// Returns whether a failed build is of a tree from before the fix that another target has built.
+    fn lacks_fix(&self, stored: &StoredReport, revision: &Revision) -> bool {
+        let has_built_here = self
+            .target_index(stored)
+            .is_some_and(|index| self.failure.by_target[index].end.is_some());
+        !has_built_here
+            && self
+                .failure
+                .fixes_on(stored.report.branch())
+                .any(|fix| fix.is_in(revision) == Some(false))
+    }
+
+    /// Returns how the port has changed since it last failed like this on the report's target. What a new
+    /// quarterly branch brings along from latest has failed there already, and was no try at a fix.
+    fn unhelpful_change(
+        &self,
+        stored: &StoredReport,
+        history: &TargetHistory,
+        revision: &Revision,
+        commits: &PortHistory,
+    ) -> Option<PortChange> {
+        let old = &self.failure.by_target[self.target_index(stored)?];
+        let change = history
+            .revision
+            .change_to(revision, &old.branch, commits)
+            .filter(|_| old.end.is_none())?;
+        let has_failed = |latest: &Revision| {
+            latest.is_like(revision)
+                || (change.update().is_some() && latest.version == revision.version)
+        };
+        let is_from_latest = |commit: &Commit| {
+            commit
+                .position
+                .is_some_and(|position| position < Position::QUARTERLY)
+        };
+        let is_inherited = self.failed_on_latest.iter().any(has_failed)
+            || (change.commits.last().is_some_and(is_from_latest)
+                && self.failure.failing_on(&Branch::Latest).next().is_some());
+        (!old.is_quarterly() || !is_inherited).then_some(change)
     }
 
     /// Returns `None` if the failure is failing already, so that `stored` continues its stretch.
@@ -302,7 +363,7 @@ impl<'a> FailureBuilder<'a> {
                     && versions.is_some_and(|(failed, own)| {
                         failed == own
                             || (differ_only_in_revision(failed, own)
-                                && revision(own) < revision(failed))
+                                && names::revision(own) < names::revision(failed))
                     })
             };
             if *report.branch() == Branch::Quarterly
@@ -322,7 +383,12 @@ impl<'a> FailureBuilder<'a> {
 
     /// Returns how the failure stands on the target of this step's report, once that report is
     /// added.
-    fn next_state(&self, step: &HistoryStep, history: &TargetHistory) -> TargetState {
+    fn next_state(
+        &self,
+        step: &HistoryStep,
+        history: &TargetHistory,
+        built: Revision,
+    ) -> TargetState {
         let stored = step.stored;
         let report = &stored.report;
         let old = self
@@ -348,7 +414,10 @@ impl<'a> FailureBuilder<'a> {
             errors: unbroken.map(|old| old.errors.clone()).unwrap_or_default(),
             end: None,
             fixed_in: None,
-            fix_commits: Vec::new(),
+            fix: None,
+            awaits: None,
+            is_outdated: false,
+            has_come_back: old.is_some_and(|old| old.end.is_some() || old.has_come_back),
             blocked: stored.blocked.clone(),
             successor: None,
             time: report.time(),
@@ -358,10 +427,10 @@ impl<'a> FailureBuilder<'a> {
                 .map_or(report.dated, |blocked| blocked.at.max(report.dated)),
             package: report.package.clone(),
             version: report.version.clone(),
-            commit: report.port_commit.clone(),
+            revision: built,
             maintainers: report.maintainers.clone(),
             build: report.build.clone(),
-            run_started: None,
+
             os_major: report.os_major,
             // The count for a build comes only when it has finished, days after the mail.
             skipped: if stored.skipped > 0 {
@@ -374,15 +443,6 @@ impl<'a> FailureBuilder<'a> {
         if !step.is_assumed && stored.diagnosis.evidence.is_known() {
             on_target.witness = Some(stored.id);
             on_target.errors = [stored.diagnosis.evidence.fingerprints(), &stored.echoes].concat();
-        }
-        if let Some(old) = unbroken
-            && history.has_port_changed(stored) == Some(true)
-        {
-            on_target.port_change = Some(PortChange {
-                from: old.version.clone(),
-                to: report.version.clone(),
-                commit: report.port_commit.clone(),
-            });
         }
         on_target
     }

@@ -9,13 +9,19 @@ use std::time::Duration;
 use super::problem::{Absence, Expiring, Gap, Problem};
 use super::telling::{Belief, Fact, Telling};
 use super::{Before, Failure, State};
+use super::{NextStep, TargetState};
+use crate::base::address::Address;
 use crate::base::time::{Time, days};
 use crate::intake::Branch;
+use crate::poudriere::quarter::Quarter;
 
 /// A failure is worse once it keeps this many more ports from building, and twice as many.
 const WORSE_BY: u32 = 50;
 /// A port's removal is told a second time this long before it.
 const LAST_WARNING: Duration = days(14);
+
+/// What a new quarterly branch would take along is told this long before it is cut.
+const BEFORE_CUT: Duration = days(7);
 
 /// The label under which a digest tells something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +44,7 @@ pub enum News {
     Muted,
     Expires,
     NeedsMerge,
+    NextQuarterly,
     /// It is shown only as what its successor was.
     GaveWay,
     Nothing,
@@ -67,6 +74,7 @@ impl News {
             News::NoLongerBuilt => "NO LONGER BUILT",
             News::Expires => "EXPIRES",
             News::NeedsMerge => "NEEDS MERGE",
+            News::NextQuarterly => "NEXT QUARTERLY",
             News::NoLongerYours => "NO LONGER YOURS",
             News::Blocked => "BLOCKED",
             News::NotSeen => "NOT SEEN",
@@ -118,11 +126,15 @@ reasons! {
     NoLongerFlaky: Back, Sends, "it was flaky, and has now failed three builds in a row or somewhere new";
     BuildersFault: Builder, Sends, "they have not been told of this error, which points at the builder";
     ChangeDidNotHelp: NotFixed, Sends, "the port has changed, and fails as it did before";
+    FixDidNotHold: NotFixed, Sends, "a target that has the fix still fails";
     BlocksFarMore: Worse, Sends, "it keeps far more ports from building than they were told";
     ReachedBranch: Worse, Sends, "it now fails on another branch too";
+    Inherited: Worse, Sends, "a new quarterly branch has taken it from latest";
     Builds: Fixed, Sends, "it builds again on every target";
-    BuildsOnBranch: Fixed, Sends, "it builds again on one of its branches";
+    BuildsOnBranch: Fixed, Sends, "it is fixed on one of its branches";
     LacksMerge: NeedsMerge, Sends, "a commit has fixed it on latest, and quarterly lacks that";
+    CutIsNear: NextQuarterly, Sends, "the next quarterly branch would take it from latest";
+    BuilderRecovered: Fixed, SendsIfAsked, "the builder's fault is over";
     FlakyBuilds: Flip, SendsIfAsked, "it builds again, but it is flaky";
     FlakyFails: Flip, SendsIfAsked, "it is back, but it is flaky";
     FailureSkipped: Blocked, SendsIfAsked, "builds skip the port, behind a dependency that failed";
@@ -133,10 +145,13 @@ reasons! {
     SkipEnded: Fixed, Sends, "the port is no longer skipped";
     Marked: NoLongerBuilt, Sends, "the builder has begun to ignore the port";
     MarkedAfterFailure: NoLongerBuilt, GoesAlong, "the port is ignored, and they knew of its failure there";
+    OwnMark: NoLongerBuilt, GoesAlong, "they marked the port themselves";
     MarkLifted: Fixed, GoesAlong, "the port is no longer ignored";
     DateSet: Expires, Sends, "the port has been given an expiration date";
+    OwnDate: Expires, GoesAlong, "they set the expiration date themselves";
     DateNear: Expires, Sends, "the port is to be removed within 14 days";
     ErrorKnown: StillFailing, GoesAlong, "they have been told of this error";
+    OlderTree: StillFailing, GoesAlong, "it is fixed, and only builds of an older tree still fail";
     Muted: Muted, GoesAlong, "it is muted";
     GaveWay: GaveWay, GoesAlong, "another error has replaced it, and is told in its place";
     AlreadyTold: Nothing, GoesAlong, "they have been told";
@@ -182,6 +197,8 @@ impl Decision {
                 | ChangeDidNotHelp
                 | BlocksFarMore
                 | ReachedBranch
+                | Inherited
+                | FixDidNotHold
                 | BuildsOnBranch
         )
     }
@@ -200,6 +217,7 @@ pub struct Situation {
     /// What they were told of a failure that has given way to this one, and that they think open.
     pub displaced: Option<Telling>,
     pub is_muted: bool,
+    pub recipient: Address,
     /// They watched it as its port's maintainer, and that is somebody else now.
     pub is_given_away: bool,
     /// The blockers of this port that they watch too.
@@ -229,6 +247,12 @@ fn of_failure(situation: &Situation, failure: &Failure) -> Decision {
         Some(told) if situation.is_given_away && told.belief.is_open() => vec![Reason::GivenAway],
         _ if situation.is_given_away => vec![Reason::NotTheirs],
         _ if situation.is_muted => vec![Reason::Muted],
+        Some(told)
+            if told.unseen_target(failure).is_none()
+                && let Some(reason) = of_fix_or_cut(failure, told) =>
+        {
+            vec![reason]
+        }
         _ => match (reason_to_show_error(situation, failure), told) {
             (Some(_), _) if failure.blames_builder() => vec![Reason::BuildersFault],
             (None, Some(told)) => of_known(failure, state, told),
@@ -245,17 +269,63 @@ fn of_failure(situation: &Situation, failure: &Failure) -> Decision {
     {
         reasons.push(Reason::LacksMerge);
     }
+    let is_untold = |fact: Fact| told.is_none_or(|told| !told.facts.contains(&fact));
+    if is_theirs && fact_of_cut(failure, situation.now).is_some_and(is_untold) {
+        reasons.push(Reason::CutIsNear);
+    }
     Decision {
         reason,
         further: reasons,
     }
 }
 
+/// Explains a failure whose error they know, and that would otherwise seem to be back or to have spread.
+fn of_fix_or_cut(failure: &Failure, told: &Telling) -> Option<Reason> {
+    let is_told_fixed =
+        |there: &TargetState| told.knows_fixed(&there.branch) || told.belief == Belief::Over;
+    let has_reached_quarterly = told.reached_branches(failure).contains(&Branch::Quarterly);
+    if failure
+        .failing()
+        .all(|there| there.lacks_fix() && is_told_fixed(there))
+    {
+        let is_fixed_elsewhere = told.belief.is_open() && !told.fixed_branches(failure).is_empty();
+        Some(if is_fixed_elsewhere {
+            Reason::BuildsOnBranch
+        } else {
+            Reason::OlderTree
+        })
+    } else if told.refuted_fix(failure).is_some() {
+        Some(Reason::FixDidNotHold)
+    } else {
+        let is_only_news = told.fixed_branches(failure).is_empty()
+            && told.unfixed_target(failure).is_none()
+            && failure
+                .failing()
+                .all(|there| there.lacks_fix() || !told.knows_fixed(&there.branch));
+        (has_reached_quarterly && is_only_news && failure.inherited_by().is_some())
+            .then_some(Reason::Inherited)
+    }
+}
+
+/// What a digest says shortly before a new quarterly branch, of a failure that needs a fix on latest only.
+pub fn fact_of_cut(failure: &Failure, now: Time) -> Option<Fact> {
+    let next = Quarter::of(now).next();
+    let would_be_taken = now + BEFORE_CUT >= next.start()
+        && failure
+            .quarterly_name
+            .as_ref()
+            .is_some_and(|name| *name < next.to_string())
+        && failure.branches() == [&Branch::Latest].into()
+        && failure.next_step() == Some(NextStep::Fix)
+        && !failure.blames_builder()
+        && !failure.is_flaky();
+    would_be_taken.then(|| Fact::BeforeCut(next.to_string()))
+}
+
 fn of_ended(situation: &Situation, failure: &Failure) -> Reason {
     let Some(told) = &situation.told else {
         return Reason::OverUnheard;
     };
-    let is_known_fixed = |branch: &Branch| told.facts.contains(&Fact::FixedOn(branch.clone()));
     match failure.state(situation.now) {
         State::Replaced if told.belief.is_open() => Reason::GaveWay,
         _ if !told.belief.is_open() => Reason::EndKnown,
@@ -264,11 +334,12 @@ fn of_ended(situation: &Situation, failure: &Failure) -> Reason {
         _ if failure
             .by_target
             .iter()
-            .all(|there| is_known_fixed(&there.branch)) =>
+            .all(|there| told.knows_fixed(&there.branch)) =>
         {
             Reason::EndKnown
         }
         _ if failure.is_flaky() => Reason::FlakyBuilds,
+        _ if told.belief == Belief::Builder => Reason::BuilderRecovered,
         _ => Reason::Builds,
     }
 }
@@ -288,14 +359,18 @@ fn reason_to_show_error(situation: &Situation, failure: &Failure) -> Option<Reas
     let has_unseen_error = told.unseen_target(failure).is_some();
     let had_given_way =
         told.belief == Belief::Replaced || (told.belief == Belief::Over && displaces);
-    let mut steady = failure.failing().filter(|there| !there.is_flaky());
+    let mut steady = failure
+        .failing()
+        .filter(|there| !there.is_flaky() && !there.lacks_fix());
     Some(if had_given_way && !has_returned {
         untold
     } else if is_back(failure, told) && (!failure.flips_in_silence() || has_unseen_error) {
         Reason::Returned
     } else if told.belief == Belief::Flipped && !failure.is_flaky() {
         Reason::NoLongerFlaky
-    } else if steady.any(|there| told.facts.contains(&Fact::FixedOn(there.branch.clone()))) {
+    } else if steady.any(|there| {
+        told.knows_fixed(&there.branch) && !(there.awaits.is_some() && there.streak > 1)
+    }) {
         Reason::ReturnedOnBranch
     } else if told.belief == Belief::Builder && !failure.blames_builder() {
         Reason::OwnFault
@@ -383,6 +458,13 @@ pub fn of_gap(situation: &Situation, gap: &Gap) -> Reason {
     match gap.blocker() {
         _ if is_told => Reason::AlreadyTold,
         None if situation.known_to_fail_on.contains(&gap.target) => Reason::MarkedAfterFailure,
+        None if gap
+            .set_by
+            .as_ref()
+            .is_some_and(|commit| commit.is_by(&situation.recipient)) =>
+        {
+            Reason::OwnMark
+        }
         None => Reason::Marked,
         Some(blocker) if blocker.is_for_other_architectures() => Reason::ForeignBlocker,
         Some(blocker) if situation.own_blockers.contains(&blocker.port) => Reason::OwnBlocker,
@@ -403,6 +485,13 @@ fn of_expiry(situation: &Situation, expiring: &Expiring) -> Reason {
         }
         _ if situation.is_muted => Reason::Muted,
         Fact::LastWarning(_) => Reason::DateNear,
+        _ if expiring
+            .set_by
+            .as_ref()
+            .is_some_and(|commit| commit.is_by(&situation.recipient)) =>
+        {
+            Reason::OwnDate
+        }
         _ => Reason::DateSet,
     }
 }
@@ -432,6 +521,10 @@ pub fn belief_after(
             Belief::Over
         }
         News::Nothing => return None,
+        _ if decision.reason == Reason::OlderTree => told?.belief,
+        _ if matches!(decision.reason, Reason::FixDidNotHold | Reason::Inherited) => {
+            Belief::Failing
+        }
         News::Muted if is_open => return None,
         News::New | News::Back | News::Changed => Belief::Failing,
         News::Builder => Belief::Builder,

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::commits::Commit;
 use super::{Failure, FailureId, StoredReport, UNSEEN_AFTER};
 use crate::base::time::Time;
 use crate::intake::{Branch, WatchKey};
@@ -74,6 +75,8 @@ pub struct Gap {
     pub maintainers: Vec<String>,
     pub version: Option<String>,
     pub obstacle: Obstacle,
+    /// The commit that marked the port, if git shows it.
+    pub set_by: Option<Commit>,
     /// When the first and the last build that listed it so began, and how many did in a row.
     pub since: Time,
     pub seen: Time,
@@ -113,6 +116,12 @@ pub struct Expiring {
     pub maintainers: Vec<String>,
     pub date: Time,
     pub reason: Option<String>,
+    /// When the program first read this date, unless it `is_old`.
+    #[serde(default)]
+    pub noticed: Time,
+    /// The commit that set the date, if git shows it.
+    #[serde(skip)]
+    pub set_by: Option<Commit>,
     /// It had this date when the program first read the ports tree.
     pub is_old: bool,
 }

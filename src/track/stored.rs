@@ -38,8 +38,10 @@ pub struct StoredReport {
     pub skipped: u32,
     /// Set if a later build skipped the port on this target, and none has tried it since.
     pub blocked: Option<Blocked>,
-    /// For a good build that ended a failure, the commits to the port in between, as far as known.
+    /// For a good build that ended a failure, the commits to the port that its log shows to be new.
     pub fix_commits: Vec<String>,
+    /// For such a build, the suspect's name and version if that is new.
+    pub fix_upgrade: Option<String>,
     /// The builder's data lists this failed build.
     pub is_listed: bool,
     pub diagnosed: DiagnosedReport,

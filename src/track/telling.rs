@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::commits::is_same_hash;
 use super::problem::{Gap, Obstacle};
-use super::{DigestId, Ending, Failure, TargetState};
+use super::revision::PortChange;
+use super::{DigestId, Failure, TargetState};
 use crate::base::time::Time;
 use crate::diagnose::Fingerprint;
 use crate::intake::{Branch, ReportId};
 use crate::poudriere::marks::without_point_release;
+use crate::suspect::is_commit;
 
 /// What a recipient believes of a failure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
@@ -49,6 +52,8 @@ pub enum Fact {
     Expires(Time),
     /// The same date, told again shortly before it.
     LastWarning(Time),
+    /// The quarterly branch of this name would take the failure along.
+    BeforeCut(String),
 }
 
 impl Fact {
@@ -115,11 +120,36 @@ impl Telling {
             let change = on_target
                 .port_change
                 .as_ref()
-                .filter(|_| on_target.witness == Some(on_target.last));
-            change
-                .and_then(|change| change.name())
-                .is_some_and(|name| !self.revisions.contains(name))
+                .filter(|_| on_target.witness == Some(on_target.last) && on_target.is_up_to_date());
+            change.and_then(|change| change.name()).is_some_and(|name| {
+                !self.revisions.iter().any(|known| {
+                    known == name
+                        || (is_commit(known) && is_commit(name) && is_same_hash(known, name))
+                })
+            })
         })
+    }
+
+    pub fn knows_fixed(&self, branch: &Branch) -> bool {
+        self.facts.contains(&Fact::FixedOn(branch.clone()))
+    }
+
+    /// Returns a target that has gone on failing with a change which they were told is the fix, and that
+    /// change.
+    pub fn refuted_fix<'a>(
+        &self,
+        failure: &'a Failure,
+    ) -> Option<(&'a TargetState, &'a PortChange)> {
+        failure
+            .failing()
+            .filter(|there| self.knows_fixed(&there.branch) && !there.has_come_back)
+            .find_map(|there| {
+                let mut fixes = failure.fixes_on(&there.branch);
+                let fix = fixes.find(|fix| {
+                    fix.is_in(&there.revision) == Some(true) && there.awaits.is_none()
+                })?;
+                Some((there, &fix.change))
+            })
     }
 
     fn knows_of(&self, branch: &Branch) -> bool {
@@ -153,7 +183,7 @@ impl Telling {
                     .filter(|there| there.branch == **branch)
             };
             self.facts.contains(&Fact::FailsOn((*branch).clone()))
-                && targets().all(|there| there.end.is_some_and(|end| end.how == Ending::Built))
+                && failure.is_fixed_on(branch)
                 && !targets().all(TargetState::is_flaky)
                 && !failure.blames_builder()
         });
@@ -186,7 +216,7 @@ impl Telling {
             for name in on_target
                 .version
                 .iter()
-                .chain(&on_target.commit)
+                .chain(&on_target.revision.commit)
                 .chain(change)
             {
                 if !self.revisions.contains(name) {

@@ -168,6 +168,7 @@ fn stored(report: Report, diagnosis: Diagnosis, basis: Basis) -> StoredReport {
         is_listed: true,
         blocked: None,
         fix_commits: Vec::new(),
+        fix_upgrade: None,
         diagnosed,
     }
 }

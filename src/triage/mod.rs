@@ -154,6 +154,7 @@ impl<'a> Triage<'a> {
             .flat_map(|comparison| comparison.suspects.clone())
             .collect();
         Ok(FailureDetail {
+            commits: Vec::new(),
             overview: case.overview.clone().with_suspects(suspects),
             lead: case.build.stored.clone(),
             record: PortRecord::new(Vec::from_iter(good.clone()), std::slice::from_ref(failure)),

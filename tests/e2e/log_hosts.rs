@@ -381,3 +381,39 @@ fn data_that_was_written_before_the_failure_does_not_fix_it_however_late_it_is_r
         assert_eq!(rig.listed("").len(), open);
     }
 }
+
+#[test]
+fn a_running_build_is_followed_by_the_ends_of_its_flat_lists() {
+    let rig = Rig::new();
+    let web = rig.nginx("");
+    rig.configure(&[FROM_MAILDIR, TO_MAILDIR, WATCH_ALL, &web.mirroring(CLUSTER)]);
+    rig.receive(Fallout::new("misc/one", IN_MAIL).mail());
+    let (jail, started) = (
+        "beefy1/data/151amd64-default",
+        mail::next_time().as_second(),
+    );
+    rig.publish(&format!("{jail}/run/.data.json"), "{}");
+    let mut built = String::new();
+    let mut grow = |line: &str| {
+        built += line;
+        let summary = json!({ "started": started, "status": "parallel_build:", "stats": { "built": built.len(), "padding": built } });
+        rig.publish(
+            &format!("{jail}/.data.json"),
+            json!({ "builds": { "run": summary } }).to_string(),
+        );
+        rig.publish(&format!("{jail}/run/.poudriere.ports.built"), &built);
+        let digests = rig.send_now();
+        // The reading is made to look a day old, and a day into the build.
+        let state = rusqlite::Connection::open(rig.path("state/state.sqlite")).unwrap();
+        state
+            .execute("UPDATE build SET read = started + 86400000", [])
+            .unwrap();
+        digests
+    };
+    assert_eq!(grow("a/first first-1.0 5\n").len(), 1);
+    assert!(grow("a/second second-1.0 5\nmisc/one on").is_empty());
+    assert_says(&grow("e-1.1 5\n")[0].text, "FIXED misc/one 1.1");
+    let asked = rig.read("access.log");
+    assert_eq!(asked.matches("/run/.data.json").count(), 1, "{asked}");
+    assert_says(&asked, &format!("206 /{jail}/run/.poudriere.ports.built"));
+}

@@ -49,7 +49,7 @@ fn assert_is_the_mornings(digest: &Digest) {
     );
     assert_says(
         &digest.text,
-        "1 NEW misc/one all 3 jails unknown type name 'u8' 2 NEW misc/two amd64 so far undefined symbol: mesh_init",
+        "1 NEW misc/one all 3 jails unknown type name 'u8' 2 NEW misc/two 151amd64-default so far undefined symbol: mesh_init",
     );
     assert_is_about_mails(&digest.text, 4);
     assert!(
@@ -110,7 +110,7 @@ fn through_dovecot_nginx_and_smtp_over_tls() {
         assert_eq!(rig.digests().len(), 1, "the daily digest is not due");
         assert_says(
             &rig.one_digest(),
-            "1 CHANGED misc/one amd64 so far 'png.h' file not found",
+            "1 CHANGED misc/one 151amd64-default so far 'png.h' file not found",
         );
     }
 }

@@ -226,7 +226,10 @@ fn fix_in_git(rig: &Rig, prepare: impl FnOnce(&dyn Fn(&str) -> String)) -> Strin
         &format!("host/data/{JAIL}/b2/logs/a-1.0.log"),
         with_tree(Fallout::new("www/a", "").good_log(), &good),
     );
-    assert_says(&rig.one_digest(), "FIXED www/a on latest");
+    assert_says(
+        &rig.one_digest(),
+        &format!("FIXED www/a on latest, by {} \"Change\"", &fix[..7]),
+    );
     fail("151amd64-quarterly");
     assert_says(&rig.one_digest(), "NEEDS MERGE www/a is fixed on latest");
     fail("151amd64-quarterly");
@@ -243,6 +246,31 @@ fn the_trees_history_gives_the_commit_to_merge_and_leaves_out_a_sweep_and_a_desc
         format!("git cherry-pick -x {fix}")
     );
     assert_eq!(rig.listed("--target quarterly"), ["www/a"]);
+    assert_eq!(
+        rig.listed("--branch quarterly --next-step merge --since 2w"),
+        ["www/a"]
+    );
+    assert!(rig.listed("--branch latest").is_empty());
+    assert_says(
+        &rig.fails("list --branch quartely", 1),
+        "no branch is called",
+    );
+
+    // The merge ends the asking for it.
+    for line in [
+        format!("checkout -b 2027Q1 {fix}~"),
+        format!("cherry-pick -x {fix}"),
+        "checkout -".into(),
+    ] {
+        finish(
+            rig.program("git")
+                .args("-C ports -c user.name=Pat -c user.email=pat@example.org".split(' '))
+                .args(line.split(' ')),
+            b"",
+        );
+    }
+    assert!(rig.send_now().is_empty());
+    assert_eq!(rig.json("list")[0]["next_step"], "wait");
     assert_says(
         &rig.fails("list --target quartely", 1),
         "no known target matches",

@@ -9,8 +9,11 @@ use crate::cli::output::{Output, Tone};
 use crate::present::group::{self, Group, GroupKey};
 use crate::present::overview::Overview;
 use crate::present::shorten::shortened;
-use crate::present::wording;
-use crate::track::State;
+use crate::present::story::Calendar;
+use crate::present::{missing, progress, wording};
+use crate::track::problem::{PortState, Problem};
+use crate::track::{NextStep, State};
+use strum::VariantArray;
 
 /// With less room than this beside the columns, errors get lines of their own.
 const LEAST_ERROR_WIDTH: usize = 36;
@@ -24,21 +27,101 @@ struct ListLine {
     error: String,
     note: Option<String>,
     is_member: bool,
+    /// The heading of the lines that it begins.
+    heading: Option<String>,
+    /// Its `error` is a command or a commit, and must not be shortened.
+    is_whole: bool,
 }
 
-/// Prints the failures in their order, or if `is_grouped`, their groups by damage.
-pub fn print(overviews: &[Overview], is_grouped: bool, now: Time, out: &mut Output) -> Result<()> {
-    let groups = if is_grouped {
-        group::groups(overviews)
-    } else {
-        overviews.iter().map(Group::single).collect()
-    };
+/// Prints the failures under their next steps: in their order, or if `is_grouped`, their groups by damage.
+/// Then come the ports that are `listed`, and the numbers of those that are `counted`.
+pub fn print(
+    overviews: &[Overview],
+    (listed, counted): (&[Problem], &[Problem]),
+    is_grouped: bool,
+    now: Time,
+    out: &mut Output,
+) -> Result<()> {
+    let steps = [
+        (Some(NextStep::Fix), "TO FIX"),
+        (Some(NextStep::Merge), "TO MERGE"),
+        (Some(NextStep::Wait), "WAITING FOR THE BUILDERS"),
+        (None, "OVER"),
+    ];
     let cells = ["ID", "PORT", "WHERE", "BLOCKS", " AGE"].map(String::from);
-    let mut lines = vec![ListLine {
+    let mut lines = Vec::from_iter((!overviews.is_empty()).then(|| ListLine {
         cells,
         ..ListLine::default()
-    }];
-    for group in &groups {
+    }));
+    for (step, heading) in steps {
+        let own = Vec::from_iter(
+            overviews
+                .iter()
+                .filter(|overview| overview.failure.next_step() == step),
+        );
+        let heading = format!("{heading} ({})", number(own.len()));
+        // What waits is listed by its commit, which a group does not share.
+        let groups = match step {
+            Some(NextStep::Fix) if is_grouped => group::groups(own),
+            _ => own.into_iter().map(Group::single).collect(),
+        };
+        let mut own = lines_of(&groups, now);
+        own.iter_mut()
+            .take(1)
+            .for_each(|first| first.heading = Some(heading.clone()));
+        lines.extend(own);
+    }
+    print_lines(&lines, out)?;
+    for problem in listed {
+        out.lines(&missing::sentence(problem, Calendar::utc(now)))?;
+    }
+    let counts = counts(counted);
+    if !counts.is_empty() {
+        out.parts(&[(Tone::Strong, &counts.join("    "))])?;
+    }
+    let more = if counts.is_empty() {
+        ""
+    } else {
+        ", or list --state blocked, marked or expires"
+    };
+    out.parts(&[(
+        Tone::Dim,
+        &format!("More on any of them: fallout-digest show ID{more}"),
+    )])
+}
+
+/// Such as `BLOCKED 40 ports, behind graphics/gdal` and `MARKED 2`.
+fn counts(problems: &[Problem]) -> Vec<String> {
+    let in_state = |state| {
+        problems
+            .iter()
+            .filter(|problem| problem.port_state() == Some(state))
+            .count()
+    };
+    let blockers = Vec::from_iter(
+        missing::blocker_groups(problems)
+            .into_iter()
+            .map(|group| &group.blocker.port),
+    );
+    let words = |state: &PortState| match (state, in_state(*state)) {
+        (_, 0) => None,
+        (PortState::Blocked, ports) => Some(format!(
+            "BLOCKED {}, behind {}",
+            count(ports, "port"),
+            wording::some_of(&blockers, 1)
+        )),
+        (state, ports) => Some(format!(
+            "{} {}",
+            <&str>::from(state).to_uppercase(),
+            number(ports)
+        )),
+    };
+    PortState::VARIANTS.iter().filter_map(words).collect()
+}
+
+fn lines_of(groups: &[Group], now: Time) -> Vec<ListLine> {
+    let mut lines = Vec::new();
+    for group in groups {
         if group.key == GroupKey::Single {
             lines.push(line(group.members[0], &[], now));
             continue;
@@ -54,7 +137,7 @@ pub fn print(overviews: &[Overview], is_grouped: bool, now: Time, out: &mut Outp
             ],
             error: group.title(),
             note: joined(common_notes.iter().copied()),
-            is_member: false,
+            ..ListLine::default()
         });
         for (member, error) in group.members.iter().zip(group.differences()) {
             let mut line = ListLine {
@@ -66,16 +149,7 @@ pub fn print(overviews: &[Overview], is_grouped: bool, now: Time, out: &mut Outp
             lines.push(line);
         }
     }
-    print_lines(&lines, out)?;
-    let totals = format!(
-        "{} in {}.",
-        count(overviews.len(), "failure"),
-        count(groups.len(), "group")
-    );
-    out.parts(&[(
-        Tone::Dim,
-        &format!("{totals} More on any of them: fallout-digest show ID"),
-    )])
+    lines
 }
 
 fn blocks(ports: usize) -> String {
@@ -96,6 +170,7 @@ fn joined<'a>(notes: impl Iterator<Item = &'a String>) -> Option<String> {
 /// The line of one failure, without the notes that its group's line has.
 fn line(overview: &Overview, common_notes: &[&String], now: Time) -> ListLine {
     let Overview { failure, state, .. } = overview;
+    let awaited = progress::words(failure, Calendar::utc(now));
     let marks = [
         (overview.is_muted, " (muted)"),
         (failure.is_flaky(), " (flaky)"),
@@ -109,7 +184,7 @@ fn line(overview: &Overview, common_notes: &[&String], now: Time) -> ListLine {
     ListLine {
         cells: [
             failure.id.to_string(),
-            format!("{}{marks}", failure.port),
+            format!("{}{marks}", wording::port(failure)),
             if *state == State::Failing {
                 overview.extent.words()
             } else {
@@ -121,14 +196,15 @@ fn line(overview: &Overview, common_notes: &[&String], now: Time) -> ListLine {
                 now.since(failure.first_bad()).as_secs() / DAY.as_secs()
             ),
         ],
-        error: wording::brief(failure),
+        is_whole: awaited.is_some(),
+        error: awaited.unwrap_or_else(|| wording::brief(failure)),
         note: joined(
             overview
                 .notes
                 .iter()
                 .filter(|note| !common_notes.contains(note)),
         ),
-        is_member: false,
+        ..ListLine::default()
     }
 }
 
@@ -142,7 +218,11 @@ fn print_lines(lines: &[ListLine], out: &mut Output) -> Result<()> {
     );
     for (line, row) in lines.iter().zip(rows) {
         let room = terminal.saturating_sub(row.join("  ").chars().count() + 2);
-        let is_beside = room >= LEAST_ERROR_WIDTH || line.error.chars().count() <= room;
+        line.heading
+            .iter()
+            .try_for_each(|heading| out.parts(&[(Tone::Strong, heading)]))?;
+        let is_beside =
+            (room >= LEAST_ERROR_WIDTH && !line.is_whole) || line.error.chars().count() <= room;
         let beside = if is_beside {
             shortened(&line.error, room)
         } else {
@@ -167,7 +247,14 @@ fn print_lines(lines: &[ListLine], out: &mut Output) -> Result<()> {
             out.lines(&format!(
                 "{:10}{}",
                 "",
-                shortened(&line.error, terminal - 10)
+                shortened(
+                    &line.error,
+                    if line.is_whole {
+                        usize::MAX
+                    } else {
+                        terminal - 10
+                    }
+                )
             ))?;
         }
         if let Some(note) = &line.note {

@@ -14,11 +14,11 @@ use crate::present::broken_reason::broken_reason;
 use crate::present::json::FailureJson;
 use crate::present::overview::FailureDetail;
 use crate::present::story::{self, Calendar, TargetRow};
-use crate::present::{links, wording};
+use crate::present::{links, progress, wording};
 use crate::query::View;
 use crate::store::Store;
 use crate::track::mute::Mute;
-use crate::track::{CauseId, Failure, GoodBuild, StoredReport, broken};
+use crate::track::{Awaited, CauseId, Failure, GoodBuild, StoredReport, broken};
 
 #[derive(Serialize)]
 pub struct ShownJson<'a> {
@@ -91,10 +91,14 @@ impl<'a> ShownJson<'a> {
         let (failure, lead) = (&detail.failure, &detail.lead);
         let View { store, now, .. } = view;
 
+        let unmerged = failure.failing().find_map(|there| match &there.awaits {
+            Some(Awaited::Merge(fix)) => Some(fix),
+            _ => None,
+        });
+        let in_tree = store.tree_port(&failure.port)?.unwrap_or_default();
         let relatives = broken::Relatives {
-            has_slaves: store
-                .tree_port(&failure.port)?
-                .is_some_and(|port| port.has_slaves),
+            has_slaves: in_tree.has_slaves,
+            marks: in_tree.marks,
             flavors: store.queued_flavors(store.port_of(failure.id)?)?,
         };
         let offers = broken::offers(failure, &detail.record, &relatives, &broken_reason(failure));
@@ -139,10 +143,7 @@ impl<'a> ShownJson<'a> {
                 .map(|(branch, offer)| OfferJson::new(branch, offer))
                 .collect(),
             needs_merge: failure.unmerged_fix().is_some(),
-            cherry_pick: failure
-                .unmerged_fix()
-                .filter(|fixed| !fixed.fix_commits.is_empty())
-                .map(|fixed| format!("git cherry-pick -x {}", fixed.fix_commits.join(" "))),
+            cherry_pick: unmerged.and_then(|fix| progress::cherry_pick(fix, true)),
             bug_report: bug_report(failure, lead),
             bug_url: links::new_bug(failure, lead),
             bug_search_url: links::find_bugs(failure),

@@ -12,11 +12,12 @@ use crate::cli::output::{Output, Tone, excerpt_lines};
 use crate::diagnose::Family;
 use crate::present::group::{Group, GroupKey};
 use crate::present::overview::{FailureDetail, Fix, Overview};
+use crate::present::progress;
 use crate::present::shorten::shortened;
 use crate::present::story::{self, Calendar, TargetRow};
 use crate::present::wording::{self, fill};
-use crate::track::Failure;
 use crate::track::mute::Mute;
+use crate::track::{Awaited, Failure};
 
 /// Prints a failure, with its error and the next step first.
 ///
@@ -85,7 +86,7 @@ pub fn print_failure(
                 .clone()
                 .map(|command| (Tone::Plain, command)),
         );
-        for offer in shown.broken_by_branch.iter().filter(|_| !shown.needs_merge) {
+        for offer in shown.broken_by_branch.iter() {
             let lines = offer.lines.iter().map(|line| (Tone::Plain, line.clone()));
             page.block(
                 BlockKind::Whole,
@@ -136,10 +137,24 @@ fn next_steps(
     detail: &FailureDetail,
     calendar: Calendar,
 ) -> Vec<(Tone, String)> {
-    let merge = shown.needs_merge.then(|| match &shown.cherry_pick {
-        Some(_) => "NEEDS MERGE: a commit has fixed it on latest. On the quarterly branch, run:".to_owned(),
-        None => "NEEDS MERGE: a commit has fixed it on latest, and quarterly lacks it. To see which commit, set `ports_tree` to a git checkout.".to_owned(),
-    });
+    let branch = progress::quarterly_name(&detail.failure, calendar);
+    let is_from_log = |awaited: &Awaited| {
+        awaited
+            .change()
+            .commits
+            .iter()
+            .all(|commit| commit.position.is_none())
+    };
+    let label = if shown.needs_merge {
+        "NEEDS MERGE"
+    } else {
+        "To merge"
+    };
+    let merge = match (&shown.cherry_pick, detail.failure.failing().filter_map(|there| there.awaits.as_ref()).all(is_from_log)) {
+    (Some(_), false) => Some(format!("{label}: a commit has fixed it on latest. On {branch}, run:")),
+    (Some(_), true) => Some(format!("{label}: a commit has fixed it on latest. The logs name only the port's last one, so earlier ones may be needed too. On {branch}, run:")),
+    (None, _) => shown.needs_merge.then(|| format!("{label}: a commit has fixed it on latest, and quarterly lacks it. To see which commit, set `ports_tree` to a git checkout.")),
+};
     let mut lines = wrapped(Tone::Strong, merge);
     lines.extend(
         shown

@@ -11,8 +11,8 @@ use crate::pipeline::announce::deliveries::record_delivery;
 use crate::pipeline::builds::jails::Jails;
 use crate::pipeline::record::arrivals::record_arrival;
 use crate::pipeline::record::dates::restore_dates;
-use crate::pipeline::tree::fixes::store_git_answers;
-use crate::pipeline::tree::reading::{ScanResponse, store_scan};
+use crate::pipeline::tree::history::store_git_answer;
+use crate::pipeline::tree::reading::store_scan;
 use crate::store::{Fate, OutboxRow};
 
 impl Driver<'_> {
@@ -51,14 +51,13 @@ impl Driver<'_> {
                 }
             }
             Event::TreeScanned(response) => {
-                self.tree
-                    .end_scan(!matches!(response, ScanResponse::Unchanged));
+                self.tree.end_scan();
                 store_scan(update.store, update.config, now, response)?;
                 self.note_change(now);
             }
             Event::GitAnswered(response) => {
                 self.tree.end_git();
-                store_git_answers(update.store, update.config, now, response)?;
+                store_git_answer(update.store, update.config, now, response)?;
                 self.note_change(now);
             }
             Event::Delivered(row, result) => self.end_delivery(update, row, result)?,

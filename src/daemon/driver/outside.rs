@@ -13,7 +13,7 @@ use crate::digest::Digest;
 use crate::fetch::scheduler::QueueId;
 use crate::pipeline::Arrival;
 use crate::pipeline::requests::{Request, Response};
-use crate::pipeline::tree::fixes::{GitRequest, GitResponse};
+use crate::pipeline::tree::history::{GitRequest, GitResponse};
 use crate::pipeline::tree::reading::{ScanRequest, ScanResponse};
 use crate::source::{FileKey, Position, Progress};
 use crate::store::{OutboxRow, SourceId};

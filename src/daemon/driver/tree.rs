@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::mode::Mode;
 use super::outside::{Job, Outside};
 use crate::base::time::{MINUTE, Time};
-use crate::pipeline::tree::fixes::GitRequest;
+use crate::pipeline::tree::history::GitRequest;
 use crate::pipeline::tree::reading::ScanRequest;
 use crate::query::View;
 
@@ -23,8 +23,8 @@ pub struct TreeJobs {
     is_scanning: bool,
     /// When the job for git that is under way was started.
     git_started: Option<Time>,
-    /// The tree has been read since git was last asked, so git may know more now.
-    has_new_reading: bool,
+    /// The tree has been looked at since git was last asked.
+    is_git_due: bool,
 }
 
 impl TreeJobs {
@@ -34,7 +34,7 @@ impl TreeJobs {
             looked: None,
             is_scanning: false,
             git_started: None,
-            has_new_reading: false,
+            is_git_due: false,
         }
     }
 
@@ -51,7 +51,8 @@ impl TreeJobs {
             (self.looked, self.is_scanning) = (Some(view.now), true);
             outside.start(Job::ScanTree(request));
         } else if self.git_started.is_none()
-            && let Some(request) = GitRequest::new(view, std::mem::take(&mut self.has_new_reading))?
+            && std::mem::take(&mut self.is_git_due)
+            && let Some(request) = GitRequest::new(view)?
         {
             self.git_started = Some(view.now);
             outside.start(Job::AskGit(request));
@@ -59,10 +60,8 @@ impl TreeJobs {
         Ok(())
     }
 
-    /// `has_read` says that the scan has read the tree, and not only found it unchanged.
-    pub fn end_scan(&mut self, has_read: bool) {
-        self.is_scanning = false;
-        self.has_new_reading |= has_read;
+    pub fn end_scan(&mut self) {
+        (self.is_scanning, self.is_git_due) = (false, true);
     }
 
     pub fn end_git(&mut self) {

@@ -37,6 +37,7 @@ impl Plan<'_> {
             }
             let label = if paragraph.is_sentence { "" } else { &label };
             lines.push(inert(&format!("{label}{}", paragraph.text)));
+            lines.extend(paragraph.command.as_deref().map(inert_code));
             lines.extend(
                 paragraph
                     .quote

@@ -19,7 +19,7 @@ impl Plan<'_> {
         for news in [News::NoLongerBuilt, News::Expires] {
             let texts = self.ports_with(news).map(|entry| {
                 with_maintainer(
-                    missing::sentence(&entry.problem, self.contents.now),
+                    missing::sentence(&entry.problem, self.calendar()),
                     entry.maintainer.as_ref(),
                 )
             });

@@ -6,13 +6,15 @@ use serde::Serialize;
 
 use crate::base::counts::{count, number};
 use crate::base::time::DAY;
+use crate::diagnose::Category;
 use crate::digest::plan::{Plan, noted};
 use crate::digest::{Entry, Topic, UnderMute};
 use crate::intake::Branch;
-use crate::present::wording::{self, all_of, brief, some_of};
+use crate::present::group;
+use crate::present::wording::{all_of, brief, some_of};
 use crate::track::development::Development;
 use crate::track::news::{News, Reason};
-use crate::track::{Ending, UNSEEN_AFTER};
+use crate::track::{Ending, NextStep, UNSEEN_AFTER};
 
 /// A maintainer may keep hundreds of notes, which `list` has.
 const NOTES_SHOWN: usize = 10;
@@ -27,6 +29,8 @@ pub struct Paragraph {
     pub text: String,
     pub quote: Option<String>,
     pub link: Option<String>,
+    /// A line to paste, which is never wrapped.
+    pub command: Option<String>,
     /// It has no label, and does not belong under the one before.
     pub is_sentence: bool,
 }
@@ -38,6 +42,7 @@ impl Paragraph {
             text,
             quote: None,
             link: None,
+            command: None,
             is_sentence: false,
         }
     }
@@ -77,6 +82,7 @@ impl Plan<'_> {
             self.setbacks(),
             self.port_paragraphs(),
             self.fixes(),
+            self.developments(partial_fix),
             self.routine(),
             self.old_paragraphs(),
             self.messages(),
@@ -97,30 +103,44 @@ impl Plan<'_> {
         one_each(news.label(), self.with(news).filter_map(line))
     }
 
-    /// One paragraph for each failure that points at the builder, with its id, error and link.
+    /// A paragraph for each error that points at the builder, with its ports, their ids and one link.
     fn faults(&self) -> Vec<Paragraph> {
-        let mut paragraphs = Vec::new();
+        let mut by_error: BTreeMap<_, Vec<&Entry>> = BTreeMap::new();
         for entry in self.builder_faults() {
-            let failure = &entry.failure;
-            let mut text = format!(
-                "{} ({}), on {}",
-                self.name(entry),
-                failure.id,
-                some_of(&failure.targets(), 4)
+            // A full disk hits each port in another file and tool.
+            let has_one_cause = matches!(
+                entry.failure.category,
+                Some(Category::DiskFull | Category::Memory)
             );
-            if failure.skipped() > 0 {
-                text += &format!(
-                    ", and blocks at least {}",
-                    count(failure.skipped() as usize, "port")
-                );
-            }
-            let mut errors = vec![brief(failure)];
-            errors.extend(
-                entry
-                    .other_errors
+            let own = (!has_one_cause).then(|| brief(&entry.failure));
+            by_error
+                .entry((entry.failure.category, own))
+                .or_default()
+                .push(entry);
+        }
+        let mut paragraphs = Vec::new();
+        for entries in by_error.into_values() {
+            let failures = || entries.iter().map(|entry| &entry.failure);
+            let ports = Vec::from_iter(
+                entries
                     .iter()
-                    .map(|other| other.headline.clone()),
+                    .map(|entry| format!("{} ({})", self.name(entry), entry.failure.id)),
             );
+            let targets = Vec::from_iter(BTreeSet::from_iter(
+                failures().flat_map(|failure| failure.targets()),
+            ));
+            let mut text = format!("{}, on {}", ports.join(", "), some_of(&targets, 4));
+            let blocks = group::blocks(failures());
+            if blocks > 0 {
+                text += &format!(", and blocks at least {}", count(blocks, "port"));
+            }
+            let mut errors = Vec::from_iter(failures().take(1).map(brief));
+            errors.extend(BTreeSet::from_iter(
+                entries
+                    .iter()
+                    .flat_map(|entry| &entry.other_errors)
+                    .map(|other| other.headline.clone()),
+            ));
             let label = if paragraphs.is_empty() {
                 News::Builder.label()
             } else {
@@ -128,7 +148,9 @@ impl Plan<'_> {
             };
             paragraphs.push(Paragraph {
                 quote: Some(errors.join("; ")),
-                link: failure.log_url.clone().filter(|_| self.budget.has_links),
+                link: failures()
+                    .find_map(|failure| failure.log_url.clone())
+                    .filter(|_| self.budget.has_links),
                 ..Paragraph::new(label, text)
             });
         }
@@ -137,38 +159,18 @@ impl Plan<'_> {
 
     /// The bad news of failures that the recipient knows of.
     fn setbacks(&self) -> Vec<Paragraph> {
-        let merge = |entry: &Entry| {
-            Some(format!(
-                "is fixed on latest, and still fails on quarterly ({})",
-                entry.failure.id
-            ))
-        };
         let parts = [
-            self.lines(News::Worse, |entry| Some(how_worse(entry))),
-            self.lines(News::NotFixed, |entry| {
-                entry.unhelpful.as_ref().map(wording::unhelpful)
+            self.inherited(),
+            self.lines(News::Worse, |entry| {
+                (!entry.decision.has(Reason::Inherited)).then(|| how_worse(entry))
             }),
+            self.not_fixed(),
             self.developments(spread),
             self.blocked(),
-            self.lines(News::NeedsMerge, merge),
+            self.merges(),
+            Vec::from_iter(self.next_quarterly()),
         ];
         parts.into_iter().flatten().collect()
-    }
-
-    fn fixes(&self) -> Vec<Paragraph> {
-        let on_branch = |entry: &Entry| {
-            let fixed = all_of(entry.fixed_on.iter().map(Branch::name));
-            let failing = all_of(entry.failure.branches().into_iter().map(Branch::name));
-            (!fixed.is_empty()).then(|| format!("on {fixed}; it still fails on {failing}"))
-        };
-        let mut paragraphs = Vec::from_iter(Paragraph::listing(
-            News::Fixed.label(),
-            &self.fixed_names(),
-            "",
-        ));
-        paragraphs.extend(self.lines(News::Fixed, on_branch));
-        paragraphs.extend(self.developments(partial_fix));
-        paragraphs
     }
 
     /// What still fails, and the ends and silences that are no fixes.
@@ -225,11 +227,11 @@ impl Plan<'_> {
     /// it.
     fn developments(&self, words: fn(&Development) -> Option<String>) -> Vec<Paragraph> {
         let mut ports: BTreeMap<String, Vec<&Entry>> = BTreeMap::new();
-        for entry in self
-            .entries
-            .iter()
-            .filter(|entry| !entry.needs_merge() && entry.fixed_on.is_empty())
-        {
+        for entry in self.entries.iter().filter(|entry| {
+            entry.failure.awaited().is_none()
+                && entry.fixed_on.is_empty()
+                && !entry.has(News::NotFixed)
+        }) {
             for words in entry.developments.iter().filter_map(words) {
                 ports.entry(words).or_default().push(entry);
             }
@@ -306,7 +308,12 @@ impl Plan<'_> {
     /// Counts what still fails, and names the worst port and those of them that a reminder is due
     /// for.
     fn still_failing(&self) -> Option<Paragraph> {
-        let worst = self.with(News::StillFailing).min_by_key(|entry| {
+        let failing = || {
+            self.with(News::StillFailing).filter(|entry| {
+                entry.failure.next_step() != Some(NextStep::Wait) && !entry.needs_merge()
+            })
+        };
+        let worst = failing().min_by_key(|entry| {
             (
                 std::cmp::Reverse(entry.failure.skipped()),
                 entry.failure.since,
@@ -325,17 +332,14 @@ impl Plan<'_> {
             .map(|ports| format!("blocks {}, ", number(ports)))
             .unwrap_or_default();
         let worst = format!("{} ({blocks}for {age})", self.name(worst));
-        let ports = self.names(self.with(News::StillFailing)).len();
+        let ports = self.names(failing()).len();
         let text = if ports == 1 {
             worst
         } else {
             format!("{}. The worst: {worst}", count(ports, "port"))
         };
         let label = News::StillFailing.label();
-        let reminded = self.names(
-            self.with(News::StillFailing)
-                .filter(|entry| entry.is_reminder),
-        );
+        let reminded = self.names(failing().filter(|entry| entry.is_reminder));
         Some(Paragraph::new(
             label,
             if reminded.is_empty() {

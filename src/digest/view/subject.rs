@@ -28,8 +28,9 @@ impl Plan<'_> {
                     .collect(),
             )
         };
-        let subject = self
-            .subject_of_worst()
+        let inherited = self.inheritances().pop().map(|(heading, _)| heading);
+        let subject = inherited
+            .or_else(|| self.subject_of_worst())
             .or_else(|| {
                 self.blockers.first().map(|(group, _)| {
                     format!(
@@ -41,6 +42,7 @@ impl Plan<'_> {
             })
             .or_else(|| of_news("Not fixed", News::NotFixed))
             .or_else(|| of_news("Needs a merge to quarterly", News::NeedsMerge))
+            .or_else(|| self.coming_cut())
             .or_else(|| of_ports("No longer built", News::NoLongerBuilt))
             .or_else(|| of_ports("To be removed", News::Expires))
             .or_else(|| self.subject_of_builder())

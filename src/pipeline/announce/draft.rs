@@ -94,6 +94,7 @@ impl Drafter<'_> {
         let contents = Contents {
             occasion: self.occasion.unwrap_or(Occasion::News),
             part,
+            recipient: &recipient.address,
             entries: &gathered.entries,
             ports: &gathered.ports,
             left_over: &recipient.left_over,

@@ -16,8 +16,8 @@ use crate::query::details::DetailLoader;
 use crate::store::Waiting;
 use crate::track::mute::{Mute, Scope};
 use crate::track::news::{self, Decision, News, Reason, Situation};
-use crate::track::telling::{Belief, Shown, Telling};
-use crate::track::{DigestId, Failure, StoredReport, development};
+use crate::track::telling::{Belief, Fact, Shown, Telling};
+use crate::track::{DigestId, Failure, NextStep, StoredReport, development};
 
 /// What is needed to record an entry as told.
 pub struct Pending {
@@ -82,7 +82,14 @@ pub fn entry(
     let entry = Entry {
         news,
         maintainer: audience.other_maintainer(watches, &situation.problem),
-        reached: branches(Reason::ReachedBranch, Telling::reached_branches),
+        reached: branches(
+            if decision.has(Reason::Inherited) {
+                Reason::Inherited
+            } else {
+                Reason::ReachedBranch
+            },
+            Telling::reached_branches,
+        ),
         fixed_on: branches(Reason::BuildsOnBranch, Telling::fixed_branches),
         error_rows: lines
             .first()
@@ -106,8 +113,17 @@ pub fn entry(
         other_errors,
         unhelpful: told
             .as_ref()
-            .and_then(|told| told.unfixed_target(&failure)?.port_change.clone()),
+            .filter(|_| decision.news() == News::NotFixed)
+            .and_then(|told| {
+                let unfixed = told
+                    .unfixed_target(&failure)
+                    .and_then(|there| Some((there, there.port_change.as_ref()?)));
+                told.refuted_fix(&failure)
+                    .or(unfixed)
+                    .map(|(there, change)| (there.clone(), change.clone()))
+            }),
         is_reminder: news == News::StillFailing
+            && failure.next_step() != Some(NextStep::Wait)
             && watches.iter().any(|watch| watch.remind.is_some()),
         under_mute: audience
             .mute_of(&situation.problem)
@@ -217,7 +233,7 @@ impl Pending {
             if self.starts_afresh {
                 told.shown.clear();
                 told.revisions.clear();
-                told.facts.clear();
+                told.facts.retain(|fact| matches!(fact, Fact::BeforeCut(_)));
                 told.knows_of_merge = false;
             }
             told.shown.extend(self.lines);
@@ -233,17 +249,31 @@ impl Pending {
                         .collect(),
                 }
             }));
-            told.learn_branches(failure.branches(), &[]);
+
             told.digest = digest;
             told.headline.clone_from(&failure.headline);
         }
         if entry.news.shows_error() || entry.news == News::NotFixed {
+            let (fixed, failing): (Vec<_>, Vec<_>) = failure
+                .branches()
+                .into_iter()
+                .cloned()
+                .partition(|branch| failure.is_fixed_on(branch));
+            told.learn_branches(&failing, &fixed);
             told.learn_revisions(failure);
         }
         if entry.news.shows_error() || entry.decision.has(Reason::BlocksFarMore) {
             told.skipped = failure.skipped();
         }
         told.learn_branches(&entry.reached, &entry.fixed_on);
+        if entry.decision.has(Reason::Builds) {
+            told.learn_branches(
+                [],
+                &Vec::from_iter(failure.by_target.iter().map(|there| there.branch.clone())),
+            );
+        }
+        told.facts
+            .extend(news::fact_of_cut(failure, now).filter(|_| entry.has(News::NextQuarterly)));
         told.knows_of_merge |= entry.needs_merge();
         Some(told)
     }

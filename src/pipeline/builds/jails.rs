@@ -14,13 +14,12 @@ use crate::digest::Topic;
 use crate::fetch::Unavailable;
 use crate::fetch::build_data::{BuildDataRequest, BuildDataResponse, Undecided, Validators};
 use crate::intake::build_entry::Jail;
-use crate::intake::{Branch, ReportId, WatchKey};
+use crate::intake::{Branch, Outcome, ReportId, WatchKey};
 use crate::pipeline::Reader;
 use crate::pipeline::alarms::raising::{note_no_trouble, note_trouble_with};
 use crate::pipeline::builds::survey::{begin_survey, save_survey};
 use crate::pipeline::reader::Kept;
 use crate::pipeline::record::reports::{add_report, original_of, undiagnosed};
-use crate::pipeline::tree::fixes::want_fix_logs;
 use crate::poudriere::index::Listed;
 use crate::query::View;
 use crate::store::{AlarmKind, JailRow, Store, Transaction};
@@ -318,8 +317,7 @@ fn apply_builds(store: &Transaction, reader: &Reader, now: Time, row: &JailRow) 
     for finding in failures.findings {
         apply_finding(store, reader, now, &row.farm, finding)?;
     }
-    save_survey(store, reader, now, row, surveyor, &maintainers)?;
-    want_fix_logs(store, &unfixed_failures(store, row)?)
+    save_survey(store, reader, now, row, surveyor, &maintainers)
 }
 
 fn apply_finding(
@@ -331,13 +329,19 @@ fn apply_finding(
 ) -> Result<()> {
     match finding {
         Finding::Report(report) => {
-            add_report(
+            let has_built = report.outcome == Outcome::Built;
+            let added = add_report(
                 store,
                 reader,
                 now,
                 undiagnosed(reader, *report),
                 Kept::default(),
             )?;
+            // The head of a good build's log says what it built.
+            added
+                .id()
+                .filter(|_| has_built)
+                .map_or(Ok(()), |id| store.want_log(id))?;
         }
         Finding::Blocks(report, blocks) => {
             let stored = original_of(store, &undiagnosed(reader, *report))?;

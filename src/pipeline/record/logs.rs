@@ -17,7 +17,7 @@ use crate::pipeline::Reader;
 use crate::pipeline::alarms::raising::{HOST_FAULT, note_no_trouble, note_trouble_with};
 use crate::pipeline::reader::FetchedLog;
 use crate::pipeline::record::reports::{keep_log, offer_report};
-use crate::pipeline::tree::fixes::find_fix_commits;
+use crate::pipeline::tree::fixes::learn_from_good_log;
 use crate::poudriere::links::split_log_url;
 use crate::poudriere::names::split_package;
 use crate::store::{AlarmKind, DueLog, Transaction};
@@ -39,22 +39,20 @@ pub fn log_arrived(
     let Some(mut stored) = store.find_report(due.report)? else {
         return Ok(None);
     };
-    judge_host(store, &reader.config, now, &stored, result.as_ref().err())?;
+    // No error is missed for want of a good build's log.
+    if result.is_ok() || stored.report.outcome != Outcome::Built {
+        judge_host(store, &reader.config, now, &stored, result.as_ref().err())?;
+    }
     let tries = due.tries + 1;
     let mut retry = Retry::Log
         .is_due_after(tries)
         .then(|| now + Retry::Log.pause_after(tries));
     if stored.report.outcome == Outcome::Built {
         retry = retry.filter(|_| result.as_ref().is_err_and(Unavailable::is_hosts_fault));
-        find_fix_commits(
-            store,
-            &reader.config,
-            &stored,
-            &result
-                .map(|log| log.analysis.facts.inputs)
-                .unwrap_or_default(),
-        )?;
         store.count_log_try(stored.id, retry)?;
+        if let Ok(log) = result {
+            learn_from_good_log(store, stored, &log.analysis.facts.inputs)?;
+        }
         return Ok(retry);
     }
     match result {

@@ -39,6 +39,13 @@ pub fn list_expiring_ports(
                     .as_ref()
                     .is_none_or(|before| before.iter().any(was_old)),
                 port: origin.clone(),
+                set_by: None,
+                noticed: before.as_ref().map_or(Time::BEGINNING, |before| {
+                    before
+                        .iter()
+                        .find(|old| old.port == *origin && old.date == expiry.date)
+                        .map_or(now, |old| old.noticed)
+                }),
                 maintainers,
                 date: expiry.date,
                 reason: expiry.reason.clone(),

@@ -3,4 +3,5 @@
 pub mod changes;
 pub mod expiry;
 pub mod fixes;
+pub mod history;
 pub mod reading;

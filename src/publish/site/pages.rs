@@ -292,7 +292,7 @@ impl PageWriter<'_> {
             title => "Blocked, marked and expiring ports",
             blockers => blocker_groups(port_problems).iter().map(blocker).collect::<Vec<_>>(),
             marked => value(Vec::from_iter(in_state(PortState::Marked).map(MissingJson::new))),
-            expiring => value(Vec::from_iter(in_state(PortState::Expires).map(|problem| sentence(problem, now)))),
+            expiring => value(Vec::from_iter(in_state(PortState::Expires).map(|problem| sentence(problem, Calendar::utc(now))))),
         };
         self.page("missing.html", "missing.html", context)
     }

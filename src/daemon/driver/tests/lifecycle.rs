@@ -220,7 +220,7 @@ fn a_cut_mail_that_shows_nothing_joins_the_open_failure_in_its_phase() {
     timeline.fail("a/two", AMD64, "nothing to see");
     assert_says(
         &timeline.tomorrow(),
-        "1 NEW a/two amd64 so far no error found",
+        "1 NEW a/two 151amd64-default so far no error found",
     );
     timeline.fail("a/two", I386, SYMBOL);
     assert_eq!(timeline.open()[1].targets(), [I386, AMD64]);
@@ -477,7 +477,7 @@ fn a_different_error_in_a_late_log_is_news() {
     timeline.fetched(2, SYMBOL);
     assert_says(
         &timeline.tomorrow(),
-        "1 NEW a/one CURRENT so far undefined symbol",
+        "1 NEW a/one main-amd64-default so far undefined symbol",
     );
 }
 

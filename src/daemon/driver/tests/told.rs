@@ -47,7 +47,7 @@ fn an_error_that_hands_over_to_the_next_is_changed_and_its_mute_does_not_follow(
     let text = timeline.tomorrow();
     assert_says(
         &text,
-        "1 CHANGED a/one amd64 so far unknown type name 'birch_t'",
+        "1 CHANGED a/one 151amd64-default so far unknown type name 'birch_t'",
     );
     assert_says(&text, "Was: ash.c:1:1");
 }
@@ -76,7 +76,7 @@ fn an_error_of_a_known_failure_is_told_if_no_digest_has_shown_it() {
     timeline.fail("a/one", AMD64, &errors(&["birch"]));
     assert_says(
         &timeline.tomorrow(),
-        "1 CHANGED a/one amd64 so far unknown type name 'birch_t'",
+        "1 CHANGED a/one 151amd64-default so far unknown type name 'birch_t'",
     );
     timeline.tomorrow_is_silent();
 }
@@ -104,7 +104,7 @@ fn a_whole_log_without_an_error_is_known_by_its_last_words() {
     timeline.fail_whole(I386, "mkdocs-lite lost its place");
     assert_says(
         &timeline.tomorrow(),
-        "1 CHANGED a/one i386 so far no error found",
+        "1 CHANGED a/one 144i386-quarterly so far no error found",
     );
 }
 
@@ -126,7 +126,7 @@ fn someone_who_was_shown_no_error_is_told_it_once_it_is_known() {
     for mut timeline in [by_its_log, by_the_next_build] {
         assert_says(
             &timeline.tomorrow(),
-            "1 NEW a/one amd64 so far 'png.h' file not found",
+            "1 NEW a/one 151amd64-default so far 'png.h' file not found",
         );
         timeline.tomorrow_is_silent();
     }
@@ -157,7 +157,7 @@ fn a_late_mail_may_know_another_error_than_its_build_data_implied() {
     timeline.receive(&late);
     assert_says(
         &timeline.tomorrow(),
-        "1 CHANGED a/one amd64 so far undefined symbol",
+        "1 CHANGED a/one 151amd64-default so far undefined symbol",
     );
 }
 
@@ -260,7 +260,7 @@ fn a_change_of_the_port_that_does_not_help_is_told_once() {
     timeline.fail_as(AMD64, HEADER, updated("facade"));
     assert_says(
         &timeline.tomorrow(),
-        "NOT FIXED a/one 1.1 fails as it did before its latest commit",
+        "NOT FIXED a/one still fails on 151amd64-default, which has commit facade",
     );
 }
 

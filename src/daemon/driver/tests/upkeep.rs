@@ -53,7 +53,10 @@ fn better_rules_announce_nothing_again_and_keep_the_ids() {
     ["a/one", "a/two"]
         .iter()
         .for_each(|port| timeline.fail(port, AMD64, &error));
-    assert_says(&timeline.tomorrow(), "2 ports amd64 so far 'plugin_probe'");
+    assert_says(
+        &timeline.tomorrow(),
+        "2 ports 151amd64-default so far 'plugin_probe'",
+    );
     let ids = |timeline: &Timeline| {
         timeline
             .open()

@@ -206,7 +206,7 @@ pub fn add(data: &mut Value, list: &str, entry: Value) {
 }
 
 /// Returns each of the `labels` in a mail or chat message, with each of the `ports` named under it.
-fn labelled<'a>(text: &str, labels: &[&'a str], ports: &[&'a str]) -> Vec<(&'a str, &'a str)> {
+pub fn labelled<'a>(text: &str, labels: &[&'a str], ports: &[&'a str]) -> Vec<(&'a str, &'a str)> {
     let (mut found, mut label) = (Vec::new(), None);
     for line in text.lines() {
         let words = line.trim_start_matches(|c: char| c.is_ascii_digit() || c == '•' || c == ' ');
