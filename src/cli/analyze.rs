@@ -253,7 +253,9 @@ impl Analyzer {
                 format!("This mail looks like a report, but cannot be read: {reason}.")
             }
             Some(Content::Ignored(reason)) => format!("This mail would be ignored: {reason}."),
-            Some(Content::Mute(_)) | None => "This mail asks for a mute.".into(),
+            Some(Content::Mute(_) | Content::Alert(_)) | None => {
+                "This mail asks for a mute.".into()
+            }
         });
         Ok(Examined {
             notes,

@@ -14,20 +14,30 @@ use setup::{Inbox, PASSWORD_FILE, Provider, READ_CONFIG_MANUAL, Setup};
 
 mod setup;
 
+const PORTS_TREE: &str = "/usr/ports";
 const MAILDIR: &str = "~/Maildir/.fallout";
 const POUDRIERE_LOGS: &str = "/usr/local/poudriere/data/logs/bulk";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where the reports are: in your mail, or in poudriere's log folder
+    /// Where the reports are: in your mail, in poudriere's log folder, or on a farm that is asked
     #[arg(long)]
     preset: Option<Preset>,
     /// Your address: the login, and where digests go
     #[arg(long)]
     address: Option<Address>,
-    /// Your address in the ports tree, if it is another
-    #[arg(long)]
-    maintainer: Option<Address>,
+    /// Your address in the ports tree, if it is another; may be repeated
+    #[arg(long = "maintainer", value_name = "ADDRESS")]
+    maintainers: Vec<Address>,
+    /// A git checkout of the ports tree [default: /usr/ports, where that exists]
+    #[arg(long, value_name = "FOLDER")]
+    ports_tree: Option<PathBuf>,
+    /// An attribute of Hydra, a project of nixbot, a GN bot or a builder to ask for; may be repeated
+    #[arg(long = "name", value_name = "NAME")]
+    names: Vec<String>,
+    /// For the hydra preset: ask for the packages that this GitHub user maintains; may be repeated
+    #[arg(long = "handle", value_name = "USER")]
+    handles: Vec<String>,
     /// Also watch this port or glob; may be repeated
     #[arg(long = "port", value_name = "GLOB")]
     ports: Vec<String>,
@@ -44,7 +54,7 @@ pub struct Args {
     /// For the imap preset: your login, if it is not your address
     #[arg(long)]
     user: Option<String>,
-    /// For the poudriere preset: where the log folder is served, for links
+    /// The farm's address, or where poudriere's log folder is served
     #[arg(long)]
     url: Option<String>,
     /// Replace an existing config
@@ -59,6 +69,10 @@ enum Preset {
     Imap,
     Maildir,
     Poudriere,
+    Hydra,
+    Nixbot,
+    LlvmGn,
+    Buildbot,
 }
 
 /// Asks until the answer parses. Without a terminal, the flag is needed.
@@ -117,7 +131,7 @@ fn complete(args: Args) -> Result<Setup> {
     let preset = match args.preset {
         Some(preset) => preset,
         None => ask(
-            "Where are the reports? (gmail, fastmail, imap, maildir, poudriere)",
+            "Where are the reports? (gmail, fastmail, imap, maildir, poudriere, hydra, nixbot, llvm-gn, buildbot)",
             "--preset",
             |text| Preset::from_str(text, true),
         )?,
@@ -128,30 +142,52 @@ fn complete(args: Args) -> Result<Setup> {
     );
     ensure!(
         args.smtp_host.is_none() || !matches!(preset, Preset::Gmail | Preset::Fastmail),
-        "--smtp-host goes with --preset imap, maildir or poudriere"
+        "--smtp-host does not go with --preset gmail or fastmail"
+    );
+    let is_polled = matches!(
+        preset,
+        Preset::Hydra | Preset::Nixbot | Preset::LlvmGn | Preset::Buildbot
     );
     ensure!(
-        args.url.is_none() || preset == Preset::Poudriere,
-        "--url goes with --preset poudriere"
+        args.url.is_none() || is_polled || preset == Preset::Poudriere,
+        "--url goes with --preset poudriere, hydra, nixbot, llvm-gn or buildbot"
+    );
+    ensure!(
+        args.names.is_empty() || is_polled,
+        "--name goes with --preset hydra, nixbot, llvm-gn or buildbot"
+    );
+    ensure!(
+        args.handles.is_empty() || preset == Preset::Hydra,
+        "--handle goes with --preset hydra"
+    );
+    ensure!(
+        !is_polled || (args.maintainers.is_empty() && args.ports_tree.is_none()),
+        "--maintainer and --ports-tree are for FreeBSD's ports; use --name or --handle"
     );
     let address = match args.address {
         Some(address) => address,
         None => ask("Your mail address?", "--address", str::parse)?,
     };
-    let maintainer = match args.maintainer {
-        given if preset == Preset::Poudriere => given,
-        None if asks => Some(ask(
-            &format!("Your address in the ports tree? [{address}]"),
-            "--maintainer",
-            |text| {
-                if text.is_empty() {
-                    Ok(address.clone())
-                } else {
-                    text.parse()
-                }
-            },
-        )?),
-        given => given.or(Some(address.clone())),
+    let maintainers = match &args.maintainers[..] {
+        [] if preset == Preset::Poudriere || is_polled => Vec::new(),
+        [] if asks => {
+            let question = format!("Your addresses in the ports tree? [{address}]");
+            let given: Vec<Address> = ask(&question, "--maintainer", |text| {
+                words(text).iter().map(|word| word.parse()).collect()
+            })?;
+            if given.is_empty() {
+                vec![address.clone()]
+            } else {
+                given
+            }
+        }
+        [] => vec![address.clone()],
+        given => given.to_vec(),
+    };
+    let ports_tree = if is_polled {
+        None
+    } else {
+        ports_tree(args.ports_tree.clone(), asks)?
     };
     let default_folder = match preset {
         Preset::Maildir => Some(MAILDIR),
@@ -199,13 +235,100 @@ fn complete(args: Args) -> Result<Setup> {
             path: on_disk(POUDRIERE_LOGS)?,
             url: args.url,
         },
+        Preset::Hydra | Preset::Nixbot | Preset::LlvmGn | Preset::Buildbot => {
+            polled_farm(preset, args.url, args.names, args.handles)?
+        }
     };
     Ok(Setup {
         inbox,
         address,
-        maintainer,
+        maintainers,
+        ports_tree,
         ports: args.ports,
         relay: args.smtp_host,
+    })
+}
+
+fn words(answer: &str) -> Vec<String> {
+    answer
+        .split([' ', ','])
+        .filter(|word| !word.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+/// The ports tree that was `given`, or else the usual one if it exists. If it `asks`, that is offered.
+fn ports_tree(given: Option<PathBuf>, asks: bool) -> Result<Option<PathBuf>> {
+    let usual = Some(PathBuf::from(PORTS_TREE)).filter(|tree| tree.join("Mk").is_dir());
+    let chosen = match given {
+        None if asks => {
+            let offer = if usual.is_some() { PORTS_TREE } else { "none" };
+            let question = format!(
+                "Your ports tree? It gives the commits, the expiry dates, and the ports that never failed. [{offer}]"
+            );
+            ask(&question, "--ports-tree", |text| {
+                Ok(match text {
+                    "" => usual.clone(),
+                    "none" => None,
+                    path => Some(path.into()),
+                })
+            })?
+        }
+        given => given.or(usual),
+    };
+    Ok(chosen
+        .map(|tree| {
+            if tree.starts_with("~") {
+                Ok(tree)
+            } else {
+                std::path::absolute(tree)
+            }
+        })
+        .transpose()?)
+}
+
+/// Asks for what a polled farm's source still needs.
+fn polled_farm(
+    preset: Preset,
+    url: Option<String>,
+    mut names: Vec<String>,
+    mut handles: Vec<String>,
+) -> Result<Inbox> {
+    let (kind, list, usual_url) = match preset {
+        Preset::Hydra => ("hydra", "attributes", Some("https://hydra.nixos.org/")),
+        Preset::LlvmGn => ("llvm-gn", "bots", Some("http://45.33.8.238/")),
+        Preset::Buildbot => (
+            "buildbot",
+            "builders",
+            Some("https://lab.llvm.org/buildbot/"),
+        ),
+        _ => ("nixbot", "projects", None),
+    };
+    let url = match url.or(usual_url.map(String::from)) {
+        Some(url) => url,
+        None => ask("The address of your nixbot?", "--url", |text| {
+            Ok(text.to_owned())
+        })?,
+    };
+    if names.is_empty() && handles.is_empty() {
+        match preset {
+            Preset::Hydra => {
+                handles = ask(
+                    "Your GitHub name, as nixpkgs lists it?",
+                    "--handle or --name",
+                    |text| Ok(words(text)),
+                )?
+            }
+            Preset::Nixbot => {}
+            _ => names = ask(&format!("Which {list}?"), "--name", |text| Ok(words(text)))?,
+        }
+    }
+    Ok(Inbox::Polled {
+        kind,
+        url,
+        list,
+        names,
+        handles,
     })
 }
 
@@ -225,7 +348,8 @@ fn print_steps(
         Some(_) => format!("fallout-digest --config {}", path.display()),
         None => "fallout-digest".into(),
     };
-    let host = match setup.inbox {
+    let host = match &setup.inbox {
+        Inbox::Polled { url, .. } => format!(", and both ask {url}"),
         Inbox::Poudriere { .. } => String::new(),
         _ => format!(", and both fetch from {CLUSTER_URL}"),
     };

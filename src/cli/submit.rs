@@ -1,6 +1,6 @@
 //! `submit`: writes mail or a build's outcome to the spool. It never opens the state.
 
-mod nixbot;
+mod farms;
 mod submitter;
 
 pub use submitter::Args;

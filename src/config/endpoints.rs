@@ -14,6 +14,7 @@ use url::Url;
 use super::error::{At, ConfigError};
 use super::file::{self, Text};
 use super::log_folder::LogFolder;
+use super::polled::{self, PolledFarm};
 use super::secret::Login;
 use super::value;
 use crate::base::address;
@@ -41,6 +42,7 @@ pub struct Source {
 #[derive(Clone, Debug)]
 pub enum SourceKind {
     Poudriere(LogFolder),
+    Polled(PolledFarm),
     Maildir(PathBuf),
     Imap {
         server: Server,
@@ -87,6 +89,10 @@ pub struct LogHost {
     pub build_data: bool,
     pub roots: Roots,
     pub timeout: Duration,
+    /// The file with the token that goes to this host, and to no other.
+    pub token_file: Option<PathBuf>,
+    /// The least time between two requests.
+    pub pace: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -226,7 +232,7 @@ impl Server {
 }
 
 /// Refuses a key that would be ignored under this `kind`.
-pub(super) fn refuse(key: &Option<Text>, name: &str, kind: &str) -> Result<(), ConfigError> {
+pub(super) fn refuse(key: &Option<impl At>, name: &str, kind: &str) -> Result<(), ConfigError> {
     key.as_ref().map_or(Ok(()), |key| {
         Err(key.error(format!(
             "`{name}` goes with kind = {kind:?}; change the kind, or remove it"
@@ -247,16 +253,24 @@ fn maildir_path(
 }
 
 impl Source {
+    pub fn polled_farm(&self) -> Option<&PolledFarm> {
+        match &self.kind {
+            SourceKind::Polled(farm) => Some(farm),
+            _ => None,
+        }
+    }
+
     pub(super) fn check(
         table: &Spanned<file::Source>,
         folder: &Path,
     ) -> Result<Source, ConfigError> {
         let keys = table.get_ref();
-        let kind = value::choice(
-            &keys.kind,
-            &["maildir", "imap", "poudriere"].map(|kind| (kind, kind)),
-        )?;
-        if kind != "poudriere" {
+        let kinds = ["maildir", "imap", "poudriere"]
+            .into_iter()
+            .chain(polled::KINDS);
+        let kind = value::choice(&keys.kind, &Vec::from_iter(kinds.map(|kind| (kind, kind))))?;
+        polled::refuse_foreign_keys(keys, kind)?;
+        if matches!(kind, "maildir" | "imap") {
             refuse(&keys.url, "url", "poudriere")?;
             refuse(&keys.farm, "farm", "poudriere")?;
         }
@@ -295,6 +309,19 @@ impl Source {
                     daily_limit,
                 },
             )
+        } else if polled::KINDS.contains(&kind) {
+            refuse(&keys.path, "path", "maildir")?;
+            refuse(&keys.require, "require", "imap")?;
+            if let Some(key) = keys
+                .server()
+                .ca_file
+                .as_ref()
+                .or(keys.server().timeout.as_ref())
+            {
+                return Err(key.error("write this key in a [[log_host]] with the same `url`"));
+            }
+            let farm = PolledFarm::check(kind, keys, table, folder)?;
+            (farm.url.to_string(), SourceKind::Polled(farm))
         } else if kind == "poudriere" {
             refuse(&keys.require, "require", "imap")?;
             let logs = LogFolder::check(keys, table, folder)?;
@@ -339,6 +366,8 @@ impl LogHost {
             build_data: true,
             roots: Roots::default(),
             timeout: LOG_TIMEOUT,
+            token_file: None,
+            pace: Duration::ZERO,
         }
     }
 
@@ -355,6 +384,8 @@ impl LogHost {
             build_data: keys.build_data.unwrap_or(true),
             roots: Roots::check(&keys.ca_file, folder)?,
             timeout: value::interval(&keys.timeout)?.unwrap_or(LOG_TIMEOUT),
+            token_file: None,
+            pace: Duration::ZERO,
         })
     }
 }

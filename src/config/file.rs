@@ -136,6 +136,16 @@ table_with_server!(Source {
     require: Option<Text>,
     authserv_id: Option<Text>,
     daily_limit_mb: Option<NonZeroU32>,
+    jobsets: Option<OneOrMany>,
+    systems: Option<OneOrMany>,
+    attributes: Option<OneOrMany>,
+    packages: Option<Text>,
+    handles: Option<OneOrMany>,
+    projects: Option<OneOrMany>,
+    branches: Option<OneOrMany>,
+    token_file: Option<Text>,
+    bots: Option<OneOrMany>,
+    builders: Option<OneOrMany>,
 });
 
 table_with_server!(Delivery {

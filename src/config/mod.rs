@@ -7,6 +7,7 @@ mod error;
 mod file;
 mod format;
 mod log_folder;
+mod polled;
 mod schedule;
 mod secret;
 #[cfg(test)]
@@ -38,6 +39,7 @@ pub use command::Command;
 pub use endpoints::Roots;
 pub use endpoints::{Delivery, LogHost, Mirror, Server, Source, SourceKind, Tls, Transport};
 pub use log_folder::LogFolder;
+pub use polled::{HydraJobs, Maintained, PolledFarm, Software};
 pub use schedule::Schedule;
 pub use secret::Login;
 pub use watch::Watch;
@@ -309,12 +311,19 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
         sources.push(source);
     }
     // Of two hosts with one URL the first is used, so a folder goes before its web server.
-    let on_disk = log_folders(&sources).map(|folder| Ok(LogHost::of_folder(folder)));
-    let listed = file
+    let on_disk = log_folders(&sources).map(LogHost::of_folder);
+    let listed: Vec<_> = file
         .log_host
         .iter()
-        .map(|host| LogHost::check(host, folder));
-    let log_hosts: Vec<_> = on_disk.chain(listed).collect::<Result<_, _>>()?;
+        .map(|host| LogHost::check(host, folder))
+        .collect::<Result<_, _>>()?;
+    let polled = Vec::from_iter(
+        sources
+            .iter()
+            .filter_map(Source::polled_farm)
+            .flat_map(|farm| farm.log_hosts(&listed)),
+    );
+    let log_hosts: Vec<_> = on_disk.chain(polled).chain(listed).collect();
     let farm_name = |host: &LogHost| {
         Some(FarmName {
             url: host.url.clone(),

@@ -12,8 +12,11 @@ use tokio::task::{JoinHandle, JoinSet, spawn_blocking};
 
 use crate::base::retry::Retry;
 use crate::base::sanitize::one_line;
-use crate::config::{LogFolder, Login, Source, SourceKind};
+use crate::base::time::HOUR;
+use crate::config::{LogFolder, Login, PolledFarm, Source, SourceKind};
 use crate::daemon::driver::{Event, Inlet, ParsedBatch};
+use crate::fetch::Fetcher;
+use crate::fetch::poll::{Findings, Memory, Poll};
 use crate::mail::trust::Trust;
 use crate::pipeline::Reader;
 use crate::source::imap::{BadLogin, Mailbox};
@@ -38,6 +41,8 @@ const SPOOL_BATCH: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reads {
+    /// Once, and of a large farm only enough to show that it can be read.
+    Sample,
     Once,
     Forever,
 }
@@ -47,6 +52,7 @@ pub enum Reads {
 pub struct Feed {
     inlet: Inlet,
     reader: Arc<Reader>,
+    pub fetcher: Arc<Fetcher>,
     reads: Reads,
     parsing: mpsc::Sender<JoinHandle<Result<Event>>>,
 }
@@ -73,6 +79,7 @@ impl Feed {
         (
             Feed {
                 inlet: Inlet::Spool,
+                fetcher: Arc::new(Fetcher::new(&reader.config, Handle::current())),
                 reader,
                 reads,
                 parsing,
@@ -141,8 +148,18 @@ impl Feed {
         source: Source,
         position: Position,
         read: Vec<FileKey>,
+        memory: Memory,
     ) -> Result<()> {
         match &source.kind {
+            SourceKind::Polled(farm) => {
+                self.follow_farm(
+                    farm,
+                    source.poll.unwrap_or(farm.usual_poll()),
+                    position,
+                    memory,
+                )
+                .await
+            }
             SourceKind::Poudriere(folder) => {
                 let builds = Builds::new(&folder.path, position, read);
                 self.follow_log_folder(folder, source.poll.unwrap_or(POLL_OF_LOG_FOLDER), builds)
@@ -163,6 +180,58 @@ impl Feed {
                 self.follow_imap(&source, login, open, position).await;
                 Ok(())
             }
+        }
+    }
+
+    async fn follow_farm(
+        &self,
+        farm: &PolledFarm,
+        interval: Duration,
+        position: Position,
+        mut memory: Memory,
+    ) -> Result<()> {
+        loop {
+            let (feed, farm) = (self.clone(), farm.clone());
+            let result;
+            (memory, result) = spawn_blocking(move || {
+                let mut hand_over = |findings: Findings| {
+                    Handle::current().block_on(feed.emit(move |inlet, reader| {
+                        let arrivals =
+                            reader.read_findings(findings.submissions, findings.alerts)?;
+                        let progress = Progress {
+                            position,
+                            ..Progress::default()
+                        };
+                        Ok(Event::Read(
+                            inlet,
+                            ParsedBatch {
+                                arrivals,
+                                progress,
+                                memory: findings.memory,
+                                ..ParsedBatch::default()
+                            },
+                        ))
+                    }))
+                };
+                let result = Poll {
+                    fetcher: &feed.fetcher,
+                    farm: &farm,
+                    memory: &mut memory,
+                    floor: position.floor,
+                    interval,
+                    is_sample: feed.reads == Reads::Sample,
+                    hand_over: &mut hand_over,
+                }
+                .run();
+                (memory, result)
+            })
+            .await?;
+            if !self.end_read(&result).await {
+                return Ok(());
+            }
+            // Hydra's jobs each fall due in their own time, so it is looked at more often than they are asked for.
+            let poll = interval.min(HOUR);
+            tokio::time::sleep(poll).await;
         }
     }
 
@@ -299,7 +368,7 @@ impl Feed {
             mailbox
                 .read(position, |batch| self.parse_batch(batch, &source.trust))
                 .await?;
-            if self.reads == Reads::Once || !self.end_read(&Ok(())).await {
+            if self.reads != Reads::Forever || !self.end_read(&Ok(())).await {
                 mailbox.close().await;
                 return Ok(());
             }

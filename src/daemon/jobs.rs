@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
@@ -48,7 +47,7 @@ impl Jobs {
         let mut feeds = JoinSet::new();
         let (feed, mail) = Feed::new(reader.clone(), reads, &mut feeds);
         Jobs {
-            fetcher: Arc::new(Fetcher::new(&reader.config, Handle::current())),
+            fetcher: feed.fetcher.clone(),
             reader,
 
             running: JoinSet::new(),
@@ -68,9 +67,13 @@ impl Jobs {
                 source,
                 position,
                 files_read,
+                memory,
             } => {
-                self.feeds
-                    .spawn(self.feed.of(inlet).follow(*source, position, files_read));
+                self.feeds.spawn(
+                    self.feed
+                        .of(inlet)
+                        .follow(*source, position, files_read, memory),
+                );
             }
             Job::ReadSpool => {
                 self.feeds.spawn(self.feed.of(Inlet::Spool).follow_spool());

@@ -24,6 +24,9 @@ pub(super) const VERSIONS: &[u64] = &[0, 0, 0x24cb4f1cf748b4ae, 0x24cb4f1cf748b4
 
 pub const VERSION: u32 = VERSIONS.len() as u32;
 
+/// The steps in which Buildbot and the GN bots get the source.
+const CHECKOUT_STEPS: [&str; 4] = ["checkout", "git", "Checkout the source code", "pulling..."];
+
 /// A parallel build prints its errors in any order; this many are compared.
 const FIRST_ERRORS: usize = 5;
 
@@ -86,6 +89,15 @@ impl Diagnoser {
         analysis.verdict = Some(Verdict::Failed);
         analysis.candidates = ranking.candidates(&step);
         analysis.diagnosis = describe(&step, &ranking, &analysis.facts).in_phase(phase);
+        // No commit can be blamed before the source has been checked out.
+        if analysis
+            .diagnosis
+            .phase
+            .as_deref()
+            .is_some_and(|phase| CHECKOUT_STEPS.contains(&phase))
+        {
+            analysis.diagnosis.category = Some(Category::Builder);
+        }
         analysis.facts.inputs.surroundings = ranking
             .best()
             .map(|(_, error)| Surroundings::of(rows, error))

@@ -18,6 +18,11 @@ pub enum Verdict {
 pub struct Facts {
     pub port: Option<String>,
     pub package: Option<String>,
+    /// The derivation that failed, if the log or its farm says that another one was to be built.
+    pub failed_dependency: Option<String>,
+    /// The version and the failed tests, as the farm's API gives them.
+    pub reported_version: Option<String>,
+    pub failed_tests: Vec<String>,
     pub flavor: Option<String>,
     /// The log says that its port has no flavors.
     pub has_no_flavors: bool,

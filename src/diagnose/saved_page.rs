@@ -156,6 +156,15 @@ pub fn attribute_facts(attribute: &str) -> Facts {
     }
 }
 
+/// Splits a Nix derivation into its name and its version, at the first dash that no letter follows.
+pub fn split_derivation(derivation: &str) -> (&str, Option<&str>) {
+    let mut dashes = derivation.match_indices('-').map(|(at, _)| at);
+    match dashes.find(|at| !derivation[at + 1..].starts_with(char::is_alphabetic)) {
+        Some(at) => (&derivation[..at], Some(&derivation[at + 1..])),
+        None => (derivation, None),
+    }
+}
+
 /// Takes `loading 16,444 hidden lines…` off the end of a line.
 fn split_hidden(line: &str) -> (&str, u64) {
     let split = line

@@ -135,6 +135,8 @@ pub enum Topic {
     Unreadable,
     /// A further mail could not be read, for a reason that the operator knows of.
     UnreadableAgain,
+    /// A farm has lost a worker, or does not know something that the config names.
+    Farm,
     CannotSee,
     SeesAgain,
     /// Something that the operator may want to know, and that is worth no mail of its own.

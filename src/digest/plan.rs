@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::budget::Budget;
 use super::contents::{Contents, Entry, PortEntry, Printed};
 use super::ranking::Ranking;
+use crate::intake::habits::Framework;
 use crate::present::group::Group;
 use crate::present::missing::BlockerGroup;
 use crate::present::overview::FailureDetail;
@@ -160,6 +161,11 @@ impl<'a> Plan<'a> {
             .iter()
             .copied()
             .filter(move |entry| entry.has(news))
+    }
+
+    /// What the farms of its failures call a port.
+    pub fn port_noun(&self) -> &'static str {
+        Framework::of_all(self.entries.iter().map(|entry| entry.failure.framework)).port()
     }
 
     pub fn problems(&self) -> usize {

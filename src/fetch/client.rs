@@ -27,6 +27,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub enum Ask<'a> {
     Whole,
+    /// All of it, from a link that also has a page for people.
+    Json,
     /// The last so many bytes.
     Tail(u64),
     /// The bytes from this offset on.
@@ -35,7 +37,7 @@ pub enum Ask<'a> {
     Changed(&'a Validators),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Validators {
     pub etag: Option<String>,
     pub last_modified: Option<String>,
@@ -186,9 +188,19 @@ impl Fetcher {
             ));
         }
         self.waiter.sleep(rest)?;
+        self.waiter.sleep(front.take_turn(self.hosts[host].pace))?;
         let mut request = self.client(host)?.get(url.clone());
+        if let Some(file) = &self.hosts[host].token_file {
+            let token = files::read_text(file).map_err(|error| {
+                Unavailable::HostDown(format!(
+                    "was not asked for, as the token_file cannot be read ({error})"
+                ))
+            })?;
+            request = request.bearer_auth(token.lines().next().unwrap_or_default().trim());
+        }
         match ask {
             Ask::Whole => {}
+            Ask::Json => request = request.header(header::ACCEPT, "application/json"),
             // A compressing server ignores the range.
             Ask::Tail(bytes) => {
                 request = request

@@ -4,9 +4,10 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use url::Url;
 
-use super::client::{Ask, Body, Fetcher};
+use super::client::{Ask, Body, Fetcher, Validators};
 use super::log;
 use super::unavailable::Unavailable;
+use serde::de::DeserializeOwned;
 
 /// Parses as a stream, so that only the fields of `T` take memory.
 pub(super) fn parse_json<T>(
@@ -44,9 +45,25 @@ impl Fetcher {
         Ok(bytes)
     }
 
-    pub(super) fn json<T: serde::de::DeserializeOwned>(&self, url: &Url) -> Result<T, Unavailable> {
-        parse_json(self.get(url, Ask::Whole)?, 16 << 20, |input| {
-            serde_json::from_reader(input)
-        })
+    pub(super) fn json<T: DeserializeOwned>(&self, url: &Url) -> Result<T, Unavailable> {
+        api_answer(self.get(url, Ask::Json)?)
     }
+
+    /// Asks for a list unless it is the copy with these `validators`, which are then renewed.
+    pub(super) fn if_changed(
+        &self,
+        url: &Url,
+        validators: &mut Validators,
+    ) -> Result<Option<Body>, Unavailable> {
+        let body = self.get(url, Ask::Changed(validators))?;
+        if body.unchanged {
+            return Ok(None);
+        }
+        validators.clone_from(&body.validators);
+        Ok(Some(body))
+    }
+}
+
+pub(super) fn api_answer<T: DeserializeOwned>(body: Body) -> Result<T, Unavailable> {
+    parse_json(body, 16 << 20, |input| serde_json::from_reader(input))
 }

@@ -26,11 +26,46 @@ impl Link {
     }
 }
 
-/// The raw log behind a link.
+/// The raw log behind a link, and what an API has said of its build on the way.
 pub(super) struct Located {
     pub url: Url,
-    /// The failed step, if an API named it on the way.
+    /// The failed step.
     pub phase: Option<String>,
+    /// Text that is read after the log: further logs of the step, or a verdict that the log lacks.
+    pub sequel: Vec<u8>,
+    pub version: Option<String>,
+    /// The derivation whose log it is, if that is a dependency of what was to be built.
+    pub dependency: Option<String>,
+    pub failed_tests: Vec<String>,
+}
+
+impl From<Url> for Located {
+    fn from(url: Url) -> Located {
+        Located {
+            url,
+            phase: None,
+            sequel: Vec::new(),
+            version: None,
+            dependency: None,
+            failed_tests: Vec::new(),
+        }
+    }
+}
+
+/// `base` with these segments after its path, and with this query.
+pub(super) fn endpoint<'a>(
+    base: &Url,
+    segments: impl IntoIterator<Item = &'a str>,
+    query: &[(&str, &str)],
+) -> Url {
+    let mut url = with_path(base, base.path());
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    if !query.is_empty() {
+        url.query_pairs_mut().extend_pairs(query);
+    }
+    url
 }
 
 /// `url` with another path, and no query or fragment.

@@ -4,7 +4,8 @@
 
 mod allow;
 pub mod build_data;
-mod buildbot;
+pub mod buildbot;
+mod channel;
 mod client;
 mod flat_lists;
 mod folder_index;
@@ -15,6 +16,7 @@ mod json;
 mod link;
 pub mod log;
 pub mod nixbot;
+pub mod poll;
 pub mod scheduler;
 mod server;
 mod unavailable;
@@ -31,6 +33,7 @@ use url::Url;
 use crate::base::retry::Retry;
 use crate::base::unpack::unpack;
 use crate::diagnose::{Diagnoser, Known};
+use crate::intake::submission::Submission;
 use client::Ask;
 use link::Located;
 use log::Log;
@@ -56,10 +59,14 @@ impl Fetcher {
         let mut tried = 0;
         loop {
             tried += 1;
-            match self
-                .locate(&url, link)
-                .and_then(|located| self.read_log(located, link, diagnoser))
-            {
+            match self.locate(&url, link).and_then(|located| {
+                let mut log = self.read_log(&located, link, diagnoser)?;
+                let facts = &mut log.analysis.facts;
+                facts.failed_dependency = located.dependency.or(facts.failed_dependency.take());
+                facts.reported_version = located.version;
+                facts.failed_tests = located.failed_tests;
+                Ok(log)
+            }) {
                 Err(Unavailable::Passing(_))
                     if is_patient && Retry::LogRequest.is_due_after(tried) =>
                 {
@@ -78,26 +85,30 @@ impl Fetcher {
         if let Some(located) = buildbot::locate(self, url)? {
             return Ok(located);
         }
-        let raw = match nixbot::NixbotBuild::of(url) {
-            Some(build) => Some(build.raw_log(self)?),
-            None => hydra::locate(self, url, link)?.or_else(|| gn::raw_log(url)),
-        };
-        Ok(Located {
-            url: raw.unwrap_or_else(|| url.clone()),
-            phase: None,
-        })
+        if let Some(build) = nixbot::NixbotBuild::of(url) {
+            return build.raw_log(self).map(Located::from);
+        }
+        let located = hydra::locate(self, url, link)?;
+        Ok(located.unwrap_or_else(|| gn::raw_log(url).unwrap_or_else(|| url.clone()).into()))
+    }
+
+    /// Asks the farm what a link to one of its builds is about. Returns `None` for any other link.
+    pub fn describe(&self, url: &Url) -> Result<Option<Submission>, Unavailable> {
+        Ok(hydra::describe(self, url)?
+            .or(buildbot::describe(self, url)?)
+            .or_else(|| gn::describe(self, url)))
     }
 
     /// Streams a raw log through the diagnosis. If it proves larger than the limit, only its end is
     /// fetched and diagnosed, which takes a host that serves ranges and a log that is not packed.
     fn read_log(
         &self,
-        located: Located,
+        located: &Located,
         link: &Link,
         diagnoser: &Diagnoser,
     ) -> Result<Log, Unavailable> {
         let known = Known {
-            phase: located.phase.or(link.known.phase.clone()),
+            phase: located.phase.clone().or(link.known.phase.clone()),
             ..link.known.clone()
         };
         let limit = self.log_limit;
@@ -105,11 +116,18 @@ impl Fetcher {
         let body = self.get(&located.url, Ask::Whole)?;
         if link.only_inputs || body.length.is_none_or(|length| length <= limit) {
             let mut input = BufReader::new(unpack(body)?.take(limit + 1));
-            check_start(input.fill_buf()?)?;
+            match check_start(input.fill_buf()?) {
+                Err(Unavailable::Empty) if !located.sequel.is_empty() => {}
+                other => other?,
+            }
             if link.only_inputs {
                 return Ok(log::read_inputs(&mut input, diagnoser)?);
             }
-            let log = log::diagnose(&mut input, diagnoser, known.clone())?;
+            let log = log::diagnose(
+                &mut input.by_ref().chain(&located.sequel[..]),
+                diagnoser,
+                known.clone(),
+            )?;
             if input.get_ref().limit() > 0 {
                 return Ok(log);
             }
@@ -122,7 +140,11 @@ impl Fetcher {
         }
         Ok(Log {
             only_end: true,
-            ..log::diagnose(&mut tail.take(TAIL_BYTES), diagnoser, known)?
+            ..log::diagnose(
+                &mut tail.take(TAIL_BYTES).chain(&located.sequel[..]),
+                diagnoser,
+                known,
+            )?
         })
     }
 }

@@ -1,4 +1,11 @@
-//! nixbot: its pages hide lines, so each is turned into its raw log.
+//! nixbot: the builds of its projects, and what each says of its attributes. Its pages hide lines, so
+//! a link to one is turned into that of its raw log.
+
+mod outcomes;
+mod projects;
+
+pub use outcomes::name_after;
+pub(super) use projects::poll;
 
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
@@ -48,6 +55,8 @@ pub struct Details {
 struct BuildOrigin {
     branch: Option<String>,
     pr_number: Option<u64>,
+    commit_sha: Option<String>,
+    finished_at: Option<jiff::Timestamp>,
 }
 
 #[derive(Deserialize)]
@@ -77,7 +86,7 @@ impl NixbotSummary {
 }
 
 impl Details {
-    pub fn branch(&self, project: &str) -> Branch {
+    fn branch(&self, project: &str) -> Branch {
         match self.build.pr_number {
             Some(number) => Branch::PullRequest {
                 project: project.to_owned(),
@@ -93,6 +102,12 @@ impl Details {
             .iter()
             .filter(|attribute| is_success(attribute.status.as_deref()));
         built.map(|attribute| attribute.attr.as_str())
+    }
+
+    pub fn lists(&self, name: &str) -> bool {
+        self.attributes
+            .iter()
+            .any(|attribute| attribute.attr == name)
     }
 
     pub fn was_cancelled(&self, name: &str) -> bool {

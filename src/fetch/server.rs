@@ -23,6 +23,7 @@ pub(super) struct HostConnection {
     /// These are shared by all machines at one host and port.
     pub slots: Arc<Semaphore>,
     record: Mutex<Record>,
+    next_turn: Mutex<Option<Instant>>,
 }
 
 /// The machines that have been asked, each by the start of its links.
@@ -55,6 +56,7 @@ impl Servers {
             Arc::new(HostConnection {
                 slots: slots(),
                 record: Mutex::default(),
+                next_turn: Mutex::default(),
             })
         };
         servers.entry(key).or_insert_with(new).clone()
@@ -67,6 +69,22 @@ impl HostConnection {
         self.record().resting_until.map_or(Duration::ZERO, |until| {
             until.saturating_duration_since(Instant::now())
         })
+    }
+
+    /// Books the next request at this `pace`, and returns how long it has to wait.
+    pub fn take_turn(&self, pace: Duration) -> Duration {
+        let (mut next_turn, now) = (
+            self.next_turn
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+            Instant::now(),
+        );
+        if pace.is_zero() {
+            return Duration::ZERO;
+        }
+        let turn = next_turn.map_or(now, |turn| turn.max(now));
+        *next_turn = Some(turn + pace);
+        turn - now
     }
 
     pub fn rest_for(&self, pause: Duration) {

@@ -11,6 +11,20 @@ pub static OTHER: Sender = Sender {
     framework: Framework::Other,
 };
 
+/// nixbot, and any Nix log that is submitted.
+pub static NIX: Sender = Sender {
+    name: "nix",
+    framework: Framework::Nix,
+    ..OTHER
+};
+
+pub static GN_BOT: Sender = Sender {
+    name: "llvm-gn",
+    order: Order::ByNumber,
+    framework: Framework::Bots,
+    ..OTHER
+};
+
 /// One kind of sender and its habits.
 #[derive(Debug)]
 pub struct Sender {
@@ -62,11 +76,44 @@ pub enum Addressees {
 }
 
 /// What the ports of a sender are built with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Framework {
     /// The FreeBSD ports tree, with its flavors, make targets and bug tracker.
     Ports,
+    Nix,
+    /// Builders that each build and test one project's newest commit, as LLVM's do.
+    Bots,
+    #[default]
     Other,
+}
+
+/// Each farm's own words.
+impl Framework {
+    /// What it calls the thing that it builds.
+    pub fn port(self) -> &'static str {
+        match self {
+            Framework::Ports | Framework::Other => "port",
+            Framework::Nix => "package",
+            Framework::Bots => "builder",
+        }
+    }
+
+    /// What it calls the thing that it builds for.
+    pub fn target(self) -> &'static str {
+        match self {
+            Framework::Ports => "jail",
+            Framework::Nix => "system",
+            Framework::Bots | Framework::Other => "target",
+        }
+    }
+
+    /// The one that all of these are, if they are of one kind.
+    pub fn of_all(frameworks: impl IntoIterator<Item = Framework>) -> Framework {
+        frameworks
+            .into_iter()
+            .reduce(|one, other| if one == other { one } else { Framework::Other })
+            .unwrap_or_default()
+    }
 }
 
 impl Default for &'static Sender {

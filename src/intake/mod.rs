@@ -6,7 +6,7 @@ mod branch;
 pub mod build_entry;
 pub mod habits;
 pub mod recognise;
-mod report;
+pub mod report;
 pub mod sender;
 pub mod submission;
 #[cfg(test)]

@@ -29,6 +29,8 @@ pub enum Content<R = MailedReport> {
     Unreadable(String),
     /// It holds a report, and this is why the source does not trust its sender.
     Refused(String),
+    /// It has news of the farm itself, which goes to the operator in these words.
+    Alert(String),
     /// It asks for a mute, with this token.
     Mute(String),
     /// It is of no concern, for this reason.
@@ -51,9 +53,12 @@ pub fn read(raw: &RawMail, trust: &Trust, senders: &Senders) -> (Mail, Vec<Conte
     {
         return (mail, vec![Content::Unreadable(damage.clone())]);
     }
-    let claims_report = contents
-        .iter()
-        .any(|content| matches!(content, Content::Report(_) | Content::Unreadable(_)));
+    let claims_report = contents.iter().any(|content| {
+        matches!(
+            content,
+            Content::Report(_) | Content::Unreadable(_) | Content::Alert(_)
+        )
+    });
     if claims_report && let Err(reason) = trust::check(&mail, trust) {
         return (mail, vec![Content::Refused(reason)]);
     }
@@ -205,7 +210,10 @@ fn own_contents(mail: &Mail, formats: &[Format]) -> Vec<Content> {
                 .collect()
         }
         Some(Err(reason)) => vec![Content::Unreadable(reason)],
-        None => vec![Content::Ignored(NO_REPORT)],
+        None => vec![
+            sender::buildbot::missing_worker(mail)
+                .map_or(Content::Ignored(NO_REPORT), Content::Alert),
+        ],
     }
 }
 

@@ -8,6 +8,7 @@ use super::habits::{Framework, Sender};
 use crate::base::address::Address;
 use crate::base::hash::stable_hash;
 use crate::base::time::{DAY, Time};
+use crate::diagnose::saved_page::split_derivation;
 use crate::diagnose::{BuildInputs, Facts, Known, Verdict};
 use crate::mail::{RECIPIENT_LIMIT, name};
 use crate::poudriere::links::{CLUSTER, EXP_SUFFIX, is_cluster};
@@ -95,7 +96,16 @@ pub struct Report {
     pub logged_tree_commit: Option<String>,
     /// The major version of FreeBSD in the jail.
     pub os_major: Option<u32>,
+    /// The commit that a bot, a builder or nixbot has built.
+    pub commit: Option<String>,
+    /// The dependency whose failure kept it from being built, if that is known. The log is then the
+    /// dependency's.
+    pub blocker: Option<String>,
+    pub failed_tests: Vec<String>,
 }
+
+/// Stands for a blocker that nixbot does not name.
+pub const SOME_ATTRIBUTE: &str = "another attribute of its build";
 
 impl Report {
     /// A hash that is equal for two copies of one report. It includes the verdict, since a build
@@ -137,7 +147,7 @@ impl Report {
     pub fn branch(&self) -> &Branch {
         match self.sender.framework {
             Framework::Ports => Branch::of_jail(&self.farm, &self.target),
-            Framework::Other => &self.named_branch,
+            _ => &self.named_branch,
         }
     }
 
@@ -170,6 +180,18 @@ impl Report {
             self.maintainers.extend(facts.maintainer.clone());
         }
         self.learn_commits(&facts.inputs);
+        self.version = self.version.take().or(facts.reported_version.clone());
+        if !facts.failed_tests.is_empty() {
+            self.failed_tests.clone_from(&facts.failed_tests);
+        }
+        if let Some(dependency) = facts
+            .failed_dependency
+            .as_ref()
+            .filter(|dependency| self.outcome.is_failure() && !self.is_built_as(dependency))
+        {
+            self.outcome = Outcome::DependencyFailed;
+            self.blocker.get_or_insert_with(|| name(dependency));
+        }
         self.os_major = self.os_major.or(facts.os_major);
         // A mail only implies the flavor by the package's name, so the log's word goes first.
         if self.sender.framework == Framework::Ports {
@@ -182,6 +204,26 @@ impl Report {
                 .or(guess)
                 .filter(|_| !self.has_no_flavors);
         }
+    }
+
+    /// Returns whether a Nix derivation is this port's own, as `python3.14-quux-1.0` is that of
+    /// `python3Packages.quux`.
+    pub fn is_built_as(&self, derivation: &str) -> bool {
+        let (own, name) = (
+            self.port.rsplit('.').next().unwrap_or_default(),
+            split_derivation(derivation).0,
+        );
+        name == self.port
+            || name.strip_suffix(own).is_some_and(|prefix| {
+                prefix.is_empty()
+                    || (prefix.ends_with('-') && prefix.contains(|c: char| c.is_ascii_digit()))
+            })
+    }
+
+    /// Returns whether the port is blocked, and has no failure of its own. A trial has no blocked
+    /// ports, so there it counts as a failure.
+    pub fn is_blocked(&self) -> bool {
+        self.blocker.is_some() && !self.branch().is_trial()
     }
 
     pub fn learn_commits(&mut self, inputs: &BuildInputs) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::report::{LOCAL_FARM, address};
-use super::sender::poudriere;
+use super::sender::{buildbot, hydra, poudriere};
 use super::{Branch, Outcome, Report, farm_of, habits, link};
 use crate::base::time::Time;
 use crate::diagnose::{BuildInputs, Facts};
@@ -45,15 +45,71 @@ pub struct Submission {
     /// These are from the whole log, of which little or nothing may follow.
     #[serde(rename = "ingredients")]
     pub inputs: BuildInputs,
+    pub by: SubmittedBy,
+    /// The name of a Hydra job, which has the system too.
+    pub job: Option<String>,
+    pub version: Option<String>,
+    pub commit: Option<String>,
+    pub blocker: Option<String>,
+    pub failed_tests: Vec<String>,
+    /// `failed` and `dated` are the farm's own word.
+    pub has_verdict: bool,
+    pub has_own_date: bool,
+    /// The attributes of a whole build, if they are known, and those of them that have not built.
+    pub listed: Vec<String>,
+    pub unproven: Vec<String>,
+}
+
+/// The kind of farm that a submission is from, unless it is poudriere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SubmittedBy {
+    #[default]
+    Anyone,
+    Hydra,
+    Nix,
+    GnBot,
+    Buildbot,
 }
 
 impl Submission {
+    /// A numbered build, as its farm lists it.
+    pub fn of_build(number: u64, failed: bool, dated: Time) -> Submission {
+        Submission {
+            build: Some(number.to_string()),
+            failed,
+            has_verdict: true,
+            dated,
+            has_own_date: true,
+            ..Submission::default()
+        }
+    }
+
     /// Fills in from a log's header what the command line left open.
     pub fn learn(&mut self, facts: &Facts) {
         let facts = facts.clone();
         self.port = self.port.take().or(facts.port);
         self.target = self.target.take().or(facts.target);
-        self.package = self.package.take().or(facts.package);
+        // The log of a dependency has that one's package, and its version.
+        let is_own = |derivation: &str| {
+            self.port.as_ref().is_none_or(|port| {
+                Report {
+                    port: port.clone(),
+                    ..Report::default()
+                }
+                .is_built_as(derivation)
+            })
+        };
+        match facts
+            .failed_dependency
+            .filter(|dependency| !is_own(dependency))
+        {
+            Some(dependency) => {
+                (self.dependency, self.blocker) = (true, self.blocker.take().or(Some(dependency)))
+            }
+            None if self.dependency => {}
+            None => self.package = self.package.take().or(facts.package),
+        }
+        self.failed_tests = facts.failed_tests;
         self.flavor = self.flavor.take().or(facts.flavor);
         self.maintainer = self.maintainer.take().or(facts.maintainer);
         self.started = facts.started;
@@ -97,7 +153,8 @@ impl Submission {
             .as_deref()
             .map(name)
             .filter(|farm| !farm.is_empty());
-        named.or_else(|| farm_of(&link(self.log_url.as_deref()?)?))
+        let of_farm = self.build_url.as_ref().filter(|_| self.has_verdict);
+        named.or_else(|| farm_of(&link(self.log_url.as_ref().or(of_farm)?)?))
     }
 
     /// The report, or the reason why the submission makes none.
@@ -105,7 +162,7 @@ impl Submission {
         let (Some(port), Some(target)) = (&self.port, &self.target) else {
             return Err("the submission names no port or no target".into());
         };
-        let mut package = name(port);
+        let mut package = name(self.job.as_ref().unwrap_or(port));
         let mut flavor = self.flavor.as_deref().map(name);
         let named_branch = flavor
             .take_if(|_| !self.poudriere)
@@ -129,11 +186,17 @@ impl Submission {
             Outcome::Failed
         };
         Ok(Report {
-            sender: if self.poudriere {
-                &poudriere::SUBMITTED
-            } else {
-                &habits::OTHER
+            sender: match self.by {
+                _ if self.poudriere => &poudriere::SUBMITTED,
+                SubmittedBy::Anyone => &habits::OTHER,
+                SubmittedBy::Hydra => &hydra::SENDER,
+                SubmittedBy::Nix => &habits::NIX,
+                SubmittedBy::GnBot => &habits::GN_BOT,
+                SubmittedBy::Buildbot => &buildbot::SENDER,
             },
+            commit: self.commit.as_deref().map(name),
+            blocker: self.blocker.as_deref().filter(|_| self.failed).map(name),
+            failed_tests: self.failed_tests.iter().map(|test| name(test)).collect(),
             farm: self.stated_farm().unwrap_or(LOCAL_FARM.into()),
             port: name(port),
             flavor,
@@ -143,9 +206,9 @@ impl Submission {
             build: self.build.as_deref().or(linked_build).map(name),
             content_hash: Some(self.content_hash),
             version: self
-                .package
+                .version
                 .as_deref()
-                .and_then(|package| split_package(package).1)
+                .or_else(|| split_package(self.package.as_ref()?).1)
                 .map(name),
             maintainers: Vec::from_iter(self.maintainer.as_deref().map(address)),
             outcome,

@@ -71,6 +71,7 @@ impl Reader {
             origin: Origin::LogFolder,
         };
         Ok(Arrival {
+            is_undated: false,
             key: ArrivalKey(stable_hash(&[key.as_bytes()])),
             mail: None,
             date: Some(failed.ended),

@@ -42,6 +42,8 @@ pub struct Arrival {
     pub content: Content<DiagnosedReport>,
     pub kept: Kept,
     pub reach: Reach,
+    /// Its report has no other date than that of its submission.
+    pub is_undated: bool,
 }
 
 pub struct MailHeading {
@@ -69,14 +71,22 @@ impl Kept {
 }
 
 /// Which ports an arriving report is about.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Reach {
     /// It is about its own port, on the farm that it names.
     Port,
     /// It names no farm, so it is about the port of that name on the farm that has one.
     PortOnAnyFarm,
-    /// It is the success of a whole build, and so of every port that failed in an earlier one.
-    WholeBuild,
+    /// It is about a whole build, and so about every port that failed in an earlier one.
+    WholeBuild(Attributes),
+}
+
+/// The attributes of one of nixbot's builds. None are `listed` if they are not known.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Attributes {
+    pub listed: Vec<String>,
+    /// These have failed, or have not been tried.
+    pub unproven: Vec<String>,
 }
 
 /// A fetched log, diagnosed and packed for the state.
@@ -126,6 +136,35 @@ impl Reader {
         fault::contain(read).unwrap_or_else(|bug| set_aside(raw, &bug))
     }
 
+    /// Reads what a farm has answered, as if each outcome had been submitted.
+    pub fn read_findings(
+        &self,
+        submissions: Vec<(Submission, String)>,
+        alerts: Vec<String>,
+    ) -> Result<Vec<Arrival>> {
+        let mut arrivals = Vec::new();
+        for (mut submission, quote) in submissions {
+            // Nobody would have been mailed about a good build, so a digest does not count it.
+            submission.implied |= !submission.failed;
+            if !submission.has_own_date {
+                submission.dated = Time::now();
+            }
+            arrivals
+                .extend(self.read_spooled(&RawMail::from(submission.encode(quote.as_bytes())?))?);
+        }
+        let alert = |alert: String| Arrival {
+            key: ArrivalKey(stable_hash(&[alert.as_bytes()])),
+            mail: None,
+            date: None,
+            content: Content::Alert(alert),
+            kept: Kept::default(),
+            reach: Reach::Port,
+            is_undated: false,
+        };
+        arrivals.extend(alerts.into_iter().map(alert));
+        Ok(arrivals)
+    }
+
     fn read_mail(&self, raw: &RawMail, trust: &Trust) -> Result<Vec<Arrival>> {
         fault::panic_point(&raw.bytes);
         let (mail, contents) = recognise::read(raw, trust, &self.config.senders);
@@ -136,6 +175,7 @@ impl Reader {
                 Content::Unreadable(reason) => unreadable(reason, raw)?,
                 Content::Refused(reason) => (Content::Refused(reason), Kept::default()),
                 Content::Mute(token) => (Content::Mute(token), Kept::default()),
+                Content::Alert(alert) => (Content::Alert(alert), Kept::default()),
                 Content::Ignored(reason) => (Content::Ignored(reason), Kept::default()),
             };
             arrivals.push(arrival(raw, &mail, prepared));
@@ -149,6 +189,9 @@ impl Reader {
         decoded: Result<(Submission, &[u8]), String>,
     ) -> Result<Arrival> {
         let mut reach = Reach::Port;
+        let is_undated = !decoded
+            .as_ref()
+            .is_ok_and(|(submission, _)| submission.has_own_date);
         let decoded =
             decoded.and_then(|(submission, log)| Ok((submission.report()?, submission, log)));
         let (content, kept) = match decoded {
@@ -158,7 +201,10 @@ impl Reader {
                     report.rename_farm(&self.config.senders.farm_names);
                 }
                 if submission.whole_build {
-                    reach = Reach::WholeBuild;
+                    reach = Reach::WholeBuild(Attributes {
+                        listed: submission.listed.clone(),
+                        unproven: submission.unproven.clone(),
+                    });
                 } else if submission.stated_farm().is_none() {
                     reach = Reach::PortOnAnyFarm;
                 }
@@ -187,6 +233,7 @@ impl Reader {
             content,
             kept,
             reach,
+            is_undated,
         })
     }
 
@@ -325,7 +372,7 @@ fn arrival(raw: &RawMail, mail: &Mail, (content, kept): Prepared) -> Arrival {
     let detail = match &content {
         Content::Report(diagnosed) => diagnosed.report.identity().to_string(),
         Content::Unreadable(reason) | Content::Refused(reason) => reason.clone(),
-        Content::Mute(_) | Content::Ignored(_) => String::new(),
+        Content::Mute(_) | Content::Ignored(_) | Content::Alert(_) => String::new(),
     };
     let key = format!(
         "{name}\n{subject}\n{}\n{detail}",
@@ -341,6 +388,7 @@ fn arrival(raw: &RawMail, mail: &Mail, (content, kept): Prepared) -> Arrival {
         content,
         kept,
         reach: Reach::Port,
+        is_undated: false,
     }
 }
 

@@ -1,14 +1,17 @@
 //! Everything that is asked of log hosts, and what comes back.
 
 use super::builds::good_logs::GoodLogSearch;
+use super::builds::recoveries::MailedBuilder;
 use super::reader::{FetchedLog, Reader};
 use crate::base::unpack::Packed;
 use crate::fetch::build_data::{BuildDataRequest, BuildDataResponse, JailList, Validators};
+use crate::fetch::buildbot::BuilderLink;
 use crate::fetch::good_builds::{Search, Searched, inputs_of};
 use crate::fetch::log::Log;
 use crate::fetch::scheduler::Purpose;
 use crate::fetch::{Fetcher, Link, Unavailable};
 use crate::intake::Outcome;
+use crate::intake::submission::Submission;
 use crate::poudriere::build_data::BuildData;
 use crate::poudriere::index::Listed;
 use crate::store::{BuilderRow, DueLog, JailLead, JailRow, PortId};
@@ -31,6 +34,8 @@ pub enum Request {
     GoodBuilds(Box<(GoodLogSearch, Search)>),
     /// The inputs in the log of a port's good build.
     GoodLog(PortId, String),
+    /// The later builds of a Buildbot's builder.
+    LaterBuilds(Box<MailedBuilder>),
 }
 
 pub enum Response {
@@ -40,6 +45,7 @@ pub enum Response {
     Lead(JailLead, Result<Vec<Listed>, Unavailable>),
     GoodBuilds(Box<(GoodLogSearch, Searched)>),
     GoodLog(PortId, String, Result<Packed, Unavailable>),
+    LaterBuilds(Box<MailedBuilder>, Result<Vec<Submission>, Unavailable>),
 }
 
 /// The log hosts, real or simulated. The calls block.
@@ -49,6 +55,11 @@ pub trait Hosts {
     fn jails(&self, builder: &BuilderRow) -> Result<JailList, Unavailable>;
     fn index(&self, jail: &str) -> Result<Vec<Listed>, Unavailable>;
     fn build(&self, jail: &str, name: &str) -> Result<BuildData, Unavailable>;
+
+    /// Simulated hosts have no Buildbot, unless they say otherwise.
+    fn later_builds(&self, _builder: &mut MailedBuilder) -> Result<Vec<Submission>, Unavailable> {
+        Err(Unavailable::Unlisted)
+    }
 }
 
 /// Turns a panic into an error, so that it costs only the one request.
@@ -67,6 +78,7 @@ impl Request {
             Request::Lead(lead) => (&lead.url, Purpose::BuildData),
             Request::GoodBuilds(search) => (&search.1.url, Purpose::GoodLog),
             Request::GoodLog(_, url) => (url, Purpose::GoodLog),
+            Request::LaterBuilds(builder) => (&builder.link, Purpose::BuildData),
         }
     }
 
@@ -99,6 +111,10 @@ impl Request {
                     |jail, name| contained(|| hosts.build(jail, name)),
                 );
                 Response::GoodBuilds(Box::new((search.0, searched)))
+            }
+            Request::LaterBuilds(mut builder) => {
+                let builds = contained(|| hosts.later_builds(&mut builder));
+                Response::LaterBuilds(builder, builds)
             }
             Request::GoodLog(port, url) => {
                 let link = Link {
@@ -139,5 +155,17 @@ impl Hosts for RealHosts<'_> {
 
     fn build(&self, jail: &str, name: &str) -> Result<BuildData, Unavailable> {
         self.fetcher.build(jail, name)
+    }
+
+    fn later_builds(&self, builder: &mut MailedBuilder) -> Result<Vec<Submission>, Unavailable> {
+        let link = url::Url::parse(&builder.link)
+            .ok()
+            .and_then(|url| Some(BuilderLink::of(&url)?.0));
+        link.ok_or(Unavailable::Unlisted)?.new_builds(
+            self.fetcher,
+            &builder.name,
+            &mut builder.seen,
+            builder.failing_since,
+        )
     }
 }

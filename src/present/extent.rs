@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 
 use crate::base::counts::count;
 use crate::base::time::{DAY, Time};
+use crate::intake::habits::Framework;
+use crate::intake::sender::buildbot::TARGET;
 use crate::poudriere::target;
 use crate::track::{Failure, PortRecord, State, UNSEEN_AFTER};
 
 #[derive(Clone, Debug, Default)]
 pub struct Extent {
+    pub framework: Framework,
     pub failing: BTreeSet<String>,
     /// The other targets on which the port is known to build.
     pub building: BTreeSet<String>,
@@ -29,6 +32,7 @@ impl Extent {
             .iter()
             .filter(|build| build.time + DAY >= failure.since);
         Extent {
+            framework: failure.framework,
             failing: failure.targets().into_iter().map(String::from).collect(),
             building: recent.map(|build| build.target.clone()).collect(),
             jails: record.jails.iter().cloned().collect(),
@@ -44,6 +48,7 @@ impl Extent {
         for extent in extents {
             all.is_unseen &= extent.is_unseen;
             all.is_old &= extent.is_old;
+            all.framework = Framework::of_all([all.framework, extent.framework]);
             all.failing.extend(extent.failing.iter().cloned());
             all.building
                 .retain(|target| extent.building.contains(target));
@@ -54,10 +59,15 @@ impl Extent {
     /// What its farm calls a target.
     pub fn noun(&self) -> &'static str {
         if self.jails.is_empty() {
-            "target"
+            self.framework.target()
         } else {
-            "jail"
+            Framework::Ports.target()
         }
+    }
+
+    /// Returns whether there is no place to name. A builder builds for just one.
+    pub fn has_no_targets(&self) -> bool {
+        self.framework == Framework::Bots && self.failing.iter().all(|target| target == TARGET)
     }
 
     /// Returns whether the port is known to build in every jail where it does not fail.
@@ -72,6 +82,9 @@ impl Extent {
     /// Words such as `all 7 jails`, `32-bit only` or `3 jails so far`. No mail from a jail does not
     /// prove that the port built there, so `only` needs a good build in each of the others.
     pub fn words(&self) -> String {
+        if self.has_no_targets() {
+            return String::new();
+        }
         let several = count(self.failing.len(), self.noun());
         // If all the known jails are CURRENT or quarterly, that says more than their number.
         let is_one_kind = target::telling_trait(&self.failing, [])

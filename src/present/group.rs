@@ -7,6 +7,7 @@ use super::extent::Extent;
 use super::overview::Overview;
 use super::wording;
 use crate::base::counts::count;
+use crate::intake::habits::Framework;
 use crate::suspect::{Change, Suspect, suspect_of_group};
 use crate::track::{CauseId, Failure};
 
@@ -171,7 +172,7 @@ impl<'a, Member: AsRef<Overview>> Group<'a, Member> {
 
     /// Its error and its size, as in `libxml2 2.11.9 -> 2.14.5 broke 12 ports`.
     pub fn heading(&self) -> String {
-        let ports = count(self.ports(), "port");
+        let ports = self.size();
         if self.is_upgrade() {
             format!("{} broke {ports}", self.title())
         } else {
@@ -185,6 +186,16 @@ impl<'a, Member: AsRef<Overview>> Group<'a, Member> {
             .map(|failure| (&failure.farm, &failure.port))
             .collect::<BTreeSet<_>>()
             .len()
+    }
+
+    /// What its members' farms call a port.
+    pub fn noun(&self) -> &'static str {
+        Framework::of_all(self.failures().map(|failure| failure.framework)).port()
+    }
+
+    /// How many ports fail, in their farm's words.
+    pub fn size(&self) -> String {
+        count(self.ports(), self.noun())
     }
 
     pub fn blocks(&self) -> usize {
@@ -239,8 +250,7 @@ impl<'a, Member: AsRef<Overview>> Group<'a, Member> {
             .parts()
             .into_iter()
             .partition(|part| part.key == GroupKey::Single);
-        let title =
-            |title: &str, group: &Self| Some(format!("{title} ({})", count(group.ports(), "port")));
+        let title = |title: &str, group: &Self| Some(format!("{title} ({})", group.size()));
         let mut sections: Vec<_> = parts
             .iter()
             .map(|part| (title(&part.title(), part), listed(part)))

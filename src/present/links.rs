@@ -5,6 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::wording;
 use crate::base::address::Address;
 use crate::base::sanitize::clip;
+use crate::intake::habits::Framework;
 use crate::intake::recognise::mute_subject;
 use crate::poudriere::names::JailNames;
 use crate::track::{Failure, StoredReport};
@@ -24,7 +25,7 @@ fn encode(text: &str) -> String {
 }
 
 fn is_freebsd_port(failure: &Failure) -> bool {
-    failure.poudriere && failure.port.matches('/').count() == 1
+    failure.is_port() && failure.port.matches('/').count() == 1
 }
 
 pub fn history(failure: &Failure) -> Option<String> {
@@ -59,6 +60,43 @@ pub fn testport(
         .or(JailNames::guess(&report.target))
         .filter(|_| is_freebsd_port(failure))?;
     names.testport(&failure.port, report.flavor.as_deref())
+}
+
+/// Returns whether a shell takes the text as one word, and no program takes it for a flag.
+fn is_safe_word(text: &str) -> bool {
+    !text.starts_with('-')
+        && text
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"+-._/".contains(&b))
+}
+
+/// The command that builds a Nix attribute. Hydra's jobs of NixOS have a prefix that nixpkgs lacks.
+pub fn nix_build(failure: &Failure, lead: &StoredReport) -> Option<String> {
+    let (attribute, system) = (
+        failure.port.trim_start_matches("nixpkgs."),
+        &lead.report.target,
+    );
+    if failure.framework != Framework::Nix
+        || system == "evaluation"
+        || !is_safe_word(attribute)
+        || !is_safe_word(system)
+    {
+        return None;
+    }
+    let names_system = attribute.contains(system.as_str()) || system == "default";
+    Some(if names_system {
+        format!("nix build -L .#{attribute}")
+    } else {
+        format!("nix build -L --system {system} .#{attribute}")
+    })
+}
+
+/// The command that runs a builder's first failed test, in the suites whose folder is known.
+pub fn llvm_lit(failure: &Failure) -> Option<String> {
+    let (suite, test) = failure.failed_tests().first()?.split_once(" :: ")?;
+    let project = suite.to_lowercase();
+    let is_known = ["llvm", "clang", "lld", "mlir", "flang", "bolt", "polly"].contains(&&*project);
+    (is_known && is_safe_word(test)).then(|| format!("build/bin/llvm-lit -v {project}/test/{test}"))
 }
 
 /// Bugzilla assigns a bug to the maintainer when its summary starts with the port.

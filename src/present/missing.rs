@@ -11,6 +11,7 @@ use super::wording::{all_of, brief, some_of};
 use crate::base::counts::number;
 use crate::base::time::{DAY, Time};
 use crate::intake::Branch;
+use crate::intake::habits::Framework;
 use crate::poudriere::target::Target;
 use crate::track::Basis;
 use crate::track::problem::{Blocker, Expiring, Gap, Obstacle, Problem};
@@ -80,6 +81,11 @@ impl<'a> BlockerGroup<'a> {
         self.blocked.iter().map(|problem| problem.port()).collect()
     }
 
+    /// What its farm calls a port.
+    pub fn noun(&self) -> &'static str {
+        self.blocker.framework.port()
+    }
+
     pub fn targets(&self) -> Vec<&'a str> {
         Vec::from_iter(BTreeSet::from_iter(
             self.gaps.iter().map(|gap| &*gap.target),
@@ -140,6 +146,7 @@ impl<'a> BlockerGroup<'a> {
             self.blocker
                 .maintainers
                 .first()
+                .filter(|_| self.blocker.framework == Framework::Ports)
                 .map(|maintainer| format!("Its maintainer is {maintainer}.")),
         );
         if let Some(Basis::NoLog(why)) = self.blocker.report.as_ref().map(|report| &report.basis) {

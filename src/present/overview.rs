@@ -31,6 +31,8 @@ pub struct FailureDetail {
     pub record: PortRecord,
     /// The changes to the port between that good build and the first bad one, if git shows them.
     pub commits: Vec<Commit>,
+    /// The commits that a bot built in its last good build and in its first bad one.
+    pub commit_range: Option<[String; 2]>,
     /// The good build that the failure was compared with, and the result.
     pub compared: Option<(GoodBuild, Comparison)>,
     /// The other ports that had its error. Those that got over it by an update come first.
@@ -65,7 +67,7 @@ impl Overview {
             family: failure.family.as_ref().filter(fits_all),
             remedy: failure.remedy,
             files_named: failure.files_named,
-            is_port: failure.poudriere,
+            is_port: failure.is_port(),
             suspect: self.suspects.first(),
         }
         .advice()

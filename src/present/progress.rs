@@ -99,7 +99,7 @@ pub fn untried(failure: &Failure, branch: &Branch) -> Option<String> {
     (left > 0).then(|| {
         format!(
             "It builds on {}. {} more {verb} not tried it yet.",
-            count(built, failure.target_noun()),
+            count(built, failure.framework.target()),
             number(left)
         )
     })
@@ -110,7 +110,7 @@ pub fn sentence(failure: &Failure, calendar: Calendar) -> Option<String> {
     Some(match failure.awaited()? {
         Awaited::Try(untried) => format!(
             "No failing {} has tried {} yet.",
-            failure.target_noun(),
+            failure.framework.target(),
             change(untried, calendar)
         ),
         Awaited::Fix(fix) => {
@@ -150,7 +150,7 @@ pub fn words(failure: &Failure, calendar: Calendar) -> Option<String> {
             format!(
                 "{}; {built} of {} have built it",
                 briefly(change),
-                count(built + left, failure.target_noun())
+                count(built + left, failure.framework.target())
             )
         }
         Awaited::Merge(change) => format!(

@@ -11,12 +11,14 @@ use super::progress;
 use super::wording::{self, some_of};
 use crate::base::counts::count;
 use crate::base::time::{Time, days};
+use crate::intake::habits::Framework;
 use crate::intake::{Branch, Origin, Outcome};
 use crate::poudriere::names::split_package;
 use crate::track::{Basis, Before, Ending, Failure, GoodBuild, State, StoredReport, TargetState};
 
 /// More targets than the cluster has.
 const TARGETS_NAMED: usize = 16;
+const TESTS_NAMED: usize = 50;
 const FLAVORS_NAMED: usize = 6;
 
 /// All but the changes and the error: where it fails, what it holds up, and what led up to it.
@@ -39,9 +41,25 @@ pub fn facts(detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
             fixing_package(detail).into_iter().chain(fix).collect()
         }
     };
+    sentences.retain(|sentence| !sentence.is_empty());
+    let tests = Vec::from_iter(failure.failed_tests());
+    if !tests.is_empty() {
+        sentences.push(format!(
+            "{} {}: {}.",
+            count(tests.len(), "test"),
+            if tests.len() == 1 { "fails" } else { "fail" },
+            some_of(&tests, TESTS_NAMED)
+        ));
+    }
     if failure.blames_builder() {
-        sentences
-            .push("The error is probably the build machine's fault, and not the port's.".into());
+        let own = if failure.framework == Framework::Bots {
+            "code"
+        } else {
+            failure.framework.port()
+        };
+        sentences.push(format!(
+            "The error is probably the build machine's fault, and not the {own}'s."
+        ));
     }
     sentences.extend(progress::older_tree(failure));
     sentences.extend(progress::sentence(failure, calendar));
@@ -65,6 +83,7 @@ fn fixing_package(detail: &FailureDetail) -> Option<String> {
 pub fn place(extent: &Extent) -> String {
     let failing = some_of(&Vec::from_iter(&extent.failing), TARGETS_NAMED);
     match extent.building.len() {
+        0 if extent.has_no_targets() => String::new(),
         _ if extent.is_unseen => format!(
             "Failed on {failing}. No build has been reported for over 21 days, so it is not known to be fixed."
         ),
@@ -110,7 +129,7 @@ fn circumstances(failure: &Failure) -> Vec<String> {
     let branches = failure
         .branches()
         .into_iter()
-        .filter(|branch| !failure.poudriere && **branch != Branch::Unnamed);
+        .filter(|branch| !failure.is_port() && **branch != Branch::Unnamed);
     match (
         failure.trial(),
         &Vec::from_iter(branches.map(Branch::full_name))[..],
@@ -184,10 +203,14 @@ fn history(detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
         ));
     }
     match failure.port_changed.filter(|_| detail.compared.is_none()) {
-        Some(true) => sentences.push("The port has changed since its previous failure.".into()),
-        Some(false) => {
-            sentences.push("The port has had no update since its previous failure.".into())
-        }
+        Some(true) => sentences.push(format!(
+            "The {} has changed since its previous failure.",
+            failure.framework.port()
+        )),
+        Some(false) => sentences.push(format!(
+            "The {} has had no update since its previous failure.",
+            failure.framework.port()
+        )),
         None => {}
     }
     let version = failure
@@ -247,7 +270,19 @@ pub fn other_baseline(detail: &FailureDetail, calendar: Calendar) -> Option<Stri
 
 /// Says in a line what has changed, if there was a build to compare with.
 pub fn what_changed(detail: &FailureDetail, calendar: Calendar) -> Option<String> {
-    let comparison = detail.comparison()?;
+    let short = |commit: &str| commit.chars().take(12).collect::<String>();
+    let range = detail
+        .commit_range
+        .as_ref()
+        .map(|[good, bad]| match (short(good), short(bad)) {
+            (good, bad) if good == bad => {
+                format!("The last good build had the same commit, {good}.")
+            }
+            (good, bad) => format!("It began to fail within the commits {good}..{bad}."),
+        });
+    let Some(comparison) = detail.comparison() else {
+        return range;
+    };
     let elsewhere = other_baseline(detail, calendar);
     let sentence = comparison
         .suspects
@@ -255,21 +290,26 @@ pub fn what_changed(detail: &FailureDetail, calendar: Calendar) -> Option<String
         .map_or_else(|| wording::no_suspect(comparison), wording::suspect);
     let commits = progress::commits(&detail.commits, calendar)
         .map(|commits| format!("In between, the port got {commits}."));
-    Some(Vec::from_iter([elsewhere, Some(sentence), commits].into_iter().flatten()).join(" "))
+    Some(
+        Vec::from_iter(
+            [range, elsewhere, Some(sentence), commits]
+                .into_iter()
+                .flatten(),
+        )
+        .join(" "),
+    )
 }
 
 pub fn fix(fix: &Fix, calendar: Calendar) -> String {
     let (port, day) = (&fix.port, calendar.day(fix.time));
     match &fix.version {
         Some(version) if fix.has_changed => {
-            format!("Another port, {port}, fixed this error in {version}, on {day}.")
+            format!("{port} fixed this error in {version}, on {day}.")
         }
         Some(version) => {
-            format!(
-                "Another port, {port}, had this error, and {version} has built again since {day}."
-            )
+            format!("{port} had this error too, and {version} has built again since {day}.")
         }
-        None => format!("Another port, {port}, had this error, and has built again since {day}."),
+        None => format!("{port} had this error too, and has built again since {day}."),
     }
 }
 
@@ -277,7 +317,7 @@ pub fn fix(fix: &Fix, calendar: Calendar) -> String {
 pub fn provenance(lead: &StoredReport) -> Vec<String> {
     let mut sentences = Vec::new();
     if lead.report.outcome == Outcome::DependencyFailed {
-        sentences.push("A dependency failed, so the port itself was not built.".into());
+        sentences.push("A dependency failed, so it was not built itself.".into());
     }
     if lead.origin == Origin::BuildData {
         sentences.push("No mail reported this; it is from the builder's own data.".into());
@@ -291,9 +331,14 @@ pub fn provenance(lead: &StoredReport) -> Vec<String> {
         Basis::NoLog(why) if lead.diagnosis.excerpt.is_empty() => {
             sentences.push(format!("The log {why}, and no mail quotes it."))
         }
-        Basis::NoLog(why) => {
-            sentences.push(format!("The log {why}, so the excerpt is from the mail."))
-        }
+        Basis::NoLog(why) => sentences.push(format!(
+            "The log {why}, so the excerpt is from {}.",
+            if lead.origin == Origin::Mail {
+                "the mail"
+            } else {
+                "the farm's summary"
+            }
+        )),
     }
     sentences
 }

@@ -22,11 +22,15 @@ pub fn brief(failure: &Failure) -> String {
         }
         .into();
     };
+    // lit frames the name of a failed test in asterisks.
+    let headline = headline
+        .strip_prefix("*****")
+        .map_or(headline.as_str(), |framed| framed.trim_matches(['*', ' ']));
     let marks = [": fatal error: ", ": error: ", ": ERROR: "];
     marks
         .iter()
         .find_map(|mark| headline.split_once(mark))
-        .map_or(headline.as_str(), |(_, message)| message)
+        .map_or(headline, |(_, message)| message)
         .to_owned()
 }
 

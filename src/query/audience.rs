@@ -201,7 +201,7 @@ impl<'a> Audience<'a> {
         let own = absence.gaps.iter().filter_map(|gap| {
             let blocker = gap.blocker()?;
             let key = WatchKey {
-                port: &blocker.port,
+                port: blocker.told_as.as_ref()?,
                 maintainers: &blocker.maintainers,
                 ..absence.watch_key(gap)
             };

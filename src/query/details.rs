@@ -17,7 +17,7 @@ use crate::suspect::{Comparison, Suspect};
 use crate::track::commits::Commit;
 use crate::track::mute::Mute;
 use crate::track::note::Notes;
-use crate::track::{CauseId, Failure, GoodBuild, PortRecord, State};
+use crate::track::{Before, CauseId, Failure, GoodBuild, PortRecord, State};
 
 /// This many of the ports that have got over an error are named with each port that still has it.
 const FIXES_KEPT: usize = 10;
@@ -120,6 +120,7 @@ impl DetailLoader<'_> {
             .transpose()?;
         Ok(FailureDetail {
             commits: commits.unwrap_or_default(),
+            commit_range: self.commit_range(failure)?,
             overview,
             lead,
             record,
@@ -195,6 +196,19 @@ impl DetailLoader<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// The commits of the last good build and of the first bad one, on a farm that names them.
+    fn commit_range(&self, failure: &Failure) -> Result<Option<[String; 2]>> {
+        let Some(there) = failure
+            .first_target()
+            .filter(|_| !failure.is_port() && failure.before != Before::OtherError)
+        else {
+            return Ok(None);
+        };
+        let first_bad = self.view.store.report(there.first)?.diagnosed.report;
+        let good = self.view.store.good_commit_before(&first_bad)?;
+        Ok(good.zip(first_bad.commit).map(Into::into))
     }
 
     /// The changes to the port between the two builds of a comparison, if git can place both.

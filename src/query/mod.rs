@@ -4,6 +4,7 @@
 //! The commands, the site and the digests all read through here. Nothing here writes.
 
 pub mod audience;
+mod dependencies;
 pub mod details;
 pub mod problems;
 pub mod resolve;

@@ -9,6 +9,7 @@ use super::view::View;
 use crate::base::address::Address;
 use crate::config::Watch;
 use crate::intake::Branch;
+use crate::intake::habits::Framework;
 use crate::store::Store;
 use crate::track::jail::survey::{SurveyedBlocker, Why};
 use crate::track::problem::{Absence, Blocker, Gap, Obstacle, PortState, Problem};
@@ -95,6 +96,7 @@ impl View<'_> {
             _ => Problem::Marked(absence),
         };
         let mut problems: Vec<_> = absences.into_iter().map(problem).collect();
+        problems.extend(self.blocked_by_dependencies()?);
         let expiring = self
             .store
             .expiring()?
@@ -124,6 +126,8 @@ fn load_blocker(store: &Store, surveyed: SurveyedBlocker) -> Result<Rc<Blocker>>
         .map(|stored| stored.report.maintainers.clone());
     let in_tree = Some(surveyed.maintainers).filter(|maintainers| !maintainers.is_empty());
     Ok(Rc::new(Blocker {
+        framework: Framework::Ports,
+        told_as: Some(surveyed.port.clone()),
         port: surveyed.port,
         package: surveyed.package,
         maintainers: in_tree.or(in_log).unwrap_or_default(),

@@ -33,6 +33,7 @@ pub struct Waiting {
     pub failure: Option<FailureId>,
 
     pub origin: Origin,
+    pub has_blocker: bool,
 
     pub received: Time,
     farm: String,
@@ -82,7 +83,7 @@ impl Store {
 
     pub fn waiting(&self, recipient: RecipientId) -> Result<Vec<Waiting>> {
         // CROSS JOIN keeps SQLite from starting at the reports, of which there are far more.
-        let sql = "SELECT r.id, failure, origin, received, farm, name, target, maintainers
+        let sql = "SELECT r.id, failure, blocker, origin, received, farm, name, target, maintainers
                    FROM mark m CROSS JOIN report r ON r.id = m.report
                                CROSS JOIN port p ON p.id = r.port
                    WHERE m.recipient = ? AND m.mark = 'waiting'";
@@ -92,6 +93,7 @@ impl Store {
                 failure: row.get("failure")?,
 
                 origin: row.get("origin")?,
+                has_blocker: row.get::<_, Option<String>>("blocker")?.is_some(),
                 received: row.get("received")?,
                 farm: row.get("farm")?,
                 port_name: row.get("name")?,

@@ -22,12 +22,12 @@ pub const SELECT: &str =
 pub const CHANGING: &str = "flavor, maintainers, origin, reporter, time, started, dated, build_url,
     port_commit, tree_commit, os_major, basis, no_log_reason, phase, category, distinctive, fingerprints,
     echoes, headline_line, headline, excerpt, doubted_started, doubted_dated,
-    family, remedy, files_named";
+    family, remedy, files_named, outcome, version, source_commit, blocker, failed_tests";
 pub const CHANGING_VALUES: &str =
     ":flavor, :maintainers, :origin, :reporter, :time, :started, :dated,
     :build_url, :port_commit, :tree_commit, :os_major, :basis, :no_log_reason, :phase, :category, :distinctive,
     :fingerprints, :echoes, :headline_line, :headline, :excerpt, :doubted_started, :doubted_dated,
-    :family, :remedy, :files_named";
+    :family, :remedy, :files_named, :outcome, :version, :source_commit, :blocker, :failed_tests";
 
 /// Returns the index of a column of [`SELECT`]. rusqlite would search the names anew for each
 /// value, which takes longer than the query.
@@ -112,6 +112,9 @@ fn read_report(row: &Row) -> rusqlite::Result<Report> {
         port_commit: row.get(column(row, "port_commit")?)?,
         logged_tree_commit: row.get(column(row, "tree_commit")?)?,
         os_major: row.get(column(row, "os_major")?)?,
+        commit: row.get(column(row, "source_commit")?)?,
+        blocker: row.get(column(row, "blocker")?)?,
+        failed_tests: row.get::<_, Lines>(column(row, "failed_tests")?)?.0,
     })
 }
 
@@ -189,6 +192,11 @@ pub fn write(
         ":port_commit": report.port_commit,
         ":tree_commit": report.logged_tree_commit,
         ":os_major": report.os_major,
+        ":outcome": report.outcome,
+        ":version": report.version,
+        ":source_commit": report.commit,
+        ":blocker": report.blocker,
+        ":failed_tests": Lines(report.failed_tests.clone()),
         ":basis": basis,
         ":no_log_reason": no_log_reason,
         ":phase": diagnosis.phase,

@@ -156,7 +156,58 @@ impl Store {
     }
 
     pub fn tracked_reports(&self, port: PortId) -> Result<Vec<StoredReport>> {
-        self.reports("r.port = ? AND watched", [port])
+        let mut reports = self.reports("r.port = ? AND watched", [port])?;
+        reports.retain(|stored| !stored.report.is_blocked());
+        Ok(reports)
+    }
+
+    /// The watched reports of builds that a dependency has blocked, oldest first.
+    pub fn blocked_reports(&self) -> Result<Vec<StoredReport>> {
+        let mut reports = self.reports(
+            "r.id IN (SELECT id FROM report WHERE blocker IS NOT NULL) AND watched ORDER BY time",
+            [],
+        )?;
+        reports.retain(|stored| stored.report.is_blocked());
+        Ok(reports)
+    }
+
+    /// The first report after this one on its target that is not blocked.
+    /// A mail counts only if it is from the same address.
+    pub fn report_after_block(&self, blocked: &StoredReport) -> Result<Option<StoredReport>> {
+        let condition = "p.name = ? AND p.farm = ? AND target = ? AND branch = ? AND time > ? AND blocker IS NULL
+                 AND (origin != 'mail' OR reporter = ?) ORDER BY time LIMIT 1";
+        let report = &blocked.report;
+        Ok(self
+            .reports(
+                condition,
+                (
+                    &report.port,
+                    &report.farm,
+                    &report.target,
+                    &report.named_branch,
+                    report.time(),
+                    &report.reporter,
+                ),
+            )?
+            .pop())
+    }
+
+    /// The commit of the last good build before a failed one, of its port or of its whole project.
+    pub fn good_commit_before(&self, failed: &Report) -> Result<Option<String>> {
+        let sql = "SELECT source_commit FROM port p JOIN report r ON r.port = p.id
+                   WHERE farm = :farm AND branch = :branch AND outcome = 'built' AND time < :time
+                     AND ((name = :port AND target = :target) OR (name = :branch AND sent_phase IS NULL))
+                   ORDER BY time DESC LIMIT 1";
+        let params = named_params! { ":farm": failed.farm, ":branch": failed.named_branch, ":time": failed.time(), ":port": failed.port, ":target": failed.target };
+        Ok(self.value::<Option<String>>(sql, params)?.flatten())
+    }
+
+    /// Returns whether a farm is known to run something else than poudriere.
+    pub fn has_no_jails(&self, farm: &str) -> Result<bool> {
+        let sql = "SELECT count(*) WHERE NOT EXISTS (SELECT 1 FROM jail WHERE farm = ?1)
+                   AND EXISTS (SELECT 1 FROM port p JOIN report r ON r.port = p.id
+                               WHERE farm = ?1 AND system IN ('hydra', 'nix', 'buildbot', 'llvm-gn'))";
+        Ok(self.count(sql, [farm])? > 0)
     }
 
     pub fn reports_of_failure(&self, failure: FailureId) -> Result<Vec<StoredReport>> {
@@ -302,10 +353,10 @@ impl Transaction<'_> {
             named_params! { ":farm": report.farm, ":port": report.port, ":watched": watched },
         )?;
         let sql = format!(
-            "INSERT INTO report ({CHANGING}, port, identity, target, branch, build, package, version,
-                 outcome, system, repeats, received, sent_phase, log_url, watched, log_due)
+            "INSERT INTO report ({CHANGING}, port, identity, target, branch, build, package,
+                 system, repeats, received, sent_phase, log_url, watched, log_due)
              VALUES ({CHANGING_VALUES}, (SELECT id FROM port WHERE name = :port AND farm = :farm),
-                 :identity, :target, :branch, :build, :package, :version, :outcome, :system, :repeats,
+                 :identity, :target, :branch, :build, :package, :system, :repeats,
                  :received, :sent_phase, :log_url, :watched, :log_due)"
         );
         let fixed = named_params! {
@@ -316,8 +367,7 @@ impl Transaction<'_> {
             ":branch": report.named_branch,
             ":build": report.build,
             ":package": report.package,
-            ":version": report.version,
-            ":outcome": report.outcome,
+
             ":system": report.sender.name,
             ":repeats": report.sender.repeats,
             ":received": now,
@@ -361,6 +411,9 @@ impl Transaction<'_> {
     pub fn update_report(&self, stored: &StoredReport) -> Result<()> {
         let sql = format!("UPDATE report SET ({CHANGING}) = ({CHANGING_VALUES}) WHERE id = :id");
         report_row::write(self, &sql, stored, named_params! { ":id": stored.id })?;
+        if stored.report.is_blocked() {
+            self.run("UPDATE report SET failure = NULL WHERE id = ?", [stored.id])?;
+        }
         self.note_target(stored.id)?;
         self.drop_guessed_flavor(&stored.report)?;
         self.mark_stale(stored.id)

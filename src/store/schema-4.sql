@@ -11,7 +11,7 @@ UPDATE port SET stale = 1;
 -- The builder's data lists this failed build. Older reports count as listed, so that no error that
 -- has given way to another is opened again.
 ALTER TABLE report ADD COLUMN is_listed INTEGER NOT NULL DEFAULT 0;
-UPDATE report SET is_listed = 1;
+UPDATE report SET is_listed = 1 WHERE system = 'poudriere';
 
 -- The places to which mails say that a jail has moved, until their own data bears that out.
 CREATE TABLE jail_lead (
@@ -114,3 +114,20 @@ DROP TABLE old_good_build;
 
 -- JSON of the problems for which a recipient's last digest had no room.
 ALTER TABLE recipient ADD COLUMN left_over TEXT NOT NULL DEFAULT '[]';
+
+-- The commit that a bot built, the dependency that blocked a Nix build, and the failed tests, one
+-- on each line.
+ALTER TABLE report ADD COLUMN source_commit TEXT;
+ALTER TABLE report ADD COLUMN blocker TEXT;
+ALTER TABLE report ADD COLUMN failed_tests TEXT NOT NULL DEFAULT '';
+CREATE INDEX report_blocked ON report (port) WHERE blocker IS NOT NULL;
+UPDATE failure SET standing = json_set(standing, '$.framework', 'Ports') WHERE standing ->> 'poudriere';
+
+-- JSON of what a source that polls remembers of each job, branch, bot or builder. The source is 0
+-- for a builder that is asked because its failure came by mail.
+CREATE TABLE polled (
+    source INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    seen TEXT NOT NULL,
+    PRIMARY KEY (source, name)
+) WITHOUT ROWID;

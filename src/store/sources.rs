@@ -3,12 +3,19 @@
 use anyhow::{Context, Result};
 use rusqlite::named_params;
 
+use super::json::Json;
 use super::{Store, Transaction};
 use crate::base::time::Time;
+use crate::fetch::poll::Memory;
 use crate::source::{FileKey, Position, Progress, Spent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(pub(super) i64);
+
+impl SourceId {
+    /// Stands for the builders that are asked because their failures came by mail.
+    pub const MAILED_BUILDERS: SourceId = SourceId(0);
+}
 
 #[derive(Clone, Debug)]
 pub struct SourceRow {
@@ -42,6 +49,16 @@ impl Store {
         Ok(found.pop())
     }
 
+    pub fn polled(&self, source: SourceId) -> Result<Memory> {
+        let sql = "SELECT name, seen FROM polled WHERE source = ?";
+        Ok(self
+            .rows(sql, [source], |row| {
+                Ok((row.get("name")?, row.get::<_, Json<_>>("seen")?.0))
+            })?
+            .into_iter()
+            .collect())
+    }
+
     /// The files of a maildir that have been read.
     pub fn files_read(&self, source: SourceId) -> Result<Vec<FileKey>> {
         self.values("SELECT key FROM file WHERE source = ?", [source])
@@ -64,9 +81,17 @@ impl Transaction<'_> {
             .context("a source that was just stored is missing")?;
         if started_over > 0 {
             self.run("DELETE FROM file WHERE source = ?", [source.id])?;
+            self.run("DELETE FROM polled WHERE source = ?", [source.id])?;
             self.forget_untold_refusals(name)?;
         }
         Ok(source)
+    }
+
+    pub fn save_polled(&self, source: SourceId, memory: &Memory) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO polled (source, name, seen) VALUES (?, ?, ?)";
+        memory
+            .iter()
+            .try_for_each(|(name, seen)| self.run(sql, (source, name, Json(seen))))
     }
 
     /// Moves a source's position past a batch of mail.

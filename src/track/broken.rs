@@ -56,7 +56,7 @@ pub fn offers(
         && !failure.blames_builder()
         && !failure.was_killed()
         && failure.trial().is_none();
-    if !failure.poudriere || !is_own || !is_plain_word(&failure.port) {
+    if !failure.is_port() || !is_own || !is_plain_word(&failure.port) {
         return offers;
     }
     let building = building(failure, record);
@@ -233,7 +233,7 @@ mod tests {
         };
         Failure {
             port: "a/b".into(),
-            poudriere: true,
+            framework: crate::intake::habits::Framework::Ports,
             by_target: targets.iter().map(on_target).collect(),
             ..Failure::default()
         }

@@ -11,8 +11,10 @@ use super::id::Id;
 use super::revision::{FixingBuild, PortChange, Revision};
 use super::stored::TargetKey;
 use super::{Blocked, CauseId, FailureId, StoredReport};
+use crate::base::hash::stable_hash;
 use crate::base::time::{Time, days};
 use crate::diagnose::{Category, Family, Fingerprint, Remedy};
+use crate::intake::habits::Framework;
 use crate::intake::{Branch, Outcome, ReportId, WatchKey};
 
 /// The cluster's slowest builds take about 11 days, so this is two missed rounds.
@@ -32,8 +34,7 @@ pub struct Failure {
     pub former_name: Option<String>,
     /// Those who have maintained the port on some target where somebody else does now.
     pub former_maintainers: Vec<String>,
-    /// The port is built with the FreeBSD ports framework.
-    pub poudriere: bool,
+    pub framework: Framework,
     /// Silence about it means something: its sender reports every failed build, or it is a trial's.
     pub repeats: bool,
     /// The report whose excerpt and log are shown. The fields up to `remedy` are from it.
@@ -101,6 +102,8 @@ pub struct TargetState {
     /// build.
     pub witness: Option<ReportId>,
     pub errors: Vec<Fingerprint>,
+    /// The tests that failed in the newest build that names any.
+    pub failed_tests: Vec<String>,
     /// This is `None` while it fails.
     pub end: Option<End>,
     /// The version that built here, if that is how it ended.
@@ -263,6 +266,25 @@ impl State {
     }
 }
 
+/// The fingerprint by which an error joins the failures of other ports, if it may. Any error joins
+/// one Nix attribute to itself on another system, and an evaluation error joins all that have it.
+fn shared_as(error: Fingerprint, lead: &StoredReport) -> Option<Fingerprint> {
+    let (report, diagnosis) = (&lead.report, &lead.diagnosis);
+    let is_nix = report.sender.framework == Framework::Nix;
+    if diagnosis.distinctive || (is_nix && diagnosis.phase.as_deref() == Some("evaluation")) {
+        return Some(error);
+    }
+    let (set, attribute) = report
+        .port
+        .split_once(&format!(".{}.", report.target))
+        .filter(|_| is_nix)?;
+    Some(Fingerprint(stable_hash(&[
+        &error.0.to_be_bytes(),
+        set.as_bytes(),
+        attribute.as_bytes(),
+    ])))
+}
+
 impl Failure {
     pub fn failing(&self) -> impl Iterator<Item = &TargetState> {
         self.by_target
@@ -313,7 +335,7 @@ impl Failure {
             .by_target
             .iter()
             .any(|other| other.flavor != on_target.flavor);
-        let has_other_branch = !self.poudriere
+        let has_other_branch = !self.is_port()
             && self
                 .by_target
                 .iter()
@@ -330,9 +352,15 @@ impl Failure {
         }
     }
 
-    /// What its farm calls a target.
-    pub fn target_noun(&self) -> &'static str {
-        if self.poudriere { "jail" } else { "target" }
+    /// Returns whether it is built with the FreeBSD ports framework.
+    pub fn is_port(&self) -> bool {
+        self.framework == Framework::Ports
+    }
+
+    pub fn failed_tests(&self) -> BTreeSet<&String> {
+        self.failing()
+            .flat_map(|there| &there.failed_tests)
+            .collect()
     }
 
     /// The branches on which it still fails.
@@ -458,7 +486,10 @@ impl Failure {
     /// `lead`.
     pub fn led_by(self, lead: &StoredReport) -> Failure {
         let diagnosis = &lead.diagnosis;
-        let shared = diagnosis.evidence.first().filter(|_| diagnosis.distinctive);
+        let shared = diagnosis
+            .evidence
+            .first()
+            .and_then(|error| shared_as(error, lead));
         Failure {
             lead: lead.id,
             log_url: lead.report.log_url.clone(),

@@ -10,7 +10,6 @@ use super::revision::Revision;
 use super::{Before, Failure, FailureId, PortChange, State, StoredReport, TargetKey, TargetState};
 use crate::base::time::{Time, days};
 use crate::diagnose::Category;
-use crate::intake::habits::Framework;
 use crate::intake::{Branch, Outcome, ReportId};
 use crate::poudriere::names::{self, differ_only_in_revision};
 
@@ -243,12 +242,12 @@ impl<'a> FailureBuilder<'a> {
         }
 
         self.failure.own_fault |= history.builder_faults >= NO_ACCIDENT;
-        self.failure.poudriere |= stored.report.sender.framework == Framework::Ports;
+        self.failure.framework = stored.report.sender.framework;
         self.failure.repeats = stored.report.sender.repeats || stored.report.branch().is_trial();
         match self.target_index(stored) {
             Some(index) => {
                 let old = std::mem::replace(&mut self.failure.by_target[index], on_target);
-                if self.failure.poudriere && old.maintainers != stored.report.maintainers {
+                if self.failure.is_port() && old.maintainers != stored.report.maintainers {
                     self.failure.former_maintainers.extend(old.maintainers);
                 }
             }
@@ -412,6 +411,10 @@ impl<'a> FailureBuilder<'a> {
             port_change: unbroken.and_then(|old| old.port_change.clone()),
             witness: unbroken.and_then(|old| old.witness),
             errors: unbroken.map(|old| old.errors.clone()).unwrap_or_default(),
+            failed_tests: match unbroken {
+                Some(old) if report.failed_tests.is_empty() => old.failed_tests.clone(),
+                _ => report.failed_tests.clone(),
+            },
             end: None,
             fixed_in: None,
             fix: None,

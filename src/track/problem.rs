@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::commits::Commit;
 use super::{Failure, FailureId, StoredReport, UNSEEN_AFTER};
 use crate::base::time::Time;
+use crate::intake::habits::Framework;
 use crate::intake::{Branch, WatchKey};
 use crate::poudriere::marks::is_for_other_architectures;
 
@@ -102,6 +103,9 @@ pub struct Blocker {
     /// This is the package's name if the build data lacks the port.
     pub port: String,
     pub package: String,
+    pub framework: Framework,
+    /// The port whose watchers hear of the blocker's own problem. A Nix dependency may have none.
+    pub told_as: Option<String>,
     pub maintainers: Vec<String>,
     /// The builder's reason, if it ignored the port. Otherwise the port failed.
     pub ignored_for: Option<String>,

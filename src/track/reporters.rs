@@ -90,6 +90,7 @@ fn histories_by_authority(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> 
         .iter()
         .map(|stored| authority(stored, trusted))
         .collect();
+    trust_farms_own_address(&reports, &mut authorities);
     protect_borne_out_errors(&reports, &mut authorities);
     if authorities.windows(2).all(|pair| pair[0] == pair[1]) {
         return vec![reports];
@@ -117,6 +118,27 @@ fn histories_by_authority(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> 
         }
     }
     histories.into_values().collect()
+}
+
+/// Joins the mail of the first address that reported a port to the builder's own reports, if the farm
+/// has confirmed one of its builds. A failure that is both mailed and polled is then one.
+fn trust_farms_own_address(reports: &[StoredReport], authorities: &mut [Authority]) {
+    let mailed = || {
+        reports
+            .iter()
+            .zip(&*authorities)
+            .filter(|(_, authority)| matches!(authority, Authority::Mail(Some(_))))
+    };
+    let Some((_, first)) = mailed().min_by_key(|(stored, _)| stored.id) else {
+        return;
+    };
+    let first = first.clone();
+    if mailed().any(|(stored, authority)| *authority == first && stored.is_listed) {
+        authorities
+            .iter_mut()
+            .filter(|authority| **authority == first)
+            .for_each(|authority| *authority = Authority::Builder);
+    }
 }
 
 /// Returns whether more than a mail's own words speak for a report: a listed host's log or build

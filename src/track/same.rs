@@ -75,6 +75,15 @@ pub fn same_failure(opener: &DiagnosedReport, report: &DiagnosedReport, is_open:
         (Errors(theirs), Errors(ours)) if starts_in(theirs, ours) || starts_in(ours, theirs) => {
             Same(Likeness::AnotherOrder)
         }
+        (Errors(_), Errors(_))
+            if report
+                .report
+                .failed_tests
+                .iter()
+                .any(|test| opener.report.failed_tests.contains(test)) =>
+        {
+            Same(Likeness::AnotherOrder)
+        }
         (Errors(_), Errors(_)) if is_echoed(report, opener) => Same(Likeness::Mail),
         (Errors(_), Errors(_)) if is_echoed(opener, report) => Same(Likeness::Explains),
         (Errors(_), Errors(_)) => Different(Difference::Errors),

@@ -54,6 +54,7 @@ pub enum Fact {
     LastWarning(Time),
     /// The quarterly branch of this name would take the failure along.
     BeforeCut(String),
+    FailedTest(String),
 }
 
 impl Fact {
@@ -104,11 +105,19 @@ impl Telling {
     }
 
     /// Returns the first target on which the failure has errors, of which the recipient has been
-    /// shown none.
+    /// shown none, or on which another test fails than they were told.
     pub fn unseen_target<'a>(&self, failure: &'a Failure) -> Option<&'a TargetState> {
-        failure.failing().find(|on_target| {
-            !on_target.errors.is_empty()
-                && !on_target.errors.iter().any(|error| self.has_seen(*error))
+        let knows_tests = self
+            .facts
+            .iter()
+            .any(|fact| matches!(fact, Fact::FailedTest(_)));
+        let is_untold =
+            |test: &String| knows_tests && !self.facts.contains(&Fact::FailedTest(test.clone()));
+        failure.failing().find(|there| {
+            let has_seen_an_error =
+                there.errors.is_empty() || there.errors.iter().any(|error| self.has_seen(*error));
+            let are_tests_told = knows_tests && !there.failed_tests.is_empty();
+            there.failed_tests.iter().any(is_untold) || !(has_seen_an_error || are_tests_told)
         })
     }
 
@@ -206,8 +215,16 @@ impl Telling {
         }
     }
 
-    /// Records that they know of the versions and commits in which the failure now fails.
+    /// Records that they know of the versions and commits in which the failure now fails, and of its
+    /// tests.
     pub fn learn_revisions(&mut self, failure: &Failure) {
+        self.facts.extend(
+            failure
+                .failed_tests()
+                .into_iter()
+                .cloned()
+                .map(Fact::FailedTest),
+        );
         for on_target in failure.failing() {
             let change = on_target
                 .port_change

@@ -155,6 +155,7 @@ impl<'a> Triage<'a> {
             .collect();
         Ok(FailureDetail {
             commits: Vec::new(),
+            commit_range: None,
             overview: case.overview.clone().with_suspects(suspects),
             lead: case.build.stored.clone(),
             record: PortRecord::new(Vec::from_iter(good.clone()), std::slice::from_ref(failure)),

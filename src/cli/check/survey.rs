@@ -44,6 +44,7 @@ struct Tally {
     refused: usize,
     last_refusal: String,
     too_old: usize,
+    alerts: Vec<String>,
 }
 
 impl<'a> Survey<'a> {
@@ -73,11 +74,12 @@ impl<'a> Survey<'a> {
     /// Reads the source as a first run would, and says what it holds.
     pub async fn read_source(&mut self, source: &Source, reader: &Arc<Reader>) -> Result<Found> {
         let mut tasks = JoinSet::new();
-        let (feed, mut events) = Feed::new(reader.clone(), Reads::Once, &mut tasks);
+        let (feed, mut events) = Feed::new(reader.clone(), Reads::Sample, &mut tasks);
         tasks.spawn(feed.follow(
             source.clone(),
             Position::start(source.since.floor(Time::now())),
             Vec::new(),
+            Default::default(),
         ));
         let mut tally = Tally::default();
         loop {
@@ -101,6 +103,7 @@ impl<'a> Survey<'a> {
                     self.add(&diagnosed.report);
                 }
                 Content::Unreadable(_) => tally.unreadable += 1,
+                Content::Alert(alert) if arrival.mail.is_none() => tally.alerts.push(alert.clone()),
                 Content::Refused(reason) => {
                     tally.refused += 1;
                     tally.last_refusal.clone_from(reason);
@@ -187,7 +190,8 @@ impl Tally {
             ));
         }
         let hides_all = self.reports.is_empty() && self.refused + self.too_old > 0;
-        if hides_all {
+        parts.extend(self.alerts.iter().cloned());
+        if hides_all || !self.alerts.is_empty() {
             Found::Doubtful(parts.join(", "))
         } else {
             Found::Good(parts.join(", "))

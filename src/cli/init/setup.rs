@@ -1,6 +1,6 @@
 //! What `init` has been told, as a config and as a filter for the original mails.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::base::address::Address;
 use crate::config::CLUSTER_URL;
@@ -13,13 +13,15 @@ pub const READ_CONFIG_MANUAL: &str = if cfg!(target_os = "freebsd") {
     "fallout-digest generate config-man | man -l -"
 };
 const SENDER: &str = "pkg-fallout@FreeBSD.org";
+const CHANNEL: &str = "https://channels.nixos.org/nixos-unstable/packages.json.br";
 const SENDMAIL: &str = "/usr/sbin/sendmail";
 
 pub struct Setup {
     pub inbox: Inbox,
     pub address: Address,
-    /// With neither this nor `ports`, every port is watched.
-    pub maintainer: Option<Address>,
+    /// With neither these nor `ports`, every port is watched.
+    pub maintainers: Vec<Address>,
+    pub ports_tree: Option<PathBuf>,
     pub ports: Vec<String>,
     /// The server that sends mail, for a preset that has none of its own.
     pub relay: Option<String>,
@@ -35,6 +37,14 @@ pub enum Inbox {
         mailbox: String,
     },
     Maildir(String),
+    /// A farm that is asked. `list` is the key that takes the `names`.
+    Polled {
+        kind: &'static str,
+        url: String,
+        list: &'static str,
+        names: Vec<String>,
+        handles: Vec<String>,
+    },
     Poudriere {
         path: String,
         url: Option<String>,
@@ -56,7 +66,7 @@ fn key(name: &str, value: impl Into<toml::Value>) -> String {
 impl Setup {
     pub fn config(&self) -> String {
         let cluster = format!("[[log_host]]\n{}\n", key("url", CLUSTER_URL));
-        let senders = key("senders", vec![SENDER]);
+        let senders = "# To read the mail of a Hydra or a Buildbot too, add its address here, and a [[log_host]].\n".to_owned() + &key("senders", vec![SENDER]);
         let (source, delivery, log_host, schedule) = match &self.inbox {
             Inbox::Imap {
                 host,
@@ -87,6 +97,34 @@ impl Setup {
                 cluster,
                 "daily",
             ),
+            Inbox::Polled {
+                kind,
+                url,
+                list,
+                names,
+                handles,
+            } => {
+                let mut source = key("kind", *kind) + &key("url", url.as_str());
+                if *kind == "hydra" {
+                    source += &key("jobsets", vec!["nixpkgs/unstable"]);
+                }
+                if !names.is_empty() {
+                    source += &key(list, names.clone());
+                }
+                if !handles.is_empty() {
+                    source += &(key("packages", CHANNEL) + &key("handles", handles.clone()));
+                }
+                (
+                    source,
+                    self.local_delivery(),
+                    String::new(),
+                    if *kind == "hydra" {
+                        "daily"
+                    } else {
+                        "immediate"
+                    },
+                )
+            }
             Inbox::Poudriere { path, url } => {
                 let url = url
                     .as_deref()
@@ -100,9 +138,14 @@ impl Setup {
                 )
             }
         };
+        let tree = self
+            .ports_tree
+            .as_ref()
+            .map(|tree| key("ports_tree", tree.display().to_string()) + "\n")
+            .unwrap_or_default();
         let from = key("from", format!("Fallout digest <{}>", self.address));
         format!(
-            "# To read what each key means: {READ_CONFIG_MANUAL}\n\n[[source]]\n{source}\n[delivery]\n{delivery}{from}\n{log_host}[[watch]]\n{}{}",
+            "# To read what each key means: {READ_CONFIG_MANUAL}\n\n{tree}[[source]]\n{source}\n[delivery]\n{delivery}{from}\n{log_host}[[watch]]\n{}{}",
             self.watch(),
             key("schedule", schedule),
         )
@@ -110,12 +153,15 @@ impl Setup {
 
     fn watch(&self) -> String {
         let mut watch = key("notify", self.address.to_string());
-        if let Some(maintainer) = &self.maintainer {
-            watch += &key("maintainers", vec![maintainer.to_string()]);
+        if !self.maintainers.is_empty() {
+            watch += &key(
+                "maintainers",
+                Vec::from_iter(self.maintainers.iter().map(Address::to_string)),
+            );
         }
         if !self.ports.is_empty() {
             watch += &key("ports", self.ports.clone());
-        } else if self.maintainer.is_none() {
+        } else if self.maintainers.is_empty() {
             watch += &key("ports", vec!["*"]);
         }
         watch
@@ -161,7 +207,7 @@ impl Setup {
                 path.replacen('~', "$HOME", 1).trim_end_matches('/'),
                 sender = SENDER.replace('.', "\\.")
             ),
-            Inbox::Poudriere { .. } => return None,
+            Inbox::Poudriere { .. } | Inbox::Polled { .. } => return None,
         })
     }
 

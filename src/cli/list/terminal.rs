@@ -130,7 +130,7 @@ fn lines_of(groups: &[Group], now: Time) -> Vec<ListLine> {
         lines.push(ListLine {
             cells: [
                 group.id(),
-                count(group.ports(), "port"),
+                group.size(),
                 group.extent().words(),
                 blocks(group.blocks()),
                 String::new(),

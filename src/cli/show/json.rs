@@ -136,7 +136,9 @@ impl<'a> ShownJson<'a> {
             fixed_elsewhere: fixes.collect(),
 
             mutes: mutes_of(failure, mutes, now).map(MuteJson::new).collect(),
-            reproduce: links::testport(failure, lead, jail.and_then(|jail| jail.names)),
+            reproduce: links::testport(failure, lead, jail.and_then(|jail| jail.names))
+                .or_else(|| links::nix_build(failure, lead))
+                .or_else(|| links::llvm_lit(failure)),
 
             broken_by_branch: offers
                 .into_iter()

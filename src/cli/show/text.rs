@@ -80,7 +80,11 @@ pub fn print_failure(
     if state.is_open() {
         page.block(
             BlockKind::Whole,
-            Some("To reproduce it, with your own names for the jail and the tree"),
+            Some(if failure.is_port() {
+                "To reproduce it, with your own names for the jail and the tree"
+            } else {
+                "To reproduce it, in a checkout of the source"
+            }),
             shown
                 .reproduce
                 .clone()
@@ -187,9 +191,12 @@ fn circumstances(shown: &ShownJson, detail: &FailureDetail, calendar: Calendar) 
         .mutes
         .iter()
         .map(|mute| format!("Mute: {}", mute.sentence()));
-    let shared = shown
-        .shared_with_others
-        .map(|id| format!("Other ports with such an error: fallout-digest show {id}"));
+    let shared = shown.shared_with_others.map(|id| {
+        format!(
+            "Other {}s with such an error: fallout-digest show {id}",
+            detail.failure.framework.port()
+        )
+    });
     notes
         .chain(mutes)
         .chain([story::facts(detail, calendar).join(" ")])
@@ -232,7 +239,7 @@ fn print_rest(
 
 fn print_fixes(fixes: &[Fix], now: Time, out: &mut Output) -> Result<()> {
     if !fixes.is_empty() {
-        out.heading("Ports that had this error")?;
+        out.heading("Others that had this error")?;
     }
     fixes
         .iter()
@@ -334,7 +341,11 @@ pub fn print_group(
         ]
     };
     for (title, members) in group.sections() {
-        out.heading(title.as_deref().unwrap_or("Ports"))?;
+        out.heading(
+            &title
+                .clone()
+                .unwrap_or_else(|| wording::capitalised(group.noun()) + "s"),
+        )?;
         if title.is_some() && group.advice().is_none() {
             let part = Group::new(
                 GroupKey::Single,

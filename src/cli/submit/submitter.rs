@@ -12,11 +12,12 @@ use crate::base::time::Time;
 use crate::cli::context::{Exit, note};
 use crate::cli::input::Input;
 use crate::config::Config;
+use crate::diagnose::saved_page::split_derivation;
 use crate::diagnose::{Diagnoser, Known, Verdict};
 use crate::fetch::log::{self, Log};
 use crate::fetch::{Fetcher, Link};
 use crate::intake::sender::poudriere;
-use crate::intake::submission::Submission;
+use crate::intake::submission::{Submission, SubmittedBy};
 use crate::mail::MAIL_LIMIT;
 use crate::source::mbox::Mbox;
 use crate::source::spool;
@@ -170,9 +171,15 @@ impl Submitter<'_> {
     pub(super) fn url(&self, fetcher: &Fetcher) -> Result<Vec<Receipt>> {
         let url =
             Url::parse(&self.args.input).context(Exit(EX_USAGE, "the link is not valid".into()))?;
-        match crate::fetch::nixbot::NixbotBuild::of(&url) {
-            Some(build) => self.nixbot(fetcher, &build),
-            None => Ok(vec![self.link(
+        if let Some(build) = crate::fetch::nixbot::NixbotBuild::of(&url) {
+            return self.nixbot(fetcher, &build);
+        }
+        let receipt = match fetcher.describe(&url) {
+            Ok(Some(described)) => self.described(fetcher, described),
+            Err(why) if self.args.port.is_none() => {
+                Err(anyhow!("the build's record {why}").context(try_later()))
+            }
+            _ => self.link(
                 fetcher,
                 Submission {
                     log_url: Some(url.into()),
@@ -180,8 +187,9 @@ impl Submitter<'_> {
                 },
                 self.known(),
                 "",
-            )?]),
-        }
+            ),
+        };
+        Ok(vec![receipt?])
     }
 
     /// `quoted` serves if the verdict is known and the log cannot be had; the daemon tries again.
@@ -231,7 +239,7 @@ impl Submitter<'_> {
             && analysis.dialect == Some("nix")
             && let Some(derivation) = &analysis.facts.package
         {
-            submission.port = Some(without_version(derivation).to_owned());
+            submission.port = Some(split_derivation(derivation).0.to_owned());
             submission.target.get_or_insert("default".into());
         }
         let (Some(port), Some(target)) = (&submission.port, &submission.target) else {
@@ -252,6 +260,9 @@ impl Submitter<'_> {
         };
         submission.failed = verdict == Verdict::Failed;
         submission.poudriere |= analysis.dialect == Some("poudriere");
+        if submission.by == SubmittedBy::Anyone && analysis.dialect == Some("nix") {
+            submission.by = SubmittedBy::Nix;
+        }
         submission.phase = analysis.diagnosis.phase.clone().or(submission.phase);
         submission.has_log |= submission.log_url.is_none();
         // A link names one build even when its log cannot be had.
@@ -295,13 +306,6 @@ impl Submitter<'_> {
 
 pub(super) fn web_link(text: &str) -> Result<String, &'static str> {
     crate::intake::link(text).ok_or("write a link that starts with https:// or http://")
-}
-
-/// The name of a Nix derivation, which ends at the first dash that no letter follows.
-pub(super) fn without_version(derivation: &str) -> &str {
-    let mut dashes = derivation.match_indices('-').map(|(at, _)| at);
-    let end = dashes.find(|at| !derivation[at + 1..].starts_with(char::is_alphabetic));
-    &derivation[..end.unwrap_or(derivation.len())]
 }
 
 pub(super) fn try_later() -> Exit {

@@ -5,6 +5,7 @@ use tracing::warn;
 
 use super::{Driver, Event, Inlet, Job, ParsedBatch, Phase, STOP_GRACE};
 use crate::deliver::Undelivered;
+use crate::intake::recognise::Content;
 use crate::pipeline::Update;
 use crate::pipeline::alarms::raising::record_read;
 use crate::pipeline::announce::deliveries::record_delivery;
@@ -74,12 +75,14 @@ impl Driver<'_> {
     fn record_batch(&mut self, update: &Update, inlet: Inlet, batch: ParsedBatch) -> Result<()> {
         if let Inlet::Source { id, .. } = inlet {
             update.store.advance(id, &batch.progress)?;
+            update.store.save_polled(id, &batch.memory)?;
         }
         if batch.has_build_data {
             self.jails_to_ask = self.jails_to_ask.max(Jails::DueOrOnDisk);
             self.note_change(update.now);
         }
         for arrival in batch.arrivals {
+            let is_alert = matches!(arrival.content, Content::Alert(_));
             let fate = record_arrival(
                 update.store,
                 update.reader,
@@ -87,7 +90,7 @@ impl Driver<'_> {
                 inlet.name(),
                 arrival,
             )?;
-            if fate != Fate::Ignored {
+            if fate != Fate::Ignored || is_alert {
                 self.fetching.has_new_logs = true;
                 self.note_change(update.now);
             }

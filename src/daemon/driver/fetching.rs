@@ -14,6 +14,7 @@ use crate::intake::ReportId;
 use crate::pipeline::Update;
 use crate::pipeline::builds::good_logs::{good_log_arrived, plan_good_logs, search_ended};
 use crate::pipeline::builds::jails::{Jails, build_data_requests, builds_arrived};
+use crate::pipeline::builds::recoveries::{builders_to_ask_for_recovery, later_builds_arrived};
 use crate::pipeline::builds::succession::{
     builders_to_ask, jails_arrived, lead_arrived, leads_to_ask, lists_of_all_jails, retire_jails,
 };
@@ -162,6 +163,9 @@ impl Fetching {
         let mut lists = builders_to_ask(update.store, update.reader, update.now, which)?;
         // A replay cannot know which jails there were.
         if self.mode != Mode::Replay {
+            for builder in builders_to_ask_for_recovery(update.store, update.reader, update.now)? {
+                self.add(update.view(), Request::LaterBuilds(Box::new(builder)));
+            }
             lists.extend(lists_of_all_jails(
                 update.store,
                 update.reader,
@@ -248,6 +252,9 @@ impl Fetching {
                 jails_arrived(update.store, update.config, update.now, builder, list)?
             }
             Response::Lead(lead, index) => lead_arrived(update.store, update.now, &lead, index)?,
+            Response::LaterBuilds(builder, builds) => {
+                later_builds_arrived(update.store, update.reader, update.now, *builder, builds)?
+            }
             Response::GoodBuilds(response) => {
                 search_ended(update.store, update.now, &response.0, response.1)?
             }

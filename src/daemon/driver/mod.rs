@@ -152,7 +152,7 @@ impl<'a> Driver<'a> {
     fn start_reading(&mut self, now: Time) -> Result<()> {
         let config = self.pipeline.config();
         for source in &config.sources {
-            let (row, files_read) = self.pipeline.update(now, |update| {
+            let (row, files_read, memory) = self.pipeline.update(now, |update| {
                 let store = update.store;
                 let row = store.open_source(
                     &source.name,
@@ -160,7 +160,8 @@ impl<'a> Driver<'a> {
                     config.reading_key(source),
                 )?;
                 let files_read = store.files_read(row.id)?;
-                Ok((row, files_read))
+                let memory = store.polled(row.id)?;
+                Ok((row, files_read, memory))
             })?;
             let inlet = Inlet::Source {
                 id: row.id,
@@ -173,6 +174,7 @@ impl<'a> Driver<'a> {
                 source,
                 position: row.position,
                 files_read,
+                memory,
             });
         }
         self.status.reading.insert(Inlet::Spool);

@@ -10,6 +10,7 @@ use crate::base::time::Time;
 use crate::config::Source;
 use crate::deliver::Undelivered;
 use crate::digest::Digest;
+use crate::fetch::poll::Memory;
 use crate::fetch::scheduler::QueueId;
 use crate::pipeline::Arrival;
 use crate::pipeline::requests::{Request, Response};
@@ -58,6 +59,7 @@ pub enum Job {
         source: Box<Source>,
         position: Position,
         files_read: Vec<FileKey>,
+        memory: Memory,
     },
     /// This reads as [`Job::ReadSource`] does.
     ReadSpool,
@@ -83,6 +85,8 @@ pub struct ParsedBatch {
     pub too_old: usize,
     /// How far this batch moves its source.
     pub progress: Progress,
+    /// What a source that polls has to remember of it.
+    pub memory: Memory,
     /// The spool's files that it was read from.
     pub spooled: Vec<PathBuf>,
     /// The data of a build in poudriere's log folder has changed.

@@ -32,6 +32,7 @@ pub static DIALECT: Dialect = Dialect::new(
         "running install",
         " flags: ",
         "copying path '",
+        "Reason: ",
         ": /nix/store/",
         "... /nix/store/",
     ],
@@ -197,6 +198,15 @@ fn derivation(text: &str) -> Option<&str> {
 }
 
 fn read_failure(row: &str, outline: &mut Outline) {
+    // Nix goes on to name each derivation that needed the one that failed.
+    let is_consequence = row.contains("dependencies of derivation '")
+        || (row.contains("Reason: ") && row.contains(" dependenc"));
+    if outline.settled && is_consequence {
+        outline
+            .facts
+            .failed_dependency
+            .clone_from(&outline.facts.package);
+    }
     let failed = [
         "builder for '",
         "Cannot build '",

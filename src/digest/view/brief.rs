@@ -76,7 +76,7 @@ impl Plan<'_> {
         let title = if are_few {
             ports.join(", ")
         } else {
-            count(group.blocked.len(), "port")
+            count(group.blocked.len(), group.noun())
         };
         let maintainer = group
             .blocker

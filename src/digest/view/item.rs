@@ -69,7 +69,7 @@ impl Plan<'_> {
     pub(super) fn title(&self, group: &Item) -> String {
         match group.ports() {
             1 => self.name(group.members[0]),
-            ports => count(ports, "port"),
+            _ => group.size(),
         }
     }
 
@@ -110,7 +110,7 @@ impl Plan<'_> {
             ports: (!named.is_empty()).then(|| {
                 format!(
                     "And {}: {}",
-                    count(named.len(), "more port"),
+                    count(named.len(), &format!("more {}", group.noun())),
                     named.join(", ")
                 )
             }),
@@ -135,9 +135,10 @@ impl Plan<'_> {
         place: usize,
     ) -> ItemView {
         let heading = format!(
-            "{} keeps {} of your ports from building",
+            "{} keeps {} of your {}s from building",
             group.blocker.port,
-            number(group.blocked.len())
+            number(group.blocked.len()),
+            group.noun()
         );
         ItemView {
             number: place,
@@ -151,7 +152,7 @@ impl Plan<'_> {
                 .iter()
                 .flat_map(|report| wording::excerpt(&report.diagnosis))
                 .collect(),
-            ports: Some(format!("Your ports: {}", ports.join(", "))),
+            ports: Some(format!("Your {}s: {}", group.noun(), ports.join(", "))),
             log: group.log_url().cloned(),
             ..ItemView::default()
         }
@@ -239,7 +240,7 @@ impl Plan<'_> {
         if known > 0 {
             facts.push(format!(
                 "You were already told of {} with this {}, which makes {} in all.",
-                count(known, "other port"),
+                count(known, &format!("other {}", group.noun())),
                 joined,
                 number(group.ports() + known)
             ));
@@ -256,7 +257,8 @@ impl Plan<'_> {
     fn shared_facts(&self, group: &Item, detail: &FailureDetail) -> Vec<String> {
         let calendar = self.calendar();
         let failures = || group.members.iter().map(|entry| &entry.failure);
-        let mut facts = vec![story::place(&group.extent())];
+        let mut facts =
+            Vec::from_iter(Some(story::place(&group.extent())).filter(|place| !place.is_empty()));
         facts.extend(story::blocking(group.blocks()));
         let first = failures()
             .map(|failure| failure.since)

@@ -129,7 +129,10 @@ impl Plan<'_> {
             let targets = Vec::from_iter(BTreeSet::from_iter(
                 failures().flat_map(|failure| failure.targets()),
             ));
-            let mut text = format!("{}, on {}", ports.join(", "), some_of(&targets, 4));
+            let mut text = ports.join(", ");
+            if !entries.iter().all(|entry| entry.extent.has_no_targets()) {
+                text += &format!(", on {}", some_of(&targets, 4));
+            }
             let blocks = group::blocks(failures());
             if blocks > 0 {
                 text += &format!(", and blocks at least {}", count(blocks, "port"));
@@ -336,7 +339,7 @@ impl Plan<'_> {
         let text = if ports == 1 {
             worst
         } else {
-            format!("{}. The worst: {worst}", count(ports, "port"))
+            format!("{}. The worst: {worst}", count(ports, self.port_noun()))
         };
         let label = News::StillFailing.label();
         let reminded = self.names(failing().filter(|entry| entry.is_reminder));
@@ -362,7 +365,7 @@ impl Plan<'_> {
             (UnderMute::CameBack, "failed again while muted"),
             (
                 UnderMute::JoinedCause,
-                "began to fail with an error that you had muted for other ports",
+                "began to fail with an error that you had muted elsewhere",
             ),
         ] {
             let ports = self
@@ -372,11 +375,11 @@ impl Plan<'_> {
                 )
                 .len();
             if ports > 0 {
-                muted.push(format!("{} {words}", count(ports, "port")));
+                muted.push(format!("{} {words}", count(ports, self.port_noun())));
             }
         }
         let mut sections = first_of(News::Muted.label(), muted, self.budget.lines);
-        let labels: [(&[Topic], _); 7] = [
+        let labels: [(&[Topic], _); 8] = [
             (&[Topic::CannotSee], "CANNOT SEE"),
             (&[Topic::SeesAgain], "CAN SEE AGAIN"),
             (
@@ -386,6 +389,7 @@ impl Plan<'_> {
             (&[Topic::SourceDown], "SOURCE DOWN"),
             (&[Topic::SourceBack], "SOURCE RECOVERED"),
             (&[Topic::Parked], "NOT DELIVERED"),
+            (&[Topic::Farm], "THE FARM"),
             (&[Topic::Remark], "BY THE WAY"),
         ];
         for (topics, label) in labels {

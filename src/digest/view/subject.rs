@@ -36,7 +36,7 @@ impl Plan<'_> {
                     format!(
                         "{} blocks {} of yours",
                         group.blocker.port,
-                        count(group.blocked.len(), "port")
+                        count(group.blocked.len(), group.noun())
                     )
                 })
             })
@@ -136,13 +136,11 @@ impl Plan<'_> {
     fn subject_of_notices(&self) -> Option<&'static str> {
         let subjects = [
             (Topic::CannotSee, "fallout-digest may be missing failures"),
-            (Topic::SourceDown, "A mailbox or log folder cannot be read"),
+            (Topic::SourceDown, "A source of reports cannot be read"),
+            (Topic::Farm, "The farm needs a look"),
             (Topic::Parked, "A digest could not be delivered"),
             (Topic::Unreadable, "A mail could not be read"),
-            (
-                Topic::SourceBack,
-                "A mailbox or log folder can be read again",
-            ),
+            (Topic::SourceBack, "A source of reports can be read again"),
             (Topic::SeesAgain, "fallout-digest can see failures again"),
         ];
         let is_there = |topic| {
@@ -162,7 +160,10 @@ impl Plan<'_> {
             Occasion::News => None,
             Occasion::Reminder => {
                 let ports = self.names(self.with(News::StillFailing)).len();
-                Some(format!("Reminder: {} still failing", count(ports, "port")))
+                Some(format!(
+                    "Reminder: {} still failing",
+                    count(ports, self.port_noun())
+                ))
             }
             Occasion::Heartbeat(_) => Some("No news; fallout-digest is still running".into()),
         }

@@ -49,7 +49,7 @@ impl Plan<'_> {
         };
         let of_blocker = |(group, _): &(&BlockerGroup, _)| {
             [
-                count(group.blocked.len(), "port"),
+                count(group.blocked.len(), group.noun()),
                 group.branches(),
                 String::new(),
             ]
@@ -104,7 +104,7 @@ impl Plan<'_> {
     pub(super) fn cut(&self) -> Option<String> {
         let (part, rest) = (
             self.contents.part + 1,
-            count(self.left_out.len(), "more port"),
+            count(self.left_out.len(), &format!("more {}", self.port_noun())),
         );
         Some(match (self.left_out.is_empty(), part) {
             (true, 1) => return None,

@@ -18,11 +18,11 @@ pub static SENDER: Sender = Sender {
     fixes: Fixes::Reported,
     order: Order::ByNumber,
     addressees: Addressees::Committers,
-    framework: Framework::Other,
+    framework: Framework::Bots,
 };
 
 /// A builder's workers come and go, so they are not its targets.
-const TARGET: &str = "default";
+pub const TARGET: &str = "default";
 /// The sentence that names the builder opens the mail.
 const OPENING_LIMIT: usize = 2 << 10;
 
@@ -40,6 +40,22 @@ static FAILED_STEP: LazyLock<Regex> = LazyLock::new(|| {
 fn is_named(header: &Mail) -> bool {
     let subject = header.subject.to_lowercase();
     subject.contains("buildbot") || header.is_from(|from| from.contains("buildmaster"))
+}
+
+/// What the operator is told of a mail that says that a worker has gone.
+pub fn missing_worker(mail: &Mail) -> Option<String> {
+    let (server, worker) = mail
+        .subject
+        .strip_prefix("Buildbot ")?
+        .strip_suffix(" missing")?
+        .rsplit_once("worker ")?;
+    let day = mail
+        .date
+        .map(|date| format!(" on {}", date.date()))
+        .unwrap_or_default();
+    Some(name(&format!(
+        "The Buildbot {server}lost its worker {worker}{day}. Nothing is built on it until it is back."
+    )))
 }
 
 fn read(mail: &Mail) -> Option<Result<MailedReport, String>> {
@@ -96,7 +112,27 @@ fn report(mail: &Mail, builder: String, outcome: Outcome) -> Result<MailedReport
             .or(rest.rfind("\nSincerely,"));
         &mail.text[from..line.end() + end.unwrap_or(rest.len())]
     });
+    // Other mails may quote the end of the log too, after their verdict.
+    let summary = || {
+        let (before, rest) = mail.text.split_once("\nBUILD FAILED:")?;
+        let (line, rest) = rest.split_once('\n')?;
+        let quote = rest
+            .rsplit_once("\nSincerely,")
+            .map_or(rest, |(quote, _)| quote);
+        Some((before.len() + "\nBUILD FAILED:\n".len() + line.len(), quote))
+    };
+    let (from, quoted) = from
+        .map(|from| (from, quoted))
+        .or_else(|| summary().filter(|_| step.is_none()))
+        .unwrap_or_default();
+    let revision = mail
+        .text
+        .lines()
+        .find_map(|line| line.strip_prefix("Revision:"));
     let report = Report {
+        commit: revision
+            .map(name)
+            .filter(|commit| commit.len() >= 7 && commit.bytes().all(|b| b.is_ascii_hexdigit())),
         sender: &SENDER,
         farm: farm_of(&url).ok_or("its link to the build has no host")?,
         package: builder.clone(),
@@ -120,7 +156,7 @@ fn report(mail: &Mail, builder: String, outcome: Outcome) -> Result<MailedReport
     Ok(MailedReport {
         report,
         quote: quoted.to_owned(),
-        lines_before_quote: mail.text[..from.unwrap_or(0)].matches('\n').count() as u64,
+        lines_before_quote: mail.text[..from].matches('\n').count() as u64,
         dependents: Vec::new(),
     })
 }

@@ -21,7 +21,14 @@ pub static SENDER: Sender = Sender {
     fixes: Fixes::Reported,
     order: Order::ByNumber,
     addressees: Addressees::Maintainers,
-    framework: Framework::Other,
+    framework: Framework::Nix,
+};
+
+/// For the failures whose end Hydra may never mail to this recipient: an evaluation error, and a job
+/// that theirs depends on. They become NOT SEEN after a silence, and do not stay open for ever.
+pub static UNENDING: Sender = Sender {
+    repeats: true,
+    ..SENDER
 };
 
 /// A mail lists only the jobs of its own recipient, and nobody maintains more.
@@ -49,10 +56,16 @@ fn read(mail: &Mail) -> Option<Result<MailedReport, String>> {
     }
     Some(match EVALUATION.captures(&mail.subject) {
         Some(found) => Ok(evaluation_error(mail, &found[1])),
-        None => top_job(mail).map(|report| MailedReport {
-            dependents: dependents(mail, &report),
-            report,
-            ..MailedReport::default()
+        None => top_job(mail).map(|mut report| {
+            let dependents = dependents(mail, &report);
+            if !dependents.is_empty() {
+                report.sender = &UNENDING;
+            }
+            MailedReport {
+                dependents,
+                report,
+                ..MailedReport::default()
+            }
         }),
     })
 }
@@ -69,7 +82,7 @@ fn evaluation_error(mail: &Mail, jobset: &str) -> MailedReport {
         .split_once("following error:")
         .unwrap_or(("", &mail.text));
     let report = Report {
-        sender: &SENDER,
+        sender: &UNENDING,
         farm: instance(mail)
             .or(mail.sender_domain())
             .unwrap_or(LOCAL_FARM.into()),
@@ -149,6 +162,7 @@ fn dependents(mail: &Mail, top: &Report) -> Vec<Report> {
             farm: top.farm.clone(),
             maintainers: top.maintainers.clone(),
             outcome: Outcome::DependencyFailed,
+            blocker: (top.outcome == Outcome::Failed).then(|| top.port.clone()),
             log_url: log_url.clone(),
             ..job(
                 &found["job"],
@@ -164,19 +178,26 @@ fn dependents(mail: &Mail, top: &Report) -> Vec<Report> {
         .collect()
 }
 
+/// A job's name without its system.
+pub fn attribute_of(job: &str, system: &str) -> String {
+    name(
+        &Vec::from_iter(
+            job.split('.')
+                .filter(|part| *part != system || *part == job),
+        )
+        .join("."),
+    )
+}
+
 /// What a job's full name, `project:jobset:attribute`, and the link to its build say.
 fn job(full_name: &str, system: &str, url: String) -> Report {
     let (jobset, job) = match full_name.rsplit_once(':') {
         Some((jobset, job)) => (Some(jobset), job),
         None => (None, full_name),
     };
-    let attribute: Vec<_> = job
-        .split('.')
-        .filter(|part| *part != system || *part == job)
-        .collect();
     Report {
         sender: &SENDER,
-        port: name(&attribute.join(".")),
+        port: attribute_of(job, system),
         package: name(job),
         named_branch: jobset.map(name).map(Branch::Jobset).unwrap_or_default(),
         target: name(system),

@@ -4,13 +4,13 @@
 //! [`Sender`] about the habit that matters. A new sender is one file and one line in each of
 //! [`ALL`] and [`formats`].
 
-mod buildbot;
+pub mod buildbot;
 pub mod custom;
 pub(super) mod format;
-mod hydra;
+pub mod hydra;
 pub mod poudriere;
 
-use super::habits::{OTHER, Sender};
+use super::habits::{GN_BOT, NIX, OTHER, Sender};
 use format::MailFormat;
 
 /// Every sender that a stored report can have.
@@ -20,6 +20,9 @@ pub static ALL: &[&Sender] = &[
     &poudriere::SENDER,
     &poudriere::SUBMITTED,
     &custom::REPEATING,
+    &hydra::UNENDING,
+    &NIX,
+    &GN_BOT,
     &OTHER,
 ];
 

@@ -110,7 +110,7 @@ impl Alarm {
         let subject = &self.subject;
         match self.kind {
             AlarmKind::SourceDown => {
-                format!("{subject} can be read again. The mail that waited there has been read.")
+                format!("{subject} can be read again. What waited there has been read.")
             }
             AlarmKind::TreeUnreadable => format!("The ports tree {subject} can be read again."),
             AlarmKind::TreeStale => format!("The ports tree {subject} is up to date again."),
@@ -225,7 +225,12 @@ pub fn note_no_trouble(store: &Transaction, kind: AlarmKind, subject: &str) -> R
 
 /// Queues a notice to the operator of each alarm that has lasted and that they do not know of.
 pub fn raise_alarms(store: &Transaction, config: &Config, now: Time) -> Result<()> {
-    for source in &config.sources {
+    // A farm that is asked may well have no new build of a failing job.
+    for source in config
+        .sources
+        .iter()
+        .filter(|source| source.polled_farm().is_none())
+    {
         match silent_since(store, config, now, &source.name)? {
             Some(day) => {
                 note_trouble_with(store, now, AlarmKind::Silence, &source.name, &day.date(), 0)?

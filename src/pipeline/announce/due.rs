@@ -111,6 +111,7 @@ impl<'a> Due<'a> {
             Topic::CannotSee | Topic::SeesAgain => self.takes_alarms,
             Topic::Unreadable => self.takes_notices,
             Topic::UnreadableAgain | Topic::Remark => false,
+            Topic::Farm => true,
         };
         Ok(if has_news || notices.iter().any(may_go) {
             notices

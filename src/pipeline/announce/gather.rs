@@ -109,7 +109,8 @@ pub fn gather(
             .iter()
             .any(|watch| watch.tells(&recipient.address, &waiting.watch_key()))
         {
-            gathered.other_mails += usize::from(waiting.origin.is_counted());
+            gathered.other_mails +=
+                usize::from(waiting.origin.is_counted() && !waiting.has_blocker);
             gathered.has_submissions |= is_submitted(waiting);
             gathered.other_reports.push(waiting.report);
         }

@@ -70,7 +70,7 @@ pub fn plan_good_logs(store: &Store, reader: &Reader, now: Time) -> Result<GoodL
     let mut failures = View::new(store, &reader.config, now).watched_failures()?;
     failures.retain(|failure| {
         let is_muted = mutes.iter().any(|mute| mute.covers(failure, None, now));
-        failure.poudriere
+        failure.is_port()
             && failure.trial().is_none()
             && failure.state(now).is_open()
             && !failure.blames_builder()

@@ -2,5 +2,6 @@
 
 pub mod good_logs;
 pub mod jails;
+pub mod recoveries;
 pub mod succession;
 pub mod survey;

@@ -90,6 +90,13 @@ pub fn lists_of_all_jails(
     for host in reader.config.log_hosts.iter().map(|host| host.url.as_str()) {
         let farm = farm_of_link(&reader.config, host, "");
         if !reader.may_read_build_data(host)
+            || reader
+                .config
+                .sources
+                .iter()
+                .filter_map(|source| source.polled_farm())
+                .any(|polled| polled.url.as_str() == host)
+            || store.has_no_jails(&farm)?
             || !reader
                 .config
                 .watches

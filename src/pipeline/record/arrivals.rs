@@ -42,6 +42,7 @@ pub fn record_arrival(
         content,
         kept,
         reach,
+        is_undated,
         ..
     } = arrival;
     let (message_id, subject) = mail.map_or((None, "a submission".into()), |mail| {
@@ -73,7 +74,7 @@ pub fn record_arrival(
             if reach == Reach::PortOnAnyFarm {
                 find_farm(store, report)?;
             }
-            if matches!(origin, Origin::Submit | Origin::BuildData) {
+            if is_undated {
                 keep_order_of_submissions(store, report)?;
             }
             let read_before = store
@@ -85,8 +86,12 @@ pub fn record_arrival(
                     Added::CopyOf(stored.id)
                 }
                 Some(stored) => add_copy(store, reader, now, stored, *diagnosed, kept)?,
-                None if reach == Reach::WholeBuild => close_series(store, reader, now, *diagnosed)?,
-                None => add_in_series(store, reader, now, *diagnosed, kept)?,
+                None => match &reach {
+                    Reach::WholeBuild(attributes) => {
+                        close_series(store, reader, now, *diagnosed, attributes)?
+                    }
+                    _ => add_in_series(store, reader, now, *diagnosed, kept)?,
+                },
             };
 
             match added {
@@ -116,6 +121,16 @@ pub fn record_arrival(
                 Some(format!("it asks for a mute, but {why_not}")),
             ),
         },
+        Content::Alert(alert) => {
+            if !store.was_ignored(key)? {
+                warn!("{alert}");
+                store.add_notice(Topic::Farm, &alert)?;
+            }
+            row(
+                Fate::Ignored,
+                Some("it has news for the operator, and no report".into()),
+            )
+        }
         Content::Ignored(reason) => row(Fate::Ignored, Some(reason.into())),
     };
     if store.add_arrival(key, &row)? {

@@ -8,7 +8,7 @@ use crate::base::address::Address;
 use crate::base::counts::count;
 use crate::base::time::Time;
 use crate::diagnose::{Diagnosis, Evidence};
-use crate::intake::habits::Addressees;
+use crate::intake::habits::{Addressees, Framework};
 use crate::intake::{Origin, Outcome, Report, ReportId, Reporter};
 use crate::pipeline::Reader;
 use crate::pipeline::reader::Kept;
@@ -50,7 +50,12 @@ pub fn add_report(
         return add_copy(store, reader, now, stored, diagnosed, kept);
     }
     if let Some(stored) = original_of(store, &diagnosed)? {
-        if !stored.is_listed && [stored.origin, diagnosed.origin].contains(&Origin::BuildData) {
+        let is_farms_word = |origin| {
+            origin == Origin::BuildData
+                || (origin == Origin::Submit
+                    && diagnosed.report.sender.framework != Framework::Ports)
+        };
+        if !stored.is_listed && (is_farms_word(stored.origin) || is_farms_word(diagnosed.origin)) {
             store.set_listed(stored.id)?;
         }
         return match (stored.origin, diagnosed.origin) {
@@ -190,6 +195,10 @@ pub fn add_copy(
     kept: Kept,
 ) -> Result<Added> {
     let mut has_changed = stored.report.add_maintainers(&copy.report.maintainers);
+    if stored.report.commit.is_none() && copy.report.commit.is_some() {
+        stored.report.commit.clone_from(&copy.report.commit);
+        has_changed = true;
+    }
     if matches!(copy.report.reporter, Reporter::Address(_))
         && !matches!(stored.report.reporter, Reporter::Address(_))
     {

@@ -16,11 +16,11 @@ use crate::base::time::{DAY, Time};
 use crate::intake::habits::Order;
 use crate::intake::{Origin, Outcome, Report, ReportId};
 use crate::pipeline::Reader;
-use crate::pipeline::reader::Kept;
+use crate::pipeline::reader::{Attributes, Kept};
 use crate::pipeline::record::dates::settle_date;
 use crate::pipeline::record::reports::{add_report, undiagnosed};
 use crate::store::{BuildTime, Store, Transaction};
-use crate::track::{DiagnosedReport, TargetState};
+use crate::track::DiagnosedReport;
 
 /// A mailed build goes by its number only among those that ended within this time of it. Beyond
 /// that its date decides, since a server that is set up anew counts from 1 again.
@@ -55,7 +55,9 @@ impl SeriesPlace<'_> {
 }
 
 fn is_whole_success(report: &Report) -> bool {
-    report.named_branch.spelling() == report.port && !report.outcome.is_failure()
+    report.named_branch.spelling() == report.port
+        && !report.outcome.is_failure()
+        && report.phase.is_none()
 }
 
 /// Adds a report in its place among the known builds. If a later build of its project is
@@ -78,7 +80,7 @@ pub fn add_in_series(
     for success in later.iter().filter(|later| !later.outcome.is_failure()) {
         let success = store.report(success.report)?;
         if is_whole_success(&success.report) {
-            end_earlier_failures(store, reader, now, &success)?;
+            end_earlier_failures(store, reader, now, &success, &Attributes::default())?;
             break;
         }
     }
@@ -121,9 +123,12 @@ pub fn close_series(
     reader: &Reader,
     now: Time,
     mut success: DiagnosedReport,
+    attributes: &Attributes,
 ) -> Result<Added> {
+    // Then only its evaluation is known to have succeeded.
+    success.report.phase = (!attributes.unproven.is_empty()).then(|| "evaluation".into());
     date_in_series(store, &mut success.report)?;
-    let first = end_earlier_failures(store, reader, now, &success)?;
+    let first = end_earlier_failures(store, reader, now, &success, attributes)?;
     let own = add_report(
         store,
         reader,
@@ -172,56 +177,76 @@ fn series_around(store: &Store, report: &Report, own: SeriesPlace) -> Result<Vec
     }
 }
 
-/// Adds a success for each port that still fails since a build up to this one, and gives the
-/// first. Only that one counts as a mail, since one submission made them all.
+/// Ends each failure and block that has lasted since a build up to this one, unless its attribute is
+/// unproven. Gives the first new report. Only that one counts as a mail, since one submission made
+/// them all.
 fn end_earlier_failures(
     store: &Transaction,
     reader: &Reader,
     now: Time,
     success: &DiagnosedReport,
+    attributes: &Attributes,
 ) -> Result<Option<ReportId>> {
     let whole = &success.report;
-    // A build that is restarted keeps its number.
-    let is_ended = |on_target: &&TargetState| {
-        let places = SeriesPlace::of(on_target.build.as_deref())
-            .zip(SeriesPlace::of(whole.build.as_deref()));
-        on_target.branch == whole.named_branch
-            && places
-                .and_then(|(failed, built)| failed.compare(built))
-                .is_some_and(Ordering::is_le)
-    };
-    let mut first = None;
+    let mut last_failed = Vec::new();
     for failure in store
         .unsettled_failures()?
         .iter()
         .filter(|failure| failure.farm == whole.farm)
     {
-        for on_target in failure.failing().filter(is_ended) {
-            let report = Report {
-                port: failure.port.clone(),
-                package: on_target.package.clone(),
-
-                target: on_target.target.clone(),
-                ..whole.clone()
-            };
-            let origin = if first.is_none() {
-                success.origin
-            } else {
-                Origin::BuildData
-            };
-            let added = add_report(
-                store,
-                reader,
-                now,
-                DiagnosedReport {
-                    report,
-                    origin,
-                    ..success.clone()
-                },
-                Kept::default(),
-            )?;
-            first = first.or(added.id());
+        for there in failure.failing() {
+            last_failed.push(store.report(there.last)?.diagnosed.report);
         }
+    }
+    for stored in store.blocked_reports()? {
+        if stored.report.farm == whole.farm && store.report_after_block(&stored)?.is_none() {
+            last_failed.push(stored.diagnosed.report);
+        }
+    }
+    // A build that is restarted keeps its number.
+    let is_ended = |failed: &Report| {
+        let places =
+            SeriesPlace::of(failed.build.as_deref()).zip(SeriesPlace::of(whole.build.as_deref()));
+        failed.named_branch == whole.named_branch
+            && !attributes.unproven.contains(&failed.port)
+            && places
+                .and_then(|(failed, built)| failed.compare(built))
+                .is_some_and(Ordering::is_le)
+    };
+    let mut first = None;
+    for failed in last_failed.into_iter().filter(is_ended) {
+        let is_gone = !attributes.listed.is_empty()
+            && !attributes.listed.contains(&failed.port)
+            && failed.port != whole.port;
+        let report = Report {
+            outcome: if is_gone {
+                Outcome::Ignored
+            } else {
+                Outcome::Built
+            },
+            dated: whole.dated.max(failed.time() + INSTANT),
+            port: failed.port,
+            package: failed.package,
+            target: failed.target,
+            ..whole.clone()
+        };
+        let origin = if first.is_none() {
+            success.origin
+        } else {
+            Origin::BuildData
+        };
+        let added = add_report(
+            store,
+            reader,
+            now,
+            DiagnosedReport {
+                report,
+                origin,
+                ..success.clone()
+            },
+            Kept::default(),
+        )?;
+        first = first.or(added.id());
     }
     Ok(first)
 }

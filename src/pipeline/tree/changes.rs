@@ -25,7 +25,7 @@ pub fn follow_tree(store: &Transaction, config: &Config, now: Time) -> Result<()
     for failure in store
         .unsettled_failures()?
         .iter()
-        .filter(|failure| failure.poudriere)
+        .filter(|failure| failure.is_port())
     {
         // A rename has moved the port's other failures along with its first.
         let Some(port) = store.port_id(&failure.farm, &failure.port)? else {

@@ -73,7 +73,7 @@ impl FailureRow {
             let traits = Target::parse(target)
                 .traits()
                 .into_iter()
-                .filter(|_| failure.poudriere);
+                .filter(|_| failure.is_port());
             traits
                 .map(String::from)
                 .chain([target.clone()])
