@@ -1,5 +1,6 @@
 //! The config as it is written. Values keep their place in the file, for error messages.
 
+use crate::diagnose::schema::RuleTable;
 use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
 
@@ -193,17 +194,6 @@ pub struct WatchTable {
     pub send_on: Option<OneOrMany>,
     pub heartbeat: Option<bool>,
     pub daily_cap: Option<NonZeroU32>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct RuleTable {
-    pub pattern: Text,
-    pub category: Option<Text>,
-    pub cause: Option<Text>,
-    pub family: Option<Text>,
-    #[serde(default)]
-    pub suppress: bool,
 }
 
 #[derive(Deserialize)]

@@ -8,6 +8,7 @@ mod file;
 mod format;
 mod log_folder;
 mod polled;
+mod rule;
 mod schedule;
 mod secret;
 #[cfg(test)]
@@ -25,7 +26,7 @@ use url::Url;
 use crate::base::address::Address;
 use crate::base::hash::{spell_optional, spell_text};
 use crate::base::time::{HOUR, Time, days};
-use crate::diagnose::{Category, UserRule};
+use crate::diagnose::UserRule;
 use crate::intake::recognise::Senders;
 use crate::intake::sender::custom::Format;
 use crate::intake::{FarmName, WatchKey};
@@ -365,44 +366,11 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
             .map(|delivery| Delivery::check(delivery, folder))
             .transpose()?,
         watches,
-        rules: file.rule.iter().map(check_rule).collect::<Result<_, _>>()?,
+        rules: file
+            .rule
+            .iter()
+            .map(rule::check)
+            .collect::<Result<_, _>>()?,
         senders,
-    })
-}
-
-fn check_rule(rule: &file::RuleTable) -> Result<UserRule, ConfigError> {
-    let regex = regex::bytes::Regex::new(rule.pattern.get_ref())
-        .map_err(|error| value::bad_regex(&rule.pattern, &error))?;
-    let meanings = [
-        ("category", &rule.category),
-        ("cause", &rule.cause),
-        ("family", &rule.family),
-    ];
-    for (key, text) in meanings {
-        let Some(text) = text else { continue };
-        if rule.suppress {
-            return Err(text.error(format!(
-                "a suppressed line has no {key}; remove one of the two"
-            )));
-        }
-        if text.get_ref().trim().is_empty() {
-            return Err(text.error(format!(
-                "the {key} is empty; write its name, or remove the key"
-            )));
-        }
-    }
-    let name = |text: &Option<file::Text>| {
-        text.as_ref()
-            .map(|text| crate::base::sanitize::one_line(text.get_ref(), 100))
-    };
-    let (cause, family) = (name(&rule.cause), name(&rule.family));
-    // A rule that only groups errors leaves their category alone.
-    let default = (cause.is_none() && family.is_none()).then_some(Category::Other);
-    Ok(UserRule {
-        regex,
-        suppress: rule.suppress,
-        category: value::parsed(&rule.category)?.or(default),
-        cause,
-        family,
     })
 }

@@ -47,21 +47,11 @@ impl Diagnoser {
 
     /// Changes whenever the same log could give another diagnosis.
     pub fn revision(&self) -> String {
-        let describe = |rule: &UserRule| {
-            let [category, cause, family] = [
-                rule.category.map(Category::name),
-                rule.cause.as_deref(),
-                rule.family.as_deref(),
-            ]
-            .map(Option::unwrap_or_default);
-            format!(
-                "{}|{category}|{cause}|{family}|{}\n",
-                rule.suppress, rule.regex
-            )
-        };
+        let describe = |rule: &UserRule| format!("{:?}|{}\n", rule.meaning, rule.regex);
         let rules: String = self.user_rules.iter().map(describe).collect();
         format!(
-            "{VERSION} {:x}",
+            "{VERSION} {} {:x}",
+            env!("RULES_HASH"),
             crate::base::hash::stable_hash(&[rules.as_bytes()])
         )
     }
@@ -147,7 +137,9 @@ fn describe(step: &Step, ranking: &Ranking, facts: &Facts) -> Diagnosis {
     } else if standing == Standing::Kill {
         fingerprints.truncate(1);
     }
-    let names_cause = best.user_rule.is_some_and(|rule| rule.cause.is_some());
+    let names_cause = best
+        .user_rule
+        .is_some_and(|rule| rule.meaning.cause.is_some());
     let (headline, excerpt) = excerpt::around(step, best, &others);
     let of_plist = || {
         step.errors(Confidence::Known)

@@ -153,7 +153,10 @@ impl<'a> Diagnostic<'a> {
     /// The recogniser and rule that read it, for `analyze -v`.
     pub fn read_by(&self) -> String {
         let rule = match self.user_rule {
-            Some(rule) => Some(format!("your rule `{}`", rule.regex)),
+            Some(rule) => Some(format!(
+                "your rule `{}`",
+                rule.meaning.name.as_deref().unwrap_or(rule.regex.as_str())
+            )),
             None => self.entry.map(|entry| format!("rule {}", entry.rule.name)),
         };
         let readers: Vec<_> = self

@@ -29,9 +29,15 @@ impl fmt::Display for Family {
     }
 }
 
+/// A sign looks this far back for the command that failed, or for an earlier warning.
+const ROWS_ABOVE: usize = 12;
+
 impl Family {
     pub(super) fn of(rows: &[Row], diagnostic: &Diagnostic, facts: &Facts) -> Option<Family> {
-        if let Some(name) = diagnostic.user_rule.and_then(|rule| rule.family.as_ref()) {
+        if let Some(name) = diagnostic
+            .user_rule
+            .and_then(|rule| rule.meaning.family.as_ref())
+        {
             return Some(Family(name.clone()));
         }
         // gcc and clang spell a flag differently, so the signs are shown one spelling.
@@ -64,6 +70,13 @@ impl Family {
                     .unless
                     .as_ref()
                     .is_none_or(|regex| !regex.matches(&headline) && !regex.matches(&beside))
+                && sign.above.as_ref().is_none_or(|regex| {
+                    rows[..diagnostic.row()]
+                        .iter()
+                        .rev()
+                        .take(ROWS_ABOVE)
+                        .any(|row| regex.matches(row.text))
+                })
                 && !is_too_old_for(sign.breakage, &facts.inputs)
         };
         let (search, sign_of_needle) = &*SIGN_SEARCH;
@@ -221,10 +234,10 @@ static SIGNS: LazyLock<Vec<PreparedSign>> = LazyLock::new(|| {
     let signs = breakages::all()
         .flat_map(|breakage| breakage.signs.iter().map(move |sign| (breakage, sign)));
     signs
-        .zip(Needles::of_signs())
-        .map(|((breakage, sign), needles)| PreparedSign {
+        .map(|(breakage, sign)| PreparedSign {
             breakage,
-            needles,
+            needles: sign.needles,
+            above: sign.above.map(LazyRegex::new),
             headline: LazyRegex::new(sign.headline),
             beside: sign.beside.map(LazyRegex::new),
             unless: sign.unless.map(LazyRegex::new),
@@ -238,7 +251,9 @@ const NEEDLE_START: usize = 10;
 /// The search for the signs' needles, and for each needle the index of its sign.
 static SIGN_SEARCH: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
     let start = |needle: &'static str| &needle.as_bytes()[..needle.len().min(NEEDLE_START)];
-    let (needles, signs): (Vec<_>, _) = Needles::of_signs()
+    let (needles, signs): (Vec<_>, _) = SIGNS
+        .iter()
+        .map(|sign| sign.needles)
         .enumerate()
         .flat_map(|(sign, needles)| needles.each().map(move |needle| (start(needle), sign)))
         .unzip();
@@ -256,5 +271,6 @@ struct PreparedSign {
     needles: Needles,
     headline: LazyRegex,
     beside: Option<LazyRegex>,
+    above: Option<LazyRegex>,
     unless: Option<LazyRegex>,
 }

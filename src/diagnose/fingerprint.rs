@@ -30,7 +30,10 @@ impl Fingerprint {
     }
 
     pub(super) fn of(diagnostic: &Diagnostic) -> Fingerprint {
-        if let Some(cause) = diagnostic.user_rule.and_then(|rule| rule.cause.as_ref()) {
+        if let Some(cause) = diagnostic
+            .user_rule
+            .and_then(|rule| rule.meaning.cause.as_ref())
+        {
             return Fingerprint(stable_hash(&[b"cause", cause.as_bytes()]));
         }
         let subject = Subject::of(diagnostic);

@@ -1,6 +1,8 @@
 //! What a diagnostic means for its build, apart from its words.
 
 use super::Category;
+use super::schema::RoleName;
+pub(super) use super::schema::{Confidence, RuleScope, Stops};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Kind {
@@ -40,36 +42,6 @@ pub(super) enum Covered {
     Run(Category),
 }
 
-/// How sure it is that a row reports an error, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Confidence {
-    /// It has a word of trouble in it.
-    Word,
-    /// It calls itself an error, in no tool's known format.
-    Label,
-    /// It is a known tool's own report.
-    Known,
-}
-
-/// Whether the tool that prints a diagnostic ends its build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stops {
-    Always,
-    /// It counts as having stopped the build if some tool gives up soon after it.
-    Usually,
-    /// Scripts often carry on after it, so any sign of further work clears it.
-    Sometimes,
-}
-
-/// Whose fault an error names. Only an error about something outside the port can be a cause.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum RuleScope {
-    Outside,
-    Own,
-    /// The wording does not say, so the names in the message decide.
-    Unsaid,
-}
-
 pub(super) const KNOWN: Kind = Kind {
     role: Role::Error,
     confidence: Confidence::Known,
@@ -82,39 +54,44 @@ pub(super) const SURVIVABLE: Kind = Kind {
     stops: Stops::Sometimes,
     ..KNOWN
 };
-pub(super) const LABELLED: Kind = Kind {
-    confidence: Confidence::Label,
-    ..KNOWN
-};
-pub(super) const WORD: Kind = Kind {
-    confidence: Confidence::Word,
-    ..KNOWN
-};
-pub(super) const KILL: Kind = Kind {
-    role: Role::Kill,
-    ..FATAL
-};
-pub(super) const GIVE_UP: Kind = Kind {
-    role: Role::GiveUp,
-    ..KNOWN
-};
-pub(super) const SUMMARY: Kind = Kind {
-    role: Role::Summary,
-    ..KNOWN
-};
 pub(super) const NOISE: Kind = Kind {
     role: Role::Noise,
     ..KNOWN
 };
 
-pub(super) const fn recovery(covered: Covered) -> Kind {
-    Kind {
-        role: Role::Recovery(covered),
-        ..KNOWN
-    }
-}
-
 impl Kind {
+    pub const fn new(
+        role: RoleName,
+        category: Category,
+        confidence: Confidence,
+        stops: Stops,
+        scope: RuleScope,
+    ) -> Kind {
+        let role = match role {
+            RoleName::Error => Role::Error,
+            RoleName::Kill => Role::Kill,
+            RoleName::GiveUp => Role::GiveUp,
+            RoleName::Summary => Role::Summary,
+            RoleName::Noise => Role::Noise,
+            RoleName::RecoversCommand => Role::Recovery(Covered::Command),
+            RoleName::RecoversException => Role::Recovery(Covered::Exception),
+            RoleName::RecoversTestOutput => Role::Recovery(Covered::TestOutput),
+            RoleName::RecoversRun => Role::Recovery(Covered::Run(category)),
+        };
+        let category = if matches!(role, Role::Recovery(_)) {
+            Category::Other
+        } else {
+            category
+        };
+        Kind {
+            role,
+            confidence,
+            stops,
+            category,
+            scope,
+        }
+    }
+
     pub const fn of(self, category: Category) -> Kind {
         Kind { category, ..self }
     }
@@ -122,13 +99,6 @@ impl Kind {
     pub const fn fatal(self) -> Kind {
         Kind {
             stops: Stops::Always,
-            ..self
-        }
-    }
-
-    pub const fn outside(self) -> Kind {
-        Kind {
-            scope: RuleScope::Outside,
             ..self
         }
     }

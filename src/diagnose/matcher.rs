@@ -10,9 +10,9 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::kind::{Confidence, Role};
 use super::lazy_regex::LazyRegex;
-use super::needles::Needles;
-use super::rule::Rule;
-use super::{recognise, rules};
+
+use super::recognise;
+use super::rule::{RULES, Rule};
 
 /// After this many bytes, the needle search is worth building in its larger, faster form.
 const WARM_AFTER: usize = 128 << 10;
@@ -25,12 +25,11 @@ const NEEDLE_START: usize = 6;
 pub(super) struct RuleEntry {
     pub rule: &'static Rule,
     pub regex: LazyRegex,
-    needles: Needles,
 }
 
 impl RuleEntry {
     fn matches(&self, text: &str) -> bool {
-        (self.regex.is_compiled() || self.needles.are_in(&text.to_ascii_lowercase()))
+        (self.regex.is_compiled() || self.rule.needles.are_in(&text.to_ascii_lowercase()))
             && self.regex.matches(text)
     }
 }
@@ -64,15 +63,14 @@ pub(super) struct Matched<'a> {
 impl Matcher {
     pub fn new() -> Matcher {
         let mut all: Vec<_> = recognise::MARKS.iter().map(|mark| (*mark, None)).collect();
-        for (index, needles) in Needles::of_rules().enumerate() {
-            all.extend(needles.each().map(|needle| (needle, Some(index))));
+        for (index, rule) in RULES.iter().enumerate() {
+            all.extend(rule.needles.each().map(|needle| (needle, Some(index))));
         }
         Matcher {
-            entries: rules::all()
-                .zip(Needles::of_rules())
-                .map(|(rule, needles)| RuleEntry {
+            entries: RULES
+                .iter()
+                .map(|rule| RuleEntry {
                     rule,
-                    needles,
                     regex: LazyRegex::new(rule.pattern),
                 })
                 .collect(),
@@ -162,7 +160,6 @@ impl Matcher {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashSet;
 
     use super::*;
 
@@ -182,8 +179,7 @@ mod tests {
     fn each_rule_gets_its_examples_and_not_its_counter_examples() {
         let matcher = Matcher::new();
         let mut wrong = Vec::new();
-        for rule in rules::all() {
-            assert!(!rule.examples.is_empty(), "{} has no example", rule.name);
+        for rule in RULES {
             for row in rule.examples.iter().chain(rule.counter_examples) {
                 let found = first_rule(&matcher, row);
                 if (found == Some(rule.name)) != rule.examples.contains(row) {
@@ -192,23 +188,5 @@ mod tests {
             }
         }
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    }
-
-    #[test]
-    fn each_rule_has_a_name_of_its_own_and_needles() {
-        let mut names = HashSet::new();
-        for (rule, needles) in rules::all().zip(Needles::of_rules()) {
-            assert!(
-                names.insert(rule.name),
-                "two rules are called {}",
-                rule.name
-            );
-            let needles: Vec<_> = needles.each().collect();
-            assert!(
-                needles.iter().all(|needle| needle.len() >= 2),
-                "{}: {needles:?}",
-                rule.name
-            );
-        }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::diagnostic::Diagnostic;
-use super::kind::{Confidence, FATAL, NOISE, Role};
+use super::kind::{Confidence, FATAL, Kind, Role, Stops};
 use super::matcher::{Matched, Matcher};
 use super::recognise::{self, layout};
 use super::rows::{Row, is_routine};
@@ -121,7 +121,7 @@ fn apply_user_rules<'a>(
             Some(diagnostic) => apply_user_rule(rule, diagnostic),
             None => {
                 let mut diagnostic = Diagnostic::of_row(rows, at, FATAL);
-                layout::read(MessageLayout::Plain, &mut diagnostic, rows);
+                layout::read(rule.meaning.layout, &mut diagnostic, rows);
                 apply_user_rule(rule, &mut diagnostic);
                 added.push(diagnostic);
             }
@@ -132,15 +132,18 @@ fn apply_user_rules<'a>(
 }
 
 fn apply_user_rule<'a>(rule: &'a UserRule, diagnostic: &mut Diagnostic<'a>) {
-    let category = rule.category.unwrap_or(diagnostic.kind.category);
-    diagnostic.remedy = diagnostic
+    let meaning = &rule.meaning;
+    let category = meaning.category.unwrap_or(diagnostic.kind.category);
+    diagnostic.remedy = meaning.remedy.or(diagnostic
         .remedy
-        .filter(|_| category == diagnostic.kind.category);
-    diagnostic.kind = if rule.suppress {
-        NOISE
-    } else {
-        FATAL.of(category)
-    };
+        .filter(|_| category == diagnostic.kind.category));
+    diagnostic.kind = Kind::new(
+        meaning.role,
+        category,
+        meaning.confidence,
+        meaning.stops.unwrap_or(Stops::Always),
+        meaning.scope,
+    );
     diagnostic.user_rule = Some(rule);
     diagnostic.demoted_by = None;
 }

@@ -2,8 +2,13 @@
 
 use regex::bytes::Regex;
 
-use super::kind::{KNOWN, Kind};
+use super::kind::{Confidence, Kind, RuleScope, Stops};
+use super::needles::Needles;
+use super::schema::{LayoutName, RoleName};
 use super::{Category, Remedy};
+
+/// The rules of `config/rules/`. For each row of a log, the first that matches decides.
+pub(super) static RULES: &[Rule] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
 #[derive(Debug)]
 pub(super) struct Rule {
@@ -16,33 +21,24 @@ pub(super) struct Rule {
     /// wrong. Any other group names the error's subject. If there is a subject, only that is
     /// fingerprinted, together with its groups' names.
     pub pattern: &'static str,
+    pub needles: Needles,
     pub layout: MessageLayout,
     pub remedy: Option<Remedy>,
+    pub advice: Option<&'static str>,
+    pub port_advice: Option<&'static str>,
     /// Rows that this rule, and no earlier one, must match.
-    #[cfg_attr(not(test), expect(dead_code))]
+    #[cfg(test)]
     pub examples: &'static [&'static str],
     /// Rows that are like the examples, and that it must not get.
-    #[cfg_attr(not(test), expect(dead_code))]
+    #[cfg(test)]
     pub counter_examples: &'static [&'static str],
 }
 
-impl Rule {
-    /// The values of the fields that most rules leave out.
-    pub const PLAIN: Rule = Rule {
-        name: "",
-        kind: KNOWN,
-        pattern: "",
-        layout: MessageLayout::Plain,
-        remedy: None,
-        examples: &[],
-        counter_examples: &[],
-    };
-}
-
 /// Where the rest of a diagnostic lies, seen from the row that its rule matches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum MessageLayout {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MessageLayout {
     /// The indented rows below belong to it.
+    #[default]
     Plain,
     /// Quoted source and notes follow, as compilers print them.
     Source,
@@ -64,14 +60,50 @@ pub(super) enum MessageLayout {
     After(&'static [&'static str]),
 }
 
+impl From<&LayoutName> for MessageLayout {
+    /// The few texts of a config's layouts are kept for as long as the program runs.
+    fn from(name: &LayoutName) -> MessageLayout {
+        let kept = |text: &String| &*text.clone().leak();
+        match name {
+            LayoutName::Plain => MessageLayout::Plain,
+            LayoutName::Source => MessageLayout::Source,
+            LayoutName::Heading => MessageLayout::Heading,
+            LayoutName::Continued => MessageLayout::Continued,
+            LayoutName::Sentence => MessageLayout::Sentence,
+            LayoutName::Titled => MessageLayout::Titled,
+            LayoutName::Frames => MessageLayout::Frames,
+            LayoutName::Aftermath => MessageLayout::Aftermath,
+            LayoutName::Logged(text) => MessageLayout::Logged(kept(text)),
+            LayoutName::After(texts) => {
+                MessageLayout::After(Vec::from_iter(texts.iter().map(kept)).leak())
+            }
+        }
+    }
+}
+
 /// A `[[rule]]` of the config. It is tried on every row, and overrides the built-in rules.
 #[derive(Clone, Debug)]
 pub struct UserRule {
     pub regex: Regex,
-    /// The rows that match are never errors.
-    pub suppress: bool,
+    pub meaning: Meaning,
+}
+
+/// What a user's rule says of the rows that it matches.
+#[derive(Clone, Debug, Default)]
+pub struct Meaning {
+    pub name: Option<String>,
+    pub role: RoleName,
     /// Without one, a row keeps the category that the built-in rules give it.
     pub category: Option<Category>,
+    pub confidence: Confidence,
+    /// Without it, the error always stops the build.
+    pub stops: Option<Stops>,
+    pub scope: RuleScope,
+    pub layout: MessageLayout,
+    pub remedy: Option<Remedy>,
+    /// These end in the link to the rule's bug, if it has one.
+    pub advice: Option<String>,
+    pub port_advice: Option<String>,
     /// All errors of rules with this name are one cause.
     pub cause: Option<String>,
     pub family: Option<String>,

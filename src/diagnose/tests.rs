@@ -404,10 +404,15 @@ fn an_error_is_found_after_and_inside_a_huge_line() {
 fn a_users_rules_come_first() {
     let rule = |pattern, category| UserRule {
         regex: regex::bytes::Regex::new(pattern).unwrap(),
-        suppress: Option::is_none(&category),
-        category,
-        cause: None,
-        family: None,
+        meaning: Meaning {
+            role: if Option::is_none(&category) {
+                schema::RoleName::Noise
+            } else {
+                schema::RoleName::Error
+            },
+            category,
+            ..Meaning::default()
+        },
     };
     let diagnoser = Diagnoser::new(&[
         rule("optional plugin", None),
@@ -663,7 +668,8 @@ fn paths_times_and_progress_leave_the_fingerprint_alone() {
 fn no_input_panics_or_breaks_the_excerpts_limits() {
     let (diagnoser, mut random) = (Diagnoser::new(&[]), fastrand::Rng::with_seed(3));
     let logs = fixture_logs();
-    let mut scraps: Vec<&[u8]> = rules::all()
+    let mut scraps: Vec<&[u8]> = rule::RULES
+        .iter()
         .flat_map(|rule| rule.examples)
         .map(|row| row.as_bytes())
         .collect();
@@ -1077,10 +1083,11 @@ fn advice_fits_the_error_and_not_only_its_category() {
 fn a_users_rule_can_name_a_cause_and_a_family_of_any_category() {
     let diagnoser = Diagnoser::new(&[UserRule {
         regex: regex::bytes::Regex::new("^--- FAIL: TestClock").unwrap(),
-        suppress: false,
-        category: None,
-        cause: Some("clock".into()),
-        family: Some("tests that read the clock".into()),
+        meaning: Meaning {
+            cause: Some("clock".into()),
+            family: Some("tests that read the clock".into()),
+            ..Meaning::default()
+        },
     }]);
     let [one, other] = ["--- FAIL: TestClockA (0s)", "--- FAIL: TestClockB (1s)"].map(|log| {
         diagnoser

@@ -2,6 +2,7 @@
 
 use super::condition::Condition;
 use super::setting::Setting;
+use crate::diagnose::needles::Needles;
 
 pub struct Breakage {
     /// The name in JSON and in the state. It never changes.
@@ -13,9 +14,6 @@ pub struct Breakage {
     pub remedy: &'static str,
     /// What can be set in place of that step.
     pub setting: Option<Setting>,
-    /// The documents that say what `change` and `remedy` say.
-    #[cfg_attr(not(test), expect(dead_code))]
-    pub source: &'static str,
     /// The packages that make that change, named as the changes between two builds name them.
     /// A space and the first version that has the change may follow. `port` is the port's own
     /// update.
@@ -30,38 +28,19 @@ impl Breakage {
     pub fn is_about_system(&self) -> bool {
         self.culprits.is_empty() && !self.only.is_empty()
     }
-
-    /// The values of the fields that most breakages leave out.
-    pub const PLAIN: Breakage = Breakage {
-        family: "",
-        title: "",
-        change: "",
-        remedy: "",
-        setting: None,
-        source: "",
-        culprits: &[],
-        only: &[],
-        signs: &[],
-    };
 }
 
 /// One way in which a breakage shows. Patterns are ASCII-only regexes.
 pub struct Sign {
     pub headline: &'static str,
+    pub needles: Needles,
     /// The rest of the diagnostic, such as its quoted source, must match this too.
     pub beside: Option<&'static str>,
+    /// One of the rows above it, such as the failing command, must match this too.
+    pub above: Option<&'static str>,
     /// Neither the headline nor the rest may match this.
     pub unless: Option<&'static str>,
     /// Output that a test checks to have this family.
-    #[cfg_attr(not(test), expect(dead_code))]
+    #[cfg(test)]
     pub example: &'static str,
-}
-
-impl Sign {
-    pub const PLAIN: Sign = Sign {
-        headline: "",
-        beside: None,
-        unless: None,
-        example: "",
-    };
 }

@@ -3,37 +3,19 @@
 //! A headline belongs to the first breakage that has a sign of it. So a removed part of Python's
 //! C API, or a function of Linux, is listed before the compiler's flag that reports it.
 
-mod architectures;
 mod breakage;
-mod c;
 mod condition;
-mod cxx;
-mod libraries;
-mod linking;
-mod linux_calls;
-mod linux_headers;
-mod python;
 mod setting;
-mod tools;
 
+use super::needles::Needles;
 pub use breakage::Breakage;
 use breakage::Sign;
 use condition::Condition::*;
-
 use setting::Setting::*;
 
+/// Those of `config/breakages/`.
+static BREAKAGES: &[Breakage] = include!(concat!(env!("OUT_DIR"), "/breakages.rs"));
+
 pub(super) fn all() -> impl Iterator<Item = &'static Breakage> {
-    [
-        python::BREAKAGES,
-        libraries::BREAKAGES,
-        tools::BREAKAGES,
-        architectures::BREAKAGES,
-        linux_headers::BREAKAGES,
-        linux_calls::BREAKAGES,
-        linking::BREAKAGES,
-        cxx::BREAKAGES,
-        c::BREAKAGES,
-    ]
-    .into_iter()
-    .flatten()
+    BREAKAGES.iter()
 }

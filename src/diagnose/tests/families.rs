@@ -7,11 +7,6 @@ fn each_sign_of_a_breakage_gives_its_family() {
     let mut wrong = Vec::new();
     for breakage in breakages::all() {
         for sign in breakage.signs {
-            assert!(
-                !breakage.source.is_empty(),
-                "{} names no source",
-                breakage.family
-            );
             let family = Family(breakage.family.into());
             let target = ["amd64", "i386", "arm64"]
                 .into_iter()

@@ -1,17 +1,19 @@
-//! Works the needles out from the patterns, and checks the stored ones against that.
+//! Works a pattern's needles out. Only build.rs and the tests here use it.
 
 use regex_syntax::ast::parse::Parser;
 use regex_syntax::ast::{Ast, RepetitionKind};
-
-use crate::diagnose::{breakages, rules};
 
 /// Texts in lower case, of which each match holds at least one, in some letter case. If there are
 /// no such texts, one of them is empty.
 type Group = Vec<String>;
 
 /// The two most selective groups of a pattern. They are the same if it has only one.
-fn needles(pattern: &str) -> [Group; 2] {
-    best_two(groups_of(&Parser::new().parse(pattern).unwrap()))
+pub fn needles(pattern: &str) -> Result<[Group; 2], String> {
+    Ok(best_two(groups_of(
+        &Parser::new()
+            .parse(pattern)
+            .map_err(|error| error.to_string())?,
+    )))
 }
 
 fn best_two(mut groups: Vec<Group>) -> [Group; 2] {
@@ -71,7 +73,7 @@ fn groups_of(pattern: &Ast) -> Vec<Group> {
 #[test]
 fn a_second_group_is_as_necessary_as_the_first() {
     assert_eq!(
-        needles(r"undeclared \W(ab|cd)|no such file"),
+        needles(r"undeclared \W(ab|cd)|no such file").unwrap(),
         [
             ["undeclared ", "no such file"].as_slice(),
             &["ab", "cd", "no such file"]
@@ -89,51 +91,6 @@ fn only_text_that_every_match_holds_is_a_needle() {
         (r"one|t(wo){0,2}", &["one", "t"]),
         (r"text|\d+", &[""]),
     ] {
-        assert_eq!(needles(pattern)[0], expected, "{pattern}");
+        assert_eq!(needles(pattern).unwrap()[0], expected, "{pattern}");
     }
-}
-
-#[test]
-fn the_stored_needles_are_those_of_the_patterns() {
-    let line = |name: &str, pattern: &str| {
-        let [first, second] = needles(pattern);
-        let second = if second == first { Vec::new() } else { second };
-        format!(
-            "{name}\t{}\t&&&\t{}\t.\n",
-            first.join("\t"),
-            second.join("\t")
-        )
-    };
-    let signs = breakages::all().flat_map(|breakage| {
-        breakage
-            .signs
-            .iter()
-            .map(|sign| line(breakage.family, sign.headline))
-    });
-    let tables: [(_, _, String); 2] = [
-        (
-            "rules.tsv",
-            super::RULES,
-            rules::all()
-                .map(|rule| line(rule.name, rule.pattern))
-                .collect(),
-        ),
-        ("signs.tsv", super::SIGNS, signs.collect()),
-    ];
-    let mut stale = Vec::new();
-    for (file, _, fresh) in tables
-        .into_iter()
-        .filter(|(_, stored, fresh)| stored != fresh)
-    {
-        std::fs::write(
-            format!("{}/src/diagnose/needles/{file}", env!("CARGO_MANIFEST_DIR")),
-            fresh,
-        )
-        .unwrap();
-        stale.push(file);
-    }
-    assert!(
-        stale.is_empty(),
-        "{stale:?} had to be written again; run the tests once more, and commit that"
-    );
 }
