@@ -393,6 +393,8 @@ impl Examined {
         AdviceBasis {
             family: diagnosis.family.as_ref(),
             remedy: diagnosis.remedy,
+            of_rule: diagnosis.particulars.advice.as_ref(),
+            of_tree: None,
             files_named: diagnosis.files_named,
             is_port,
             suspect: None,

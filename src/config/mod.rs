@@ -11,6 +11,7 @@ mod polled;
 mod rule;
 mod schedule;
 mod secret;
+mod source;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -38,11 +39,12 @@ use file::Text;
 pub use channel::{Channel, HookUrl, Outlet};
 pub use command::Command;
 pub use endpoints::Roots;
-pub use endpoints::{Delivery, LogHost, Mirror, Server, Source, SourceKind, Tls, Transport};
+pub use endpoints::{Delivery, LogHost, Mirror, Server, Tls, Transport};
 pub use log_folder::LogFolder;
 pub use polled::{HydraJobs, Maintained, PolledFarm, Software};
 pub use schedule::Schedule;
 pub use secret::Login;
+pub use source::{Source, SourceKind};
 pub use watch::Watch;
 
 /// The largest real logs are some hundred megabytes.
@@ -246,7 +248,7 @@ impl Config {
     /// How far back a new watch reaches.
     pub fn earliest(&self, now: Time) -> Time {
         let floors = self.sources.iter().map(|source| source.since.floor(now));
-        floors.min().unwrap_or(now - endpoints::DEFAULT_SINCE)
+        floors.min().unwrap_or(now - source::DEFAULT_SINCE)
     }
 }
 

@@ -213,7 +213,7 @@ impl Feed {
                         ))
                     }))
                 };
-                let result = Poll {
+                let result = crate::fetch::poll_farm(Poll {
                     fetcher: &feed.fetcher,
                     farm: &farm,
                     memory: &mut memory,
@@ -221,8 +221,7 @@ impl Feed {
                     interval,
                     is_sample: feed.reads == Reads::Sample,
                     hand_over: &mut hand_over,
-                }
-                .run();
+                });
                 (memory, result)
             })
             .await?;

@@ -16,6 +16,7 @@ use crate::deliver;
 use crate::fetch::Fetcher;
 use crate::pipeline::Reader;
 use crate::pipeline::requests::RealHosts;
+use crate::pipeline::tree::advice::AdviceResponse;
 use crate::pipeline::tree::reading::ScanResponse;
 use crate::source::ports_tree::{self, SCAN_DEADLINE};
 use crate::system::fault;
@@ -100,6 +101,14 @@ impl Jobs {
                 let scan = timeout(SCAN_DEADLINE, spawn_blocking(move || request.run())).await;
                 let too_slow = |_| Ok(ScanResponse::Read(None, Err(ports_tree::too_slow())));
                 Ok(Event::TreeScanned(scan.unwrap_or_else(too_slow)?))
+            }),
+            Job::AskForAdvice(request) => self.spawn(async move {
+                let too_slow = AdviceResponse {
+                    request: request.clone(),
+                    answers: Err(anyhow::anyhow!(ports_tree::too_slow())),
+                };
+                let answered = timeout(SCAN_DEADLINE, spawn_blocking(move || request.run())).await;
+                Ok(Event::Advised(answered.unwrap_or(Ok(too_slow))?))
             }),
             Job::AskGit(request) => self.spawn(async move {
                 Ok(Event::GitAnswered(

@@ -5,6 +5,7 @@ use super::choose::Candidate;
 use super::family::Family;
 use super::fingerprint::Fingerprint;
 use super::outline::{Facts, Verdict};
+use super::particulars::Particulars;
 use super::remedy::Remedy;
 
 /// A row of an excerpt. Rows may share a line number.
@@ -47,6 +48,7 @@ pub struct Diagnosis {
     pub remedy: Option<Remedy>,
     /// How many files a packing list's errors name, if those are more than the excerpt shows.
     pub files_named: Option<u32>,
+    pub particulars: Particulars,
     /// No tool is seen to have stopped at the headline, or there is none. If part of the log is
     /// missing, the real error may lie there.
     pub guess: bool,

@@ -1,6 +1,8 @@
 //! Picks the headline, by one ordered key, and says why.
 
+use super::Category;
 use super::diagnostic::{Diagnostic, FailureProof, Survival};
+use super::jobs::is_work;
 use super::kind::{Confidence, Role};
 use super::step::Step;
 
@@ -45,7 +47,7 @@ impl<'s, 'a> Ranking<'s, 'a> {
         let mut ranked: Vec<_> = step
             .diagnostics
             .iter()
-            .filter_map(|diagnostic| Some((standing(diagnostic, last_word)?, diagnostic)))
+            .filter_map(|diagnostic| Some((standing(diagnostic, step, last_word)?, diagnostic)))
             .collect();
         ranked.sort_by_key(|(standing, diagnostic)| {
             let at = diagnostic.block.start;
@@ -58,6 +60,22 @@ impl<'s, 'a> Ranking<'s, 'a> {
                 },
             )
         });
+        // A signal says only that a program died. Its last words, just above, say why.
+        if let Some((standing, crash)) = ranked
+            .first()
+            .copied()
+            .filter(|(_, best)| is_bare_signal(best, step))
+        {
+            let is_reason = |(own, reason): &(Standing, &Diagnostic)| {
+                *own < Standing::Summary
+                    && reason.block.end == crash.block.start
+                    && !is_work(&step.rows[reason.row()])
+            };
+            if let Some(place) = ranked.iter().position(is_reason) {
+                let (_, reason) = ranked.remove(place);
+                ranked.insert(0, (standing, reason));
+            }
+        }
         Ranking(ranked)
     }
 
@@ -100,7 +118,7 @@ impl<'s, 'a> Ranking<'s, 'a> {
     }
 }
 
-fn standing(diagnostic: &Diagnostic, last_word: Option<usize>) -> Option<Standing> {
+fn standing(diagnostic: &Diagnostic, step: &Step, last_word: Option<usize>) -> Option<Standing> {
     let kind = diagnostic.kind;
     if !matches!(kind.role, Role::Kill | Role::Error | Role::Summary) {
         return None;
@@ -121,6 +139,9 @@ fn standing(diagnostic: &Diagnostic, last_word: Option<usize>) -> Option<Standin
         match (kind.role, kind.confidence, diagnostic.has_stopped()) {
             (Role::Kill, ..) => Standing::Kill,
             (Role::Summary, ..) => Standing::Summary,
+            (_, Confidence::Label, _) if is_bare_verdict(step.rows[diagnostic.row()].text) => {
+                Standing::Summary
+            }
             (_, Confidence::Known, true) => Standing::KnownAndStopped,
             (_, Confidence::Known, false) => Standing::Known,
             (_, Confidence::Label, true) => Standing::LabelledAndStopped,
@@ -129,6 +150,56 @@ fn standing(diagnostic: &Diagnostic, last_word: Option<usize>) -> Option<Standin
             (_, Confidence::Word, false) => return None,
         },
     )
+}
+
+/// Returns whether a row is nothing but a shell's name for a signal, such as `Abort trap`.
+fn is_bare_signal(diagnostic: &Diagnostic, step: &Step) -> bool {
+    let words = step.rows[diagnostic.row()]
+        .text
+        .trim_end_matches(" (core dumped)");
+    diagnostic.kind.category == Category::Crash
+        && words.split(' ').count() <= 2
+        && words.chars().all(|c| c.is_alphabetic() || c == ' ')
+}
+
+/// Returns whether a message, after its tool's name, has only the words by which any wrapper says
+/// that what it ran has failed.
+fn is_bare_verdict(headline: &str) -> bool {
+    const WORDS: [&str; 24] = [
+        "a",
+        "an",
+        "build",
+        "building",
+        "command",
+        "compilation",
+        "error",
+        "errors",
+        "failed",
+        "failure",
+        "has",
+        "have",
+        "install",
+        "installation",
+        "more",
+        "occurred",
+        "one",
+        "or",
+        "package",
+        "packages",
+        "some",
+        "step",
+        "the",
+        "to",
+    ];
+    let message = headline
+        .split_once(": ")
+        .map_or(headline, |(_, message)| message);
+
+    let message = message.to_ascii_lowercase();
+    let mut words = message
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    message.contains("fail") && words.all(|word| WORDS.contains(&word))
 }
 
 fn reason(standing: Standing, diagnostic: &Diagnostic) -> String {

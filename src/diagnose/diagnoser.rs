@@ -11,6 +11,7 @@ use super::kind::Confidence;
 use super::matcher::Matcher;
 use super::outline::{Facts, Outline, Verdict};
 use super::parse::parse;
+use super::particulars::Particulars;
 use super::rows::Row;
 use super::rule::UserRule;
 use super::step::Step;
@@ -165,6 +166,7 @@ fn describe(step: &Step, ranking: &Ranking, facts: &Facts) -> Diagnosis {
         family: Family::of(step.rows, best, facts),
         remedy: super::missing_dependency::checked_remedy(best, step.rows, facts),
         files_named: is_list_cut.then(|| of_plist().count() as u32),
+        particulars: Particulars::of(best, step, facts),
         guess: !is_sure && !is_likely,
     }
 }

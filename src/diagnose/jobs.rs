@@ -37,6 +37,7 @@ pub(super) fn settle_fates(diagnostics: &mut [Diagnostic], rows: &[Row]) {
         }
     }
     pass_over_installed_dependencies(diagnostics);
+    pass_over_survived_faults(diagnostics, rows);
     stop_where_tools_give_up(diagnostics, rows);
 }
 
@@ -52,6 +53,33 @@ fn pass_over_installed_dependencies(diagnostics: &mut [Diagnostic]) {
         .filter(|diagnostic| is_not_found(diagnostic))
     {
         diagnostic.fate = Survival::Survived;
+    }
+}
+
+/// A full disk or a lack of memory stops a build at once. So it was survived if the build went on
+/// with its work, no tool gave up, and an error of another kind came later.
+fn pass_over_survived_faults(diagnostics: &mut [Diagnostic], rows: &[Row]) {
+    /// Parallel jobs may start this many steps before they meet the same fault.
+    const STEPS_GONE_ON: usize = 8;
+    let mut later_error: Option<usize> = None;
+    let mut steps = 0;
+    for diagnostic in diagnostics.iter_mut().rev() {
+        let at = diagnostic.block.start;
+        if diagnostic.gives_up() {
+            later_error = None;
+        } else if diagnostic.is_error(Confidence::Known)
+            && !diagnostic.kind.category.blames_builder()
+        {
+            (later_error, steps) = (Some(at), 0);
+        } else if let Some(until) = later_error.filter(|_| diagnostic.is_error(Confidence::Known)) {
+            steps += rows[at..until].iter().filter(|row| is_work(row)).count();
+            later_error = Some(at);
+            if steps > STEPS_GONE_ON
+                && diagnostic.fate != Survival::Stopped(FailureProof::JobFailed)
+            {
+                diagnostic.fate = Survival::Survived;
+            }
+        }
     }
 }
 
@@ -166,7 +194,17 @@ fn recovery(earlier: &mut [Diagnostic], recovery: &Diagnostic, covered: Covered,
         candidates.filter(|diagnostic| diagnostic.counts() && diagnostic.kind.role != Role::Noise);
     let survivors: Vec<_> = match covered {
         Covered::Command => {
-            output_of_command(candidates, at, &MakeVerdict::read(&recovery.headline))
+            let ignored = MakeVerdict::read(&recovery.headline);
+            // BSD make heads each job's output with its name. If the job has printed nothing but its
+            // verdict, what stands above is another job's.
+            let is_heading = |row: &Row| {
+                row.text
+                    .strip_prefix("--- ")
+                    .and_then(|rest| rest.strip_suffix(" ---"))
+                    .is_some_and(|job| Some(job) == ignored.target)
+            };
+            let is_silent = matches!(&rows[..at], [.., other, heading] if is_heading(heading) && other.text.starts_with("*** ["));
+            output_of_command(candidates.filter(|_| !is_silent), at, &ignored)
         }
         Covered::Exception => candidates
             .take(1)

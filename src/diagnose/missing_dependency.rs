@@ -11,6 +11,7 @@ use super::remedy::Remedy;
 use super::rows::{Row, above};
 use crate::poudriere::names::split_package;
 use crate::poudriere::packages::PackageName;
+use serde::{Deserialize, Serialize};
 
 /// What no added package mends: parts of the compiler, the processor and the base system, and the
 /// port's own files.
@@ -48,6 +49,80 @@ const MODULES: [(&str, &str); 5] = [
     ("sphinx", "sphinx-build"),
 ];
 
+/// Something that a build has looked for in vain, and that a package may provide.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Lack {
+    pub thing: Thing,
+    /// A library's is without `lib` and `.so`.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Thing {
+    Library,
+    Header,
+    Program,
+    PkgConfig,
+    CmakePackage,
+    PythonModule,
+    PerlModule,
+}
+
+/// What the error says is missing, unless no package could be what mends it.
+pub(super) fn lack(error: &Diagnostic, facts: &Facts) -> Option<Lack> {
+    let groups = error.groups();
+    let (group, name) = groups.iter().find(|(group, _)| **group != "parts")?;
+    let (name, said) = (name.trim_matches(super::stable::QUOTES), &*error.headline);
+    let (thing, name) = match (error.entry?.rule.name, group.as_str()) {
+        (_, "header") => (Thing::Header, name),
+        ("library-missing", _) => (Thing::Library, name.strip_prefix("-l")?),
+        ("ports-dependency-missing", _) => (
+            Thing::Library,
+            name.strip_prefix("lib")?.split_once(".so.")?.0,
+        ),
+        (_, "program") => (Thing::Program, name),
+        ("pkg-config-missing", _) => (Thing::PkgConfig, name),
+        ("cmake-package-missing", _) if name == "PkgConfig" => (Thing::Program, "pkg-config"),
+        ("cmake-package-missing" | "cmake-config-missing", _)
+            if !said.contains("(found version") =>
+        {
+            (Thing::CmakePackage, name)
+        }
+        ("meson-dependency-missing", _) if said.contains("ERROR: Dependency") => {
+            (Thing::PkgConfig, name)
+        }
+        ("meson-dependency-missing", _) if said.contains("ERROR: Program") => {
+            (Thing::Program, name)
+        }
+        ("meson-dependency-missing", _) if said.contains(" header ") => (Thing::Header, name),
+        ("meson-dependency-missing", _) => (Thing::Library, name),
+        ("python-module-missing", _) if !name.contains('.') && !name.starts_with('_') => {
+            (Thing::PythonModule, name)
+        }
+        ("perl-module-missing", _) => (Thing::PerlModule, name.strip_suffix(".pm")?),
+        _ => return None,
+    };
+    let is_name = name.starts_with(char::is_alphanumeric)
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+-_./".contains(c));
+    let is_module_there = matches!(thing, Thing::PythonModule | Thing::PerlModule)
+        && facts
+            .inputs
+            .dependencies
+            .iter()
+            .any(|package| comparable(&package.name) == comparable(name));
+    let is_of_base = if thing == Thing::Library {
+        TOOLCHAIN_LIBRARIES.contains(&name)
+    } else {
+        matches!(thing, Thing::Program | Thing::PythonModule) && NOT_OF_A_PORT.matches(name)
+    };
+    (is_name && !is_module_there && !is_of_base).then(|| Lack {
+        thing,
+        name: name.to_owned(),
+    })
+}
+
 /// Returns the error's remedy, unless the log speaks against it. An example is a module that is
 /// missing although its package is installed.
 pub(super) fn checked_remedy(error: &Diagnostic, rows: &[Row], facts: &Facts) -> Option<Remedy> {
@@ -55,6 +130,12 @@ pub(super) fn checked_remedy(error: &Diagnostic, rows: &[Row], facts: &Facts) ->
     let remedy = error.remedy.filter(|remedy| {
         *remedy != Remedy::Dependency || !error.headline.contains("(found version")
     })?;
+    let is_target_gone = |row: &Row| {
+        row.text.contains("No file to patch") || row.text.contains("can't find file to patch")
+    };
+    if remedy == Remedy::Patch && rows.iter().any(is_target_gone) {
+        return Some(Remedy::PatchedFileGone);
+    }
     let groups = error.groups();
     let name = groups
         .iter()

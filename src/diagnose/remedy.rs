@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
     Debug,
     PartialEq,
     Eq,
+    Hash,
     Serialize,
     Deserialize,
     strum::IntoStaticStr,
@@ -29,6 +30,8 @@ pub enum Remedy {
     Patch,
     /// The new source already has the patch's change. patch(1).
     PatchApplied,
+    /// The new source lacks the file that a patch changes. patch(1).
+    PatchedFileGone,
     /// Something that the build looks for is not installed. Handbook: Dependencies.
     Dependency,
     /// Handbook: BUILD_DEPENDS.
@@ -80,6 +83,9 @@ impl Remedy {
             PatchApplied => {
                 "The source already has this change: remove it from the patch in files/."
             }
+            PatchedFileGone => {
+                "The source no longer has the file that this patch changes. Follow the file to its new name, or remove the patch."
+            }
             Dependency => {
                 "Depend on the port that provides it: by its USES if it has one, or else in LIB_DEPENDS or BUILD_DEPENDS."
             }
@@ -130,6 +136,7 @@ impl Remedy {
         Some(match self {
             _ if is_port => self.for_port(),
             Distinfo => "Find out why the source changed, then update its hash.",
+            PatchedFileGone => self.for_port(),
             Patch => "Rebase the patch, or drop it if upstream has merged it.",
             PatchApplied => "The source already has this change: drop it from the patch.",
             Dependency | Program => "Add what provides it to the build's dependencies.",

@@ -32,6 +32,7 @@ use url::Url;
 
 use crate::base::retry::Retry;
 use crate::base::unpack::unpack;
+use crate::config::Software;
 use crate::diagnose::{Diagnoser, Known};
 use crate::intake::submission::Submission;
 use client::Ask;
@@ -44,6 +45,16 @@ pub use client::retry_after;
 
 /// How much of the end of an oversized log is diagnosed.
 const TAIL_BYTES: u64 = 4 << 20;
+
+/// Reads a farm once. This blocks. What was handed over before an error stays valid.
+pub fn poll_farm(mut poll: poll::Poll) -> anyhow::Result<()> {
+    match &poll.farm.software {
+        Software::Hydra(jobs) => hydra::poll(&mut poll, jobs),
+        Software::Nixbot { projects, branches } => nixbot::poll(&mut poll, projects, branches),
+        Software::GnBots(bots) => poll.ask_each(bots, "bot", gn::poll),
+        Software::Buildbot { builders } => poll.ask_each(builders, "builder", buildbot::poll),
+    }
+}
 
 impl Fetcher {
     /// Fetches and diagnoses the log behind a link. If it `is_patient`, it asks again after a

@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::client::Validators;
-use super::{Fetcher, Unavailable, buildbot, gn, hydra, nixbot};
+use super::{Fetcher, Unavailable};
 use crate::base::time::Time;
 use crate::config::{PolledFarm, Software};
 use crate::intake::submission::Submission;
@@ -108,16 +108,6 @@ impl Seen {
 }
 
 impl Poll<'_> {
-    /// This blocks. What was handed over before an error stays valid.
-    pub fn run(&mut self) -> Result<()> {
-        match &self.farm.software {
-            Software::Hydra(jobs) => hydra::poll(self, jobs),
-            Software::Nixbot { projects, branches } => nixbot::poll(self, projects, branches),
-            Software::GnBots(bots) => self.ask_each(bots, "bot", gn::poll),
-            Software::Buildbot { builders } => self.ask_each(builders, "builder", buildbot::poll),
-        }
-    }
-
     /// Asks for each name, even if an earlier one fails, and gives the first error.
     pub(super) fn ask_each(
         &mut self,

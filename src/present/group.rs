@@ -287,9 +287,12 @@ impl<'a, Member: AsRef<Overview>> Group<'a, Member> {
 
     /// The advice that holds for every member, if they all have the same.
     pub fn advice(&self) -> Option<String> {
-        self.members[0].as_ref().advice().filter(|first| {
+        if let [only] = &self.members[..] {
+            return only.as_ref().advice();
+        }
+        self.members[0].as_ref().general_advice().filter(|first| {
             self.overviews()
-                .all(|other| other.advice().as_ref() == Some(first))
+                .all(|other| other.general_advice().as_ref() == Some(first))
         })
     }
 

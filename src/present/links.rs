@@ -55,6 +55,14 @@ pub fn testport(
     lead: &StoredReport,
     names: Option<JailNames>,
 ) -> Option<String> {
+    // A distfile is fetched before anything is built, on any machine.
+    if let Some(phase @ ("fetch" | "checksum")) = failure
+        .phase
+        .as_deref()
+        .filter(|_| is_freebsd_port(failure) && is_safe_word(&failure.port))
+    {
+        return Some(format!("make -C /usr/ports/{} {phase}", failure.port));
+    }
     let report = &lead.report;
     let names = names
         .or(JailNames::guess(&report.target))

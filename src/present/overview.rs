@@ -5,7 +5,7 @@ use std::ops::Deref;
 use super::advice::AdviceBasis;
 use super::extent::Extent;
 use crate::base::time::Time;
-use crate::diagnose::Family;
+use crate::source::port_advice::TreeAdvice;
 use crate::suspect::{Change, Comparison, Suspect};
 use crate::track::commits::Commit;
 use crate::track::{Failure, GoodBuild, PortRecord, State, StoredReport};
@@ -21,6 +21,7 @@ pub struct Overview {
     pub notes: Vec<String>,
     /// A mute covers it for everyone.
     pub is_muted: bool,
+    pub tree_advice: Option<TreeAdvice>,
 }
 
 /// All that is shown of a failure.
@@ -61,14 +62,23 @@ impl Overview {
     }
 
     pub fn advice(&self) -> Option<String> {
-        let failure = &self.failure;
-        let fits_all = |family: &&Family| failure.failing().all(|there| family.fits(&there.target));
+        self.advice_with(self.tree_advice.as_ref())
+    }
+
+    /// Its advice without what is true of its own port only.
+    pub fn general_advice(&self) -> Option<String> {
+        let general = self.tree_advice.as_ref().map(|advice| TreeAdvice {
+            step: advice.step.clone(),
+            remarks: Vec::new(),
+        });
+        self.advice_with(general.as_ref())
+    }
+
+    fn advice_with(&self, of_tree: Option<&TreeAdvice>) -> Option<String> {
         AdviceBasis {
-            family: failure.family.as_ref().filter(fits_all),
-            remedy: failure.remedy,
-            files_named: failure.files_named,
-            is_port: failure.is_port(),
+            of_tree,
             suspect: self.suspects.first(),
+            ..AdviceBasis::of(&self.failure)
         }
         .advice()
     }

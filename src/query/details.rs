@@ -8,10 +8,13 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::view::View;
+use crate::base::time::Time;
 use crate::diagnose::Fingerprint;
 use crate::poudriere::target::Target;
+use crate::present::advice::question_for_tree;
 use crate::present::extent::Extent;
 use crate::present::overview::{FailureDetail, Fix, Overview};
+use crate::source::port_advice::{TreeAdvice, TreeQuestion};
 use crate::store::PortId;
 use crate::suspect::{Comparison, Suspect};
 use crate::track::commits::Commit;
@@ -35,6 +38,7 @@ pub struct DetailLoader<'a> {
     view: View<'a>,
     pub notes: Notes,
     pub mutes: Vec<Mute>,
+    tree_advice: HashMap<TreeQuestion, (TreeAdvice, Time)>,
     same_error: RefCell<HashMap<CauseId, Rc<SameError>>>,
 }
 
@@ -44,6 +48,11 @@ impl<'a> View<'a> {
             view: self,
             notes: self.store.notes()?,
             mutes: self.store.mutes()?,
+            tree_advice: if self.config.ports_tree.is_some() {
+                self.store.tree_advice()?
+            } else {
+                HashMap::new()
+            },
             same_error: RefCell::default(),
         })
     }
@@ -70,6 +79,16 @@ impl DetailLoader<'_> {
             extent: Extent::default(),
             suspects: Vec::new(),
             notes: self.notes.on(&failure),
+            tree_advice: (!self.tree_advice.is_empty())
+                .then(|| {
+                    Some(
+                        self.tree_advice
+                            .get(&question_for_tree(&failure)?)?
+                            .0
+                            .clone(),
+                    )
+                })
+                .flatten(),
             is_muted: self
                 .mutes
                 .iter()

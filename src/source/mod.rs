@@ -8,6 +8,7 @@ mod imap_session;
 pub mod mail_file;
 pub mod maildir;
 pub mod mbox;
+pub mod port_advice;
 pub mod ports_tree;
 pub mod poudriere;
 pub mod spool;

@@ -85,7 +85,7 @@ pub fn too_slow() -> String {
 }
 
 /// Returns a file's text, and when it was last written.
-fn read_file(path: &Path) -> Result<(String, Time)> {
+pub(super) fn read_file(path: &Path) -> Result<(String, Time)> {
     let metadata = path.metadata()?;
     // Opening a named pipe would wait for ever.
     ensure!(metadata.is_file(), "it is not a plain file");
@@ -93,7 +93,7 @@ fn read_file(path: &Path) -> Result<(String, Time)> {
 }
 
 /// Returns `category/name` for each folder that may hold a port.
-fn origins(root: &Path) -> Result<Vec<String>> {
+pub(super) fn origins(root: &Path) -> Result<Vec<String>> {
     let names = |folder: &Path| -> std::io::Result<Vec<String>> {
         let entries = std::fs::read_dir(folder)?.flatten();
         Ok(entries

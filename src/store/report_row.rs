@@ -22,12 +22,14 @@ pub const SELECT: &str =
 pub const CHANGING: &str = "flavor, maintainers, origin, reporter, time, started, dated, build_url,
     port_commit, tree_commit, os_major, basis, no_log_reason, phase, category, distinctive, fingerprints,
     echoes, headline_line, headline, excerpt, doubted_started, doubted_dated,
-    family, remedy, files_named, outcome, version, source_commit, blocker, failed_tests";
+    family, remedy, files_named, outcome, version, source_commit, blocker, failed_tests,
+    particulars";
 pub const CHANGING_VALUES: &str =
     ":flavor, :maintainers, :origin, :reporter, :time, :started, :dated,
     :build_url, :port_commit, :tree_commit, :os_major, :basis, :no_log_reason, :phase, :category, :distinctive,
     :fingerprints, :echoes, :headline_line, :headline, :excerpt, :doubted_started, :doubted_dated,
-    :family, :remedy, :files_named, :outcome, :version, :source_commit, :blocker, :failed_tests";
+    :family, :remedy, :files_named, :outcome, :version, :source_commit, :blocker, :failed_tests,
+    :particulars";
 
 /// Returns the index of a column of [`SELECT`]. rusqlite would search the names anew for each
 /// value, which takes longer than the query.
@@ -152,6 +154,7 @@ fn read_diagnosis(row: &Row) -> rusqlite::Result<Diagnosis> {
             .map(Family),
         remedy: row.get(column(row, "remedy")?)?,
         files_named: row.get(column(row, "files_named")?)?,
+        particulars: row.get::<_, Json<_>>(column(row, "particulars")?)?.0,
         guess: false,
     })
 }
@@ -205,6 +208,7 @@ pub fn write(
         ":family": diagnosis.family.as_ref().map(|family| &family.0),
         ":remedy": diagnosis.remedy,
         ":files_named": diagnosis.files_named,
+        ":particulars": Json(&diagnosis.particulars),
         ":fingerprints": Fingerprints(diagnosis.evidence.fingerprints().to_vec()),
         ":echoes": Fingerprints(diagnosed.echoes.clone()),
         ":headline_line": headline.map(|line| line.number.cast_signed()),

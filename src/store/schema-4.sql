@@ -131,3 +131,8 @@ CREATE TABLE polled (
     seen TEXT NOT NULL,
     PRIMARY KEY (source, name)
 ) WITHOUT ROWID;
+
+-- JSON of what a report's advice can go by, as diagnose/particulars.rs has it.
+ALTER TABLE report ADD COLUMN particulars TEXT NOT NULL DEFAULT '{}';
+-- What the ports tree has said of each error, as JSON, and when the tree had last changed by then.
+CREATE TABLE tree_advice (question TEXT PRIMARY KEY, answer TEXT NOT NULL, tree_time INTEGER NOT NULL) WITHOUT ROWID;

@@ -1,5 +1,7 @@
 //! What the ports tree said when it was last read.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,7 @@ use super::{Store, Transaction};
 use crate::base::time::Time;
 use crate::intake::ReportId;
 use crate::poudriere::tree::{TreeEntries, TreeEntry, TreePort};
+use crate::source::port_advice::{TreeAdvice, TreeQuestion};
 
 /// The last try at reading the ports tree.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,6 +26,17 @@ pub struct TreeReading {
 }
 
 impl Store {
+    /// The tree's answer to each question, and when the tree had last changed by then.
+    pub fn tree_advice(&self) -> Result<HashMap<TreeQuestion, (TreeAdvice, Time)>> {
+        let rows = self.rows("SELECT * FROM tree_advice", [], |row| {
+            Ok((
+                row.get::<_, Json<_>>("question")?.0,
+                (row.get::<_, Json<_>>("answer")?.0, row.get("tree_time")?),
+            ))
+        })?;
+        Ok(rows.into_iter().collect())
+    }
+
     pub fn tree_reading(&self) -> Result<TreeReading> {
         Ok(self
             .meta::<Json<_>>("tree_reading")?
@@ -64,6 +78,21 @@ impl Store {
 }
 
 impl Transaction<'_> {
+    /// Stores answers, and drops those that an older tree has given.
+    pub fn save_tree_advice<'a>(
+        &self,
+        mut answers: impl Iterator<Item = (&'a TreeQuestion, &'a TreeAdvice)>,
+        tree_time: Time,
+    ) -> Result<()> {
+        self.run("DELETE FROM tree_advice WHERE tree_time != ?", [tree_time])?;
+        answers.try_for_each(|(question, answer)| {
+            self.run(
+                "INSERT OR REPLACE INTO tree_advice VALUES (?, ?, ?)",
+                (Json(question), Json(answer), tree_time),
+            )
+        })
+    }
+
     pub fn set_tree_reading(&self, reading: &TreeReading) -> Result<()> {
         self.set_meta("tree_reading", Json(reading))
     }

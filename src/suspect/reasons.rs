@@ -46,6 +46,8 @@ pub(super) struct FailedStep<'a> {
     family: Option<&'a Family>,
     /// The file that has the error. It is empty if the headline names none.
     place: &'a str,
+    /// CMake itself, and no `message` or search, has refused one of the port's own files.
+    is_in_own_cmake_file: bool,
     /// The packages that the failed build had.
     installed: &'a [Dependency],
     /// The rows of the excerpt, if the error asks for a version of something and sets no upper
@@ -107,6 +109,12 @@ impl<'a> FailedStep<'a> {
             category: diagnosis.category,
             family: diagnosis.family.as_ref(),
             place,
+            is_in_own_cmake_file: diagnosis.category == Some(Category::Configure)
+                && rows()
+                    .filter_map(|row| row.strip_prefix("CMake Error at "))
+                    .any(|at| {
+                        !at.starts_with('/') && !at.contains("(message)") && !at.contains("(find_")
+                    }),
             installed: &bad.dependencies,
             wants_newer: rows()
                 .filter(|_| headline.contains(">=") && !headline.contains('<'))
@@ -203,7 +211,8 @@ impl<'a> FailedStep<'a> {
             What::Dependency if change.is_part_of_parent || self.is_too_old(change) => None,
             What::Dependency if TOOLS.iter().any(|tool| is_package_of(tool, &change.name)) => self
                 .as_named_tool(change)
-                .or_else(|| self.as_known_culprit(change)),
+                .or_else(|| self.as_known_culprit(change))
+                .or_else(|| self.as_refusing_tool(change, changes)),
             What::Dependency => self
                 .as_known_culprit(change)
                 .or_else(|| self.as_library(change, changes)),
@@ -286,6 +295,30 @@ impl<'a> FailedStep<'a> {
         self.by_name(change).filter(|(strength, words)| {
             *strength == Strength::Message
                 && (change.to.is_none() || (is_library && !words.contains('/')))
+        })
+    }
+
+    /// The tool that has refused the port's own files has a new major version, and the port has not
+    /// changed. This is the weakest of reasons, so any other goes before it.
+    fn as_refusing_tool(&self, change: &Change, changes: &[Change]) -> Option<Ground> {
+        let is_its_error = if is_package_of("cython", &change.name) {
+            [".pyx", ".pxd", ".pxi"]
+                .iter()
+                .any(|end| self.place.ends_with(end))
+        } else {
+            is_package_of("cmake", &change.name) && self.is_in_own_cmake_file
+        };
+        let is_port_unchanged = changes
+            .iter()
+            .all(|other| !matches!(other.what, What::Port | What::Option));
+        let is_upgrade = change.size == Size::Major
+            && change.from.as_deref().map(version_order) < change.to.as_deref().map(version_order)
+            && change.from.is_some();
+        (is_its_error && is_upgrade && is_port_unchanged && !is_installed(self.place)).then(|| {
+            (
+                Strength::OwnFileName,
+                "it refuses the port's own files, which have not changed".into(),
+            )
         })
     }
 

@@ -13,7 +13,7 @@ use super::stored::TargetKey;
 use super::{Blocked, CauseId, FailureId, StoredReport};
 use crate::base::hash::stable_hash;
 use crate::base::time::{Time, days};
-use crate::diagnose::{Category, Family, Fingerprint, Remedy};
+use crate::diagnose::{Category, Family, Fingerprint, Particulars, Remedy};
 use crate::intake::habits::Framework;
 use crate::intake::{Branch, Outcome, ReportId, WatchKey};
 
@@ -50,6 +50,7 @@ pub struct Failure {
     pub family: Option<Family>,
     /// How many files a packing list's errors name, if the excerpt does not show them all.
     pub files_named: Option<u32>,
+    pub particulars: Particulars,
     pub remedy: Option<Remedy>,
     pub cause: Option<CauseId>,
     /// A family has an id of the same kind as a cause's.
@@ -502,6 +503,7 @@ impl Failure {
             family_id: self.family_id.filter(|_| diagnosis.family == self.family),
             family: diagnosis.family.clone(),
             remedy: diagnosis.remedy,
+            particulars: diagnosis.particulars.clone(),
             files_named: diagnosis.files_named,
             ..self
         }

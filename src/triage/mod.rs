@@ -240,6 +240,7 @@ impl<'a> Case<'a> {
             suspects: Vec::new(),
             notes: Vec::new(),
             is_muted: false,
+            tree_advice: None,
         };
         Some(Case {
             overview,

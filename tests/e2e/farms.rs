@@ -104,10 +104,7 @@ fn hydras_failed_dependency_and_evaluation_error() {
     rig.publish("build/7/nixlog/2/raw", nix_log());
     rig.receive(hydra_mail(&web, "Dependency failed", "app", 7));
     let text = rig.one_digest();
-    assert_says(
-        &text,
-        "A dependency failed, so the port itself was not built.",
-    );
+    assert_says(&text, "A dependency failed, so it was not built itself.");
     assert_says(&text, NIX_ERROR);
     rig.receive("From: hydra@example.org\nSubject: Hydra tools:main evaluation error\n\nIt resulted in the following error:\n\nerror:\n  … while calling\n\n  error: undefined variable 'lib'\n\nRegards,\n");
     assert_says(
@@ -261,7 +258,7 @@ fn buildbot_by_its_text_and_html_mails() {
             rig.publish(&format!("{path}.answer"), answer.as_str().unwrap());
         }
         rig.receive(fixture(&format!("buildbot/failed-{kind}.eml")));
-        assert_says(&rig.one_digest(), "1 NEW gauge default unknown type name");
+        assert_says(&rig.one_digest(), "1 NEW gauge unknown type name");
         rig.receive(fixture(&format!("buildbot/restored-{kind}.eml")));
         assert_says(&rig.one_digest(), "FIXED gauge");
     }
@@ -403,7 +400,8 @@ fn hydras_dependent_job_is_told_and_closed_on_its_own() {
     );
     rig.receive(hydra_mail(&web, "Failed", "lib.x86_64-linux", 100) + &list);
     assert_says(&rig.one_digest(), "ledger_open");
-    assert_eq!(rig.listed(""), ["app", "lib"]);
+    assert_eq!(rig.listed(""), ["lib"]);
+    assert_says(&rig.ok("list --state blocked"), "app");
     let success = hydra_mail(&web, "Success", "app.x86_64-linux", 111);
     let jobset = success
         .split("Hydra job ")
@@ -413,7 +411,9 @@ fn hydras_dependent_job_is_told_and_closed_on_its_own() {
         .next()
         .unwrap();
     rig.receive(success.replace(jobset, "p:trunk"));
-    assert_says(&rig.one_digest(), "FIXED app");
+    // They were told of the blocker, which is their own, and of no failure of `app`.
+    assert!(rig.send_now().is_empty());
+    assert_eq!(rig.json("list --state blocked"), json!([]));
     assert_eq!(rig.listed(""), ["lib"]);
 }
 

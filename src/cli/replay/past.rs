@@ -63,7 +63,7 @@ impl<'a> Past<'a> {
     fn finish(&mut self, job: Job) -> Result<Option<Event>> {
         Ok(Some(match job {
             Job::ReadSource { .. } | Job::ReadSpool | Job::RemoveSpooled(_) => return Ok(None),
-            Job::ScanTree(_) | Job::AskGit(_) => return Ok(None),
+            Job::ScanTree(_) | Job::AskGit(_) | Job::AskForAdvice(_) => return Ok(None),
             Job::Fetch(queue, request) => Event::Fetched(
                 queue,
                 match request {

@@ -12,6 +12,7 @@ use crate::pipeline::announce::deliveries::record_delivery;
 use crate::pipeline::builds::jails::Jails;
 use crate::pipeline::record::arrivals::record_arrival;
 use crate::pipeline::record::dates::restore_dates;
+use crate::pipeline::tree::advice::store_advice;
 use crate::pipeline::tree::history::store_git_answer;
 use crate::pipeline::tree::reading::store_scan;
 use crate::store::{Fate, OutboxRow};
@@ -59,6 +60,11 @@ impl Driver<'_> {
             Event::GitAnswered(response) => {
                 self.tree.end_git();
                 store_git_answer(update.store, update.config, now, response)?;
+                self.note_change(now);
+            }
+            Event::Advised(response) => {
+                self.tree.end_advice();
+                store_advice(update.store, response)?;
                 self.note_change(now);
             }
             Event::Delivered(row, result) => self.end_delivery(update, row, result)?,

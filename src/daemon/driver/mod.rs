@@ -317,6 +317,10 @@ impl<'a> Driver<'a> {
             self.fetching
                 .queue_build_data(update, &mut self.jails_to_ask)
         })?;
+        if self.is_quiet() {
+            self.pipeline
+                .view(now, |view| self.tree.start_advice(view, self.outside))?;
+        }
         if !self.is_quiet() && !is_overdue {
             return Ok(());
         }

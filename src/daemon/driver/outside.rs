@@ -14,6 +14,7 @@ use crate::fetch::poll::Memory;
 use crate::fetch::scheduler::QueueId;
 use crate::pipeline::Arrival;
 use crate::pipeline::requests::{Request, Response};
+use crate::pipeline::tree::advice::{AdviceRequest, AdviceResponse};
 use crate::pipeline::tree::history::{GitRequest, GitResponse};
 use crate::pipeline::tree::reading::{ScanRequest, ScanResponse};
 use crate::source::{FileKey, Position, Progress};
@@ -71,6 +72,8 @@ pub enum Job {
     ScanTree(ScanRequest),
     /// This gives [`Event::GitAnswered`].
     AskGit(GitRequest),
+    /// This gives [`Event::Advised`].
+    AskForAdvice(AdviceRequest),
     Deliver {
         row: OutboxRow,
         digest: Box<Digest>,
@@ -100,6 +103,7 @@ pub enum Event {
     Fetched(QueueId, Response),
     TreeScanned(ScanResponse),
     GitAnswered(GitResponse),
+    Advised(AdviceResponse),
     Delivered(OutboxRow, Result<(), Undelivered>),
     /// The loop is to end.
     Stop,

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::mode::Mode;
 use super::outside::{Job, Outside};
 use crate::base::time::{MINUTE, Time};
+use crate::pipeline::tree::advice::AdviceRequest;
 use crate::pipeline::tree::history::GitRequest;
 use crate::pipeline::tree::reading::ScanRequest;
 use crate::query::View;
@@ -21,6 +22,7 @@ pub struct TreeJobs {
     /// When the last scan was started.
     looked: Option<Time>,
     is_scanning: bool,
+    is_advising: bool,
     /// When the job for git that is under way was started.
     git_started: Option<Time>,
     /// The tree has been looked at since git was last asked.
@@ -33,6 +35,7 @@ impl TreeJobs {
             mode,
             looked: None,
             is_scanning: false,
+            is_advising: false,
             git_started: None,
             is_git_due: false,
         }
@@ -60,6 +63,22 @@ impl TreeJobs {
         Ok(())
     }
 
+    /// Starts to look up the errors that the tree has not been asked about.
+    pub fn start_advice(&mut self, view: View, outside: &mut dyn Outside) -> Result<()> {
+        if self.mode != Mode::Replay
+            && !self.is_advising
+            && let Some(request) = AdviceRequest::new(view)?
+        {
+            self.is_advising = true;
+            outside.start(Job::AskForAdvice(request));
+        }
+        Ok(())
+    }
+
+    pub fn end_advice(&mut self) {
+        self.is_advising = false;
+    }
+
     pub fn end_scan(&mut self) {
         (self.is_scanning, self.is_git_due) = (false, true);
     }
@@ -75,7 +94,9 @@ impl TreeJobs {
 
     /// Returns whether a job is under way that digests have to wait for, however long it takes.
     pub fn is_awaited(&self) -> bool {
-        self.is_scanning || (self.git_started.is_some() && self.mode.is_single_pass())
+        self.is_scanning
+            || self.is_advising
+            || (self.git_started.is_some() && self.mode.is_single_pass())
     }
 
     /// Returns until when digests wait for git, if that lies ahead.

@@ -1,5 +1,6 @@
 //! Follows the ports tree: its ports and their maintainers, its moves, and its git history.
 
+pub mod advice;
 pub mod changes;
 pub mod expiry;
 pub mod fixes;

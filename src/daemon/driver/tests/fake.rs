@@ -309,6 +309,9 @@ impl Outside for Fake<'_> {
                 Duration::ZERO,
                 Coming::Event(Event::TreeScanned(request.run())),
             ),
+            Job::AskForAdvice(request) => {
+                self.after(Duration::ZERO, Coming::Event(Event::Advised(request.run())))
+            }
             Job::AskGit(request) => self.after(
                 self.world.git_delay,
                 Coming::Event(Event::GitAnswered(request.run())),

@@ -319,7 +319,7 @@ fn a_mute_covers_the_fix_and_what_happens_under_it_is_counted() {
     timeline.tomorrow_is_silent();
     assert_says(
         &timeline.carried_along(),
-        "MUTED 1 port failed again while muted 1 port began to fail with an error that you had muted for other ports",
+        "MUTED 1 port failed again while muted 1 port began to fail with an error that you had muted elsewhere",
     );
     assert!(!timeline.carried_along().contains("MUTED"));
 }
