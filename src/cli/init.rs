@@ -32,7 +32,8 @@ pub struct Args {
     /// A git checkout of the ports tree [default: /usr/ports, where that exists]
     #[arg(long, value_name = "FOLDER")]
     ports_tree: Option<PathBuf>,
-    /// An attribute of Hydra, a project of nixbot, a GN bot or a builder to ask for; may be repeated
+    /// An attribute of Hydra, a project of nixbot, a GN bot or a builder to ask for; may be
+    /// repeated
     #[arg(long = "name", value_name = "NAME")]
     names: Vec<String>,
     /// For the hydra preset: ask for the packages that this GitHub user maintains; may be repeated
@@ -257,7 +258,8 @@ fn words(answer: &str) -> Vec<String> {
         .collect()
 }
 
-/// The ports tree that was `given`, or else the usual one if it exists. If it `asks`, that is offered.
+/// The ports tree that was `given`, or else the usual one if it exists. If it `asks`, that is
+/// offered.
 fn ports_tree(given: Option<PathBuf>, asks: bool) -> Result<Option<PathBuf>> {
     let usual = Some(PathBuf::from(PORTS_TREE)).filter(|tree| tree.join("Mk").is_dir());
     let chosen = match given {

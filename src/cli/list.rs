@@ -77,7 +77,8 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         ports.retain_mut(|problem| {
             filter.state.is_none() && !filter.is_about_errors() && filter.narrow(problem, view.now)
         });
-        // These two filters ask about every kind of problem. Otherwise the other kinds are only counted.
+        // These two filters ask about every kind of problem. Otherwise the other kinds are only
+        // counted.
         let (listed, counted) = if filter.branch.is_some() || filter.since.is_some() {
             (&ports[..], &[][..])
         } else {
@@ -152,7 +153,8 @@ fn check_names(view: View, filter: &Filter) -> Result<()> {
     Ok(())
 }
 
-/// Says which sources could not be read, and which jails have not built the branch that is asked about.
+/// Says which sources could not be read, and which jails have not built the branch that is asked
+/// about.
 fn note_what_is_unknown(view: View, filter: &Filter) -> Result<()> {
     for source in &view.config.sources {
         if let Some(error) = view.store.source(&source.name)?.and_then(|row| row.error) {

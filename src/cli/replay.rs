@@ -41,6 +41,9 @@ pub struct Args {
     /// Fetch the linked logs and build data. Without a config, only from the FreeBSD cluster
     #[arg(long)]
     fetch: bool,
+    /// Print only the last digest
+    #[arg(long)]
+    last: bool,
     /// Only these ports; a name or glob
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     port: Option<Globs>,
@@ -90,11 +93,21 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
             out,
             &progress,
         );
-        driver::run(&pipeline, Mode::Replay, &mut past).map(|_| past.digests)
+        past.prints = !args.last;
+        driver::run(&pipeline, Mode::Replay, &mut past)?;
+        if args.last {
+            past.print_last()?;
+        }
+        anyhow::Ok(past.digests)
     })??;
     progress.finish_and_clear();
     if out.json {
-        return out.value(&serde_json::json!({ "mails": chosen.mails, "digests": digests }));
+        let shown = &digests[if args.last {
+            digests.len().saturating_sub(1)
+        } else {
+            0
+        }..];
+        return out.value(&serde_json::json!({ "mails": chosen.mails, "digests": shown }));
     }
     let summary = format!(
         "{} would have been {}",

@@ -3,7 +3,9 @@
 mod folder;
 mod markdown;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
@@ -14,16 +16,22 @@ use url::Url;
 use super::context::Context;
 use super::output::{Output, Tone};
 use super::{comparison, note};
+use crate::base::secrets::mask;
+use crate::base::unpack::unpack;
 use crate::diagnose::Diagnoser;
 use crate::present::group::{self, GroupKey};
 use crate::present::json::FailureJson;
 use crate::present::wording;
 use crate::publish::site;
 use crate::track::Failure;
+use crate::triage::{Case, Reference, Run, RunBuild, Triage};
 
 use crate::triage::summary::{Summary, TriageOrder};
-use crate::triage::{Case, Reference, Run, Triage};
 use folder::{Folder, FolderReader};
+
+/// The copies of logs in a site have at most this many bytes in all, and each.
+const LOGS_IN_SITE: usize = 256 << 20;
+const LONGEST_LOG_IN_SITE: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,7 +85,15 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
     let triage = Triage::new(&run, &reference)?;
     if let Some(folder) = &args.html {
         publish(&triage, args, folder)?;
-        note(&format!("Wrote {}.", folder.join("index.html").display()));
+        let hint = if args.base_url.is_none() {
+            " It has copies of the logs; --base-url links to where they are served."
+        } else {
+            ""
+        };
+        note(&format!(
+            "Wrote {}.{hint}",
+            folder.join("index.html").display()
+        ));
     }
     let out = &mut context.out;
     if out.json {
@@ -114,16 +130,29 @@ fn site_run<'a>(triage: &'a Triage, args: &Args) -> site::SiteRun<'a> {
         .as_deref()
         .map(|reference| format!(", compared with {}", name(reference)))
         .unwrap_or_default();
+    // Where the logs are not served, the site has the end of each, within a size that it can be
+    // written in.
+    let limit = (LOGS_IN_SITE / (2 * triage.cases().count().max(1))).min(LONGEST_LOG_IN_SITE);
+    let mut logs = BTreeMap::new();
     let in_run = |case: &Case| {
-        let on_disk = || {
-            Url::from_file_path(
-                args.folder
-                    .join(case.build.path.as_ref()?)
-                    .canonicalize()
-                    .ok()?,
-            )
-            .ok()
+        let mut copy = |kind: &str, folder: &Path, build: &RunBuild| {
+            let name = format!("{kind}-{}.txt", case.failure.id);
+            logs.insert(
+                name.clone(),
+                end_of_log(&folder.join(build.path.as_ref()?), limit).ok()?,
+            );
+            Some(name)
         };
+        let log = case
+            .failure
+            .log_url
+            .clone()
+            .or_else(|| copy("log", &args.folder, case.build));
+        let reference_log = args
+            .against
+            .as_deref()
+            .zip(case.counterpart)
+            .and_then(|(folder, build)| copy("reference", folder, build));
         let tag = if case.is_regression() {
             "REGRESSION"
         } else {
@@ -133,11 +162,8 @@ fn site_run<'a>(triage: &'a Triage, args: &Args) -> site::SiteRun<'a> {
             case.failure.id,
             site::InRun {
                 tag: args.against.is_some().then_some(tag),
-                log: case
-                    .failure
-                    .log_url
-                    .clone()
-                    .or_else(|| Some(on_disk()?.into())),
+                log,
+                reference_log,
             },
         )
     };
@@ -149,7 +175,33 @@ fn site_run<'a>(triage: &'a Triage, args: &Args) -> site::SiteRun<'a> {
         ),
         failures: triage.cases().map(in_run).collect(),
         regressions: ports(&triage.regressions).into_iter().collect(),
+        logs,
     }
+}
+
+/// At most the last `limit` bytes of a log, as text without credentials.
+fn end_of_log(path: &Path, limit: usize) -> std::io::Result<String> {
+    let mut lines = VecDeque::new();
+    let (mut size, mut is_cut) = (0, false);
+    for line in BufReader::new(unpack(File::open(path)?)?).split(b'\n') {
+        let line = line?;
+        size += line.len() + 1;
+        lines.push_back(line);
+        while size > limit
+            && let Some(first) = lines.pop_front()
+        {
+            (size, is_cut) = (size - first.len() - 1, true);
+        }
+    }
+    let notice = if is_cut {
+        "[This is the end of the log. With --base-url, the site links to all of it.]\n"
+    } else {
+        ""
+    };
+    Ok(format!(
+        "{notice}{}\n",
+        mask(&String::from_utf8_lossy(&Vec::from(lines).join(&b'\n')))
+    ))
 }
 
 fn publish(triage: &Triage, args: &Args, folder: &Path) -> Result<usize> {

@@ -53,9 +53,20 @@ pub struct File {
     pub rule: Vec<RuleTable>,
     #[serde(default)]
     pub format: Vec<Spanned<FormatTable>>,
+    #[serde(default)]
+    pub jail: Vec<JailTable>,
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct JailTable {
+    pub targets: OneOrMany,
+    pub name: Text,
+    pub tree: Option<Text>,
+    pub set: Option<Text>,
+}
+
+#[derive(Clone, Deserialize)]
 #[serde(untagged, expecting = "write a quoted text, or a list of them in [ ]")]
 pub enum Texts {
     One(String),

@@ -6,6 +6,7 @@ mod endpoints;
 mod error;
 mod file;
 mod format;
+mod jail;
 mod log_folder;
 mod polled;
 mod rule;
@@ -32,6 +33,7 @@ use crate::intake::recognise::Senders;
 use crate::intake::sender::custom::Format;
 use crate::intake::{FarmName, WatchKey};
 use crate::mail::trust::Trust;
+use crate::poudriere::names::JailNames;
 use crate::system::files::read_text;
 use error::{At, ConfigError};
 use file::Text;
@@ -74,6 +76,7 @@ pub struct Config {
     pub watches: Vec<Watch>,
     pub rules: Vec<UserRule>,
     pub senders: Senders,
+    own_jails: Vec<jail::OwnJail>,
 }
 
 impl Config {
@@ -210,6 +213,22 @@ impl Config {
             .iter()
             .filter(is_folder)
             .any(|host| link.starts_with(host.url.as_str()))
+    }
+
+    pub fn has_only_mirrors_on_disk(&self) -> bool {
+        !self.log_hosts.is_empty()
+            && self
+                .log_hosts
+                .iter()
+                .all(|host| matches!(host.mirror, Some(Mirror::Folder(_))))
+    }
+
+    /// The user's own jail that stands for a farm's, if the config names one.
+    pub fn own_jail(&self, target: &str) -> Option<&JailNames> {
+        self.own_jails
+            .iter()
+            .find(|jail| jail.targets.matches(target))
+            .map(|jail| &jail.names)
     }
 
     pub fn channel(&self, address: &Address) -> Option<&Channel> {
@@ -368,6 +387,11 @@ fn check(file: file::File, folder: &Path) -> Result<Config, ConfigError> {
             .map(|delivery| Delivery::check(delivery, folder))
             .transpose()?,
         watches,
+        own_jails: file
+            .jail
+            .iter()
+            .map(jail::OwnJail::check)
+            .collect::<Result<_, _>>()?,
         rules: file
             .rule
             .iter()

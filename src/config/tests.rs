@@ -243,6 +243,7 @@ fn the_reference_has_every_key() {
         "[[watch]]",
         "[[rule]]",
         "[[format]]",
+        "[[jail]]",
     ] {
         let error = parse(&format!("{table}\nzzz = 1")).unwrap_err().to_string();
         for key in error.split_once("Known here: ").unwrap().1.split(", ") {

@@ -228,7 +228,8 @@ impl Feed {
             if !self.end_read(&result).await {
                 return Ok(());
             }
-            // Hydra's jobs each fall due in their own time, so it is looked at more often than they are asked for.
+            // Hydra's jobs each fall due in their own time, so it is looked at more often than they
+            // are asked for.
             let poll = interval.min(HOUR);
             tokio::time::sleep(poll).await;
         }

@@ -195,8 +195,8 @@ fn recovery(earlier: &mut [Diagnostic], recovery: &Diagnostic, covered: Covered,
     let survivors: Vec<_> = match covered {
         Covered::Command => {
             let ignored = MakeVerdict::read(&recovery.headline);
-            // BSD make heads each job's output with its name. If the job has printed nothing but its
-            // verdict, what stands above is another job's.
+            // BSD make heads each job's output with its name. If the job has printed nothing but
+            // its verdict, what stands above is another job's.
             let is_heading = |row: &Row| {
                 row.text
                     .strip_prefix("--- ")

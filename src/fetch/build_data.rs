@@ -36,8 +36,8 @@ const LONGEST_BUILDS: Duration = days(21);
 /// The data of a running build changes all the time, and is read again only after this long.
 const RUNNING_REST: Duration = HOUR.saturating_mul(4);
 
-/// Within this time a build has listed its queue and the ports that it ignores, which only its JSON is
-/// asked for.
+/// Within this time a build has listed its queue and the ports that it ignores, which only its JSON
+/// is asked for.
 const SETTING_OUT: Duration = HOUR.saturating_mul(2);
 
 /// What to ask about one jail.

@@ -225,7 +225,8 @@ pub(super) fn locate(fetcher: &Fetcher, url: &Url) -> Result<Option<Located>, Un
     let step_number = step.number.to_string();
     let Logs { mut logs } = fetcher.json(&api(&[&step_number, "logs"]))?;
     let raw = |log: &StepLog| api(&[&step_number, "logs", &log.slug, "raw"]);
-    // LLVM gives each failed test a log of its own. Sorted by name, the same tests give the same text.
+    // LLVM gives each failed test a log of its own. Sorted by name, the same tests give the same
+    // text.
     let test_of = |log: &StepLog| {
         Some(
             one_line(log.name.strip_prefix("FAIL:")?, 200)

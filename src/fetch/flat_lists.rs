@@ -1,5 +1,5 @@
-//! Follows a running build by the ends of its flat lists, which only grow. A day's lines are a small
-//! part of the build's JSON, which would have to be read whole each time.
+//! Follows a running build by the ends of its flat lists, which only grow. A day's lines are a
+//! small part of the build's JSON, which would have to be read whole each time.
 
 use std::io::Read;
 
@@ -8,8 +8,8 @@ use super::{Ask, Fetcher, Unavailable};
 use crate::poudriere::build_data::{BUILD_LIMIT, BuildData, FlatEnds, GROWING_LISTS, List};
 
 impl Fetcher {
-    /// Reads what the lists have gained since `known`. Returns `None` if the host has no such files or
-    /// serves no ranges, or if a list has been written anew.
+    /// Reads what the lists have gained since `known`. Returns `None` if the host has no such files
+    /// or serves no ranges, or if a list has been written anew.
     pub(super) fn additions(
         &self,
         folder: &str,
@@ -17,7 +17,8 @@ impl Fetcher {
     ) -> Result<Option<BuildData>, Unavailable> {
         let (mut ends, mut texts) = (known, Vec::new());
         for (list, end) in GROWING_LISTS.into_iter().zip(&mut ends) {
-            // The last known byte is asked for again. It is a line's end, and so shows that nothing has moved.
+            // The last known byte is asked for again. It is a line's end, and so shows that nothing
+            // has moved.
             let ask = end.checked_sub(1).map_or(Ask::Whole, Ask::From);
             let body = match self.get(&file_url(folder, &list.flat_file())?, ask) {
                 Ok(body) if body.partial == (*end > 0) => body,

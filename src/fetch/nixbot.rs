@@ -1,5 +1,5 @@
-//! nixbot: the builds of its projects, and what each says of its attributes. Its pages hide lines, so
-//! a link to one is turned into that of its raw log.
+//! nixbot: the builds of its projects, and what each says of its attributes. Its pages hide lines,
+//! so a link to one is turned into that of its raw log.
 
 mod outcomes;
 mod projects;

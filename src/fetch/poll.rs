@@ -122,8 +122,8 @@ impl Poll<'_> {
         result
     }
 
-    /// Has an adapter ask for the `noun` of this `name`, and hands over what it finds. An adapter says
-    /// by [`Unavailable::Gone`] that the farm has no such thing.
+    /// Has an adapter ask for the `noun` of this `name`, and hands over what it finds. An adapter
+    /// says by [`Unavailable::Gone`] that the farm has no such thing.
     pub(super) fn ask(
         &mut self,
         name: &str,

@@ -466,7 +466,8 @@ impl BuildData {
         rest
     }
 
-    /// The entries of the flat lists that `old` does not have, with its counts of skipped ports raised by them.
+    /// The entries of the flat lists that `old` does not have, with its counts of skipped ports
+    /// raised by them.
     pub fn added_to(&self, old: &BuildData) -> BuildData {
         let mut added = BuildData {
             skipped: HashMap::new(),

@@ -90,7 +90,7 @@ fn is_named_by(lack: &Lack, entry: &str, is_dependency: bool) -> bool {
     }
 }
 
-fn is_of_base_system(Lack { thing, name }: &Lack) -> bool {
+pub fn is_of_base_system(Lack { thing, name }: &Lack) -> bool {
     let heading = format!("{thing:?}:");
     let mut names = NOT_OF_PORTS
         .lines()

@@ -37,7 +37,7 @@ pub fn broken_reason(failure: &Failure) -> String {
         _ if failure.remedy == Some(Remedy::Mirrors) => return "unfetchable".into(),
         (Some(Category::Checksum), _) => return "checksum mismatch".into(),
         (Some(Category::Plist), _) => {
-            return "fails to package: pkg-plist does not match the staged files".into();
+            return "fails to package: the packing list does not match the staged files".into();
         }
         (Some(Category::Link), _) => "link",
         (_, Some(phase @ ("fetch" | "extract" | "patch" | "configure" | "stage" | "package"))) => {

@@ -100,7 +100,8 @@ impl Extent {
         if let Some(only) = single.filter(|_| self.jails.is_empty() && self.building.is_empty()) {
             return only.clone();
         }
-        // Until the port has built somewhere, one jail shows no pattern, and the amd64 jails are just the fastest.
+        // Until the port has built somewhere, one jail shows no pattern, and the amd64 jails are
+        // just the fastest.
         let is_telling =
             |name: &String| !self.building.is_empty() || (single.is_none() && name != "amd64");
         let name = target::telling_trait(&self.failing, &self.building)

@@ -70,7 +70,8 @@ pub fn quarterly_name(failure: &Failure, calendar: Calendar) -> String {
         .unwrap_or_else(|| Quarter::of(calendar.now).to_string())
 }
 
-/// The command that merges a change, if its commits are known. With `is_whole`, no hash is shortened.
+/// The command that merges a change, if its commits are known. With `is_whole`, no hash is
+/// shortened.
 pub fn cherry_pick(change: &PortChange, is_whole: bool) -> Option<String> {
     let digits = if is_whole { usize::MAX } else { UNIQUE_DIGITS };
     let hashes = Vec::from_iter(change.commits.iter().map(|commit| short(commit, digits)));
@@ -161,7 +162,8 @@ pub fn words(failure: &Failure, calendar: Calendar) -> Option<String> {
     })
 }
 
-/// Says that every failed build is of an older tree than some other target has built, if that is so.
+/// Says that every failed build is of an older tree than some other target has built, if that is
+/// so.
 pub fn older_tree(failure: &Failure) -> Option<String> {
     let targets = failure.targets();
     (!targets.is_empty() && failure.failing().all(|there| there.is_outdated)).then(|| {

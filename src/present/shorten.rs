@@ -30,7 +30,7 @@ static REDUCTIONS: LazyLock<[(Regex, &str); 10]> = LazyLock::new(|| {
         (r"std::__1::", "std::"),
         // All of a URL but its file, and the outer folders of a relative path.
         (
-            r"(\w+://[^/ ]+/)[^ ]+/([^/ ]+)|(?:[\w.+-]+/){2,}([\w.+-]+/[\w.+-]+)",
+            r#"(\w+://[^/ ]+/)(?:[^ ]+/)?([^/ '"][^/ ]*)|(?:[\w.+-]+/){2,}([\w.+-]+/[\w.+-]+)"#,
             "$2$3",
         ),
         // A C++ function's parameters, and a template's arguments if they are long.

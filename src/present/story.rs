@@ -12,6 +12,7 @@ use super::wording::{self, some_of};
 use crate::base::counts::count;
 use crate::base::time::{Time, days};
 use crate::intake::habits::Framework;
+use crate::intake::sender::buildbot::TARGET;
 use crate::intake::{Branch, Origin, Outcome};
 use crate::poudriere::names::split_package;
 use crate::track::{Basis, Before, Ending, Failure, GoodBuild, State, StoredReport, TargetState};
@@ -173,7 +174,8 @@ fn circumstances(failure: &Failure) -> Vec<String> {
 fn history(detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
     let (failure, lead) = (&detail.failure, &detail.lead);
     let mut sentences = Vec::new();
-    // The target on which it began stays the same from day to day, and the one that is quoted does not.
+    // The target on which it began stays the same from day to day, and the one that is quoted does
+    // not.
     let last = failure
         .first_target()
         .and_then(|first| detail.record.last_good_on(first));
@@ -231,7 +233,17 @@ fn history(detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
         } else {
             ""
         };
-        sentences.push(format!("It fails only now and then{effect}."));
+        let flaky = failure
+            .by_target
+            .iter()
+            .filter(|there| there.is_flaky() && there.target != TARGET);
+        let targets = Vec::from_iter(BTreeSet::from_iter(flaky.map(|there| &there.target)));
+        let place = if targets.is_empty() {
+            String::new()
+        } else {
+            format!(" on {}", some_of(&targets, TARGETS_NAMED))
+        };
+        sentences.push(format!("It fails only now and then{place}{effect}."));
     }
     sentences.extend(last_seen(failure.last_seen(), calendar));
     sentences

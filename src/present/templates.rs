@@ -19,6 +19,7 @@ pub fn templates(
     environment.add_filter("fill", wording::fill);
     environment.add_filter("counted", crate::base::counts::count);
     environment.add_template("diagnosis.html", include_str!("templates/diagnosis.html"))?;
+    environment.add_template("prose.html", include_str!("templates/prose.html"))?;
     for (name, source) in sources {
         environment.add_template(name, source)?;
     }

@@ -1,4 +1,5 @@
-//! Loads the Nix jobs that failed only through a dependency. They are blocked, as skipped ports are.
+//! Loads the Nix jobs that failed only through a dependency. They are blocked, as skipped ports
+//! are.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

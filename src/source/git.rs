@@ -72,8 +72,8 @@ impl Git {
         })
     }
 
-    /// Where latest and the newest quarterly branch stand. Latest is what is checked out, unless that is
-    /// a quarterly branch.
+    /// Where latest and the newest quarterly branch stand. Latest is what is checked out, unless
+    /// that is a quarterly branch.
     pub fn heads(&self) -> Result<Heads> {
         let head = self.ask(&["rev-parse", "HEAD^{commit}"])?.trim().to_owned();
         let refs = self.ask(&[
@@ -86,7 +86,8 @@ impl Git {
             let (hash, name) = line.get(1..)?.split_once(' ')?;
             Some((name.rsplit('/').next()?, hash, line.starts_with('*')))
         }));
-        // A remote's branch is listed after the local one of its name, and is what the builders have.
+        // A remote's branch is listed after the local one of its name, and is what the builders
+        // have.
         let quarterly = branches
             .iter()
             .filter(|(name, ..)| Quarter::is_name(name))
@@ -114,7 +115,8 @@ impl Git {
         )
     }
 
-    /// The commits up to `head` that are not older than `since` and that `known` lacks, oldest first.
+    /// The commits up to `head` that are not older than `since` and that `known` lacks, oldest
+    /// first.
     pub fn commits(
         &self,
         head: &str,

@@ -30,8 +30,8 @@ pub struct LoggedCommit {
     pub edits: BTreeMap<String, Edit>,
 }
 
-/// `files` is a log in [`FORMAT`] with each commit's files. `patches` has the same commits' hashes with
-/// their patches of Makefiles, or is empty if the repository lacks those.
+/// `files` is a log in [`FORMAT`] with each commit's files. `patches` has the same commits' hashes
+/// with their patches of Makefiles, or is empty if the repository lacks those.
 pub fn read(files: &str, patches: &str) -> Vec<LoggedCommit> {
     let patches: HashMap<_, _> = patches
         .split('\0')
@@ -67,7 +67,8 @@ fn in_port(path: &str) -> Option<(&str, &str)> {
 }
 
 fn edits(subject: &str, files: &str, patch: Option<&str>) -> BTreeMap<String, Edit> {
-    // Without the patch, only the subject tells a bump of PORTREVISION from another edit of a Makefile.
+    // Without the patch, only the subject tells a bump of PORTREVISION from another edit of a
+    // Makefile.
     let is_bump = ["bump", "chase"]
         .iter()
         .any(|word| subject.to_lowercase().contains(word));

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::ports_tree::{SCAN_DEADLINE, origins, read_file, too_slow};
 use crate::diagnose::{Lack, Remedy, Thing};
 use crate::poudriere::makefile::Makefile;
-use crate::poudriere::providers::{DependencyLine, ProviderSearch};
+use crate::poudriere::providers::{DependencyLine, ProviderSearch, is_of_base_system};
 
 /// All that the tree's answer depends on, besides the tree.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -90,6 +90,7 @@ pub fn answer(root: &Path, questions: &[TreeQuestion]) -> Result<Vec<TreeAdvice>
                 DependencyLine::to(provider, lack, &read),
                 question.remedy,
             ),
+            None if question.lack.as_ref().is_some_and(is_of_base_system) => None,
             None => question.usual.as_ref().and_then(|usual| {
                 port.fitted(usual, root.join(&question.port).join("pkg-plist").exists())
             }),
@@ -205,7 +206,8 @@ impl FailingPort {
         if !has_plist && self.makefile.may_set("PLIST_FILES") {
             return Some(usual.replace("pkg-plist", "PLIST_FILES"));
         }
-        // Advice that offers a setting ends in "Or set `NAME=value` …", or in ", or set `NAME=value` …".
+        // Advice that offers a setting ends in "Or set `NAME=value` …", or in ", or set
+        // `NAME=value` …".
         let offered = usual
             .rsplit_once(" Or set `")
             .or(usual.rsplit_once(", or set `"))

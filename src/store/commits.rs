@@ -104,8 +104,8 @@ impl Transaction<'_> {
         self.run(sql, [start])
     }
 
-    /// Records where the branches stand. The open failures are worked out again, since each may now have
-    /// a change to wait for.
+    /// Records where the branches stand. The open failures are worked out again, since each may now
+    /// have a change to wait for.
     pub fn set_git_heads(&self, heads: &Heads, quarterly: Option<QuarterlyBranch>) -> Result<()> {
         self.set_meta("git_heads", Json(heads))?;
         self.set_meta("quarterly_branch", Json(quarterly))?;

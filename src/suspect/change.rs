@@ -111,8 +111,8 @@ impl Change {
         Some((&self.name, major.unwrap_or(upstream_version(to))))
     }
 
-    /// Returns whether it is a step of the jail's OSVERSION within a version that has had no release. A stable
-    /// branch begins at 500 in the last five digits.
+    /// Returns whether it is a step of the jail's OSVERSION within a version that has had no
+    /// release. A stable branch begins at 500 in the last five digits.
     fn is_of_current(&self) -> bool {
         let number = |version: &Option<String>| version.as_ref()?.parse::<u32>().ok();
         let steps = number(&self.from)

@@ -28,7 +28,8 @@ pub struct Comparison {
     pub suspects: Vec<Suspect>,
     /// Commands that list the commits behind the port's change and the first suspect.
     pub git_logs: Vec<String>,
-    /// The commits that the good and the bad build had: those of the whole tree, or else of the port.
+    /// The commits that the good and the bad build had: those of the whole tree, or else of the
+    /// port.
     pub commits: Option<[String; 2]>,
 }
 

@@ -14,7 +14,8 @@ use crate::poudriere::marks::{
 };
 use crate::poudriere::target::Target;
 
-/// A port that fails on this many releases and architectures, and in every known jail, gets one line.
+/// A port that fails on this many releases and architectures, and in every known jail, gets one
+/// line.
 const PLATFORMS_FOR_ONE_LINE: usize = 4;
 
 /// What can be marked on one branch of the ports tree.

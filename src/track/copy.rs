@@ -41,7 +41,8 @@ fn is_copy(stored: &StoredReport, new: &DiagnosedReport, newest: Option<&StoredR
         (Origin::BuildData, _) => ours.time() + ZONE_SLACK >= theirs.time(),
         _ => match theirs.started.zip(ours.started) {
             Some((theirs, ours)) => theirs == ours,
-            // A stranger may have mailed the link first, so without a log another error is told too.
+            // A stranger may have mailed the link first, so without a log another error is told
+            // too.
             None if ours.dated <= theirs.dated => {
                 stored.basis.is_log() || !has_other_error(stored, new)
             }

@@ -169,12 +169,14 @@ impl TargetState {
         self.branch == Branch::Quarterly
     }
 
-    /// Returns whether its failed build had the newest revision of the port that is known on its branch.
+    /// Returns whether its failed build had the newest revision of the port that is known on its
+    /// branch.
     pub fn is_up_to_date(&self) -> bool {
         !self.is_outdated && self.awaits.is_none()
     }
 
-    /// Returns whether it is fixed on another target of its branch, by a change that it has yet to try.
+    /// Returns whether it is fixed on another target of its branch, by a change that it has yet to
+    /// try.
     pub fn lacks_fix(&self) -> bool {
         matches!(self.awaits, Some(Awaited::Fix(_)))
     }

@@ -31,7 +31,8 @@ pub struct HistoryStep<'a> {
 #[derive(Default)]
 struct TargetHistory<'a> {
     previous: Option<&'a StoredReport>,
-    /// What that build built. If it names no commit to the port, this has the last that was named here.
+    /// What that build built. If it names no commit to the port, this has the last that was named
+    /// here.
     revision: Revision,
     /// How many builds in a row have failed in a way that points at the builder.
     builder_faults: u32,
@@ -262,7 +263,8 @@ impl<'a> FailureBuilder<'a> {
         }
     }
 
-    /// Returns whether a failed build is of a tree from before the fix that another target has built.
+    /// Returns whether a failed build is of a tree from before the fix that another target has
+    /// built.
     fn lacks_fix(&self, stored: &StoredReport, revision: &Revision) -> bool {
         let has_built_here = self
             .target_index(stored)
@@ -274,8 +276,9 @@ impl<'a> FailureBuilder<'a> {
                 .any(|fix| fix.is_in(revision) == Some(false))
     }
 
-    /// Returns how the port has changed since it last failed like this on the report's target. What a new
-    /// quarterly branch brings along from latest has failed there already, and was no try at a fix.
+    /// Returns how the port has changed since it last failed like this on the report's target. What
+    /// a new quarterly branch brings along from latest has failed there already, and was no try at
+    /// a fix.
     fn unhelpful_change(
         &self,
         stored: &StoredReport,

@@ -279,7 +279,8 @@ fn of_failure(situation: &Situation, failure: &Failure) -> Decision {
     }
 }
 
-/// Explains a failure whose error they know, and that would otherwise seem to be back or to have spread.
+/// Explains a failure whose error they know, and that would otherwise seem to be back or to have
+/// spread.
 fn of_fix_or_cut(failure: &Failure, told: &Telling) -> Option<Reason> {
     let is_told_fixed =
         |there: &TargetState| told.knows_fixed(&there.branch) || told.belief == Belief::Over;
@@ -307,7 +308,8 @@ fn of_fix_or_cut(failure: &Failure, told: &Telling) -> Option<Reason> {
     }
 }
 
-/// What a digest says shortly before a new quarterly branch, of a failure that needs a fix on latest only.
+/// What a digest says shortly before a new quarterly branch, of a failure that needs a fix on
+/// latest only.
 pub fn fact_of_cut(failure: &Failure, now: Time) -> Option<Fact> {
     let next = Quarter::of(now).next();
     let would_be_taken = now + BEFORE_CUT >= next.start()

@@ -151,7 +151,8 @@ impl Failure {
         self.failing().filter(move |there| there.branch == *branch)
     }
 
-    /// The good builds with a change that have ended it on some target of a branch, the earliest first.
+    /// The good builds with a change that have ended it on some target of a branch, the earliest
+    /// first.
     pub fn fixes_on(&self, branch: &Branch) -> impl Iterator<Item = &FixingBuild> {
         let on_branch = self
             .by_target
@@ -162,8 +163,8 @@ impl Failure {
         fixes.into_iter()
     }
 
-    /// The change of the port that fixed it on latest, for the flavor of a quarterly target. There is none
-    /// if a jail of latest has failed with that change.
+    /// The change of the port that fixed it on latest, for the flavor of a quarterly target. There
+    /// is none if a jail of latest has failed with that change.
     fn fix_on_latest(&self, quarterly: &TargetState) -> Option<&FixingBuild> {
         let latest = || {
             self.by_target
@@ -184,8 +185,8 @@ impl Failure {
         fixes.min_by_key(|fix| (fix.change.commits.is_empty(), fix.built.began))
     }
 
-    /// Returns whether it is fixed on a branch: it has built on every target there, or on one with a
-    /// change that the others have yet to try.
+    /// Returns whether it is fixed on a branch: it has built on every target there, or on one with
+    /// a change that the others have yet to try.
     pub fn is_fixed_on(&self, branch: &Branch) -> bool {
         let mut targets = self
             .by_target
@@ -216,7 +217,8 @@ impl Failure {
         })
     }
 
-    /// The fix on latest that quarterly lacks, once a later build of quarterly has failed for want of it.
+    /// The fix on latest that quarterly lacks, once a later build of quarterly has failed for want
+    /// of it.
     pub fn unmerged_fix(&self) -> Option<&PortChange> {
         self.failing().find_map(|there| match &there.awaits {
             // An older tree could not have the fix, even if it was merged at once.
@@ -229,7 +231,8 @@ impl Failure {
         })
     }
 
-    /// The quarter whose new branch has brought it from latest to quarterly, if that is how it got there.
+    /// The quarter whose new branch has brought it from latest to quarterly, if that is how it got
+    /// there.
     pub fn inherited_by(&self) -> Option<Quarter> {
         let since = |is_quarterly| {
             let targets = self.by_target.iter().chain(&self.fixed_before);

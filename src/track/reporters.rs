@@ -120,8 +120,8 @@ fn histories_by_authority(reports: Vec<StoredReport>) -> Vec<Vec<StoredReport>> 
     histories.into_values().collect()
 }
 
-/// Joins the mail of the first address that reported a port to the builder's own reports, if the farm
-/// has confirmed one of its builds. A failure that is both mailed and polled is then one.
+/// Joins the mail of the first address that reported a port to the builder's own reports, if the
+/// farm has confirmed one of its builds. A failure that is both mailed and polled is then one.
 fn trust_farms_own_address(reports: &[StoredReport], authorities: &mut [Authority]) {
     let mailed = || {
         reports

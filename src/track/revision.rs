@@ -18,8 +18,8 @@ pub struct Revision {
     pub commit: Option<String>,
     /// The place of the build's tree in git's history, or else that of the port's last commit.
     pub position: Option<Position>,
-    /// When the jail began its build of all ports, which has the tree of that time. Where that is not
-    /// known, it is `time`.
+    /// When the jail began its build of all ports, which has the tree of that time. Where that is
+    /// not known, it is `time`.
     pub began: Time,
     /// When the port's own build began, which may be days later.
     pub time: Time,
@@ -76,8 +76,8 @@ impl Revision {
         Some(!is_same_hash(own, theirs))
     }
 
-    /// Returns whether the port is changed in `other`, if that is known. A bump of PORTREVISION alone is
-    /// no change: it follows the upgrade of some other port.
+    /// Returns whether the port is changed in `other`, if that is known. A bump of PORTREVISION
+    /// alone is no change: it follows the upgrade of some other port.
     pub fn differs(&self, other: &Revision) -> Option<bool> {
         let versions = self.is_other_version(other);
         if self.version != other.version && versions.is_some() {
@@ -157,7 +157,8 @@ pub struct FixingBuild {
 }
 
 impl FixingBuild {
-    /// Returns whether another build of the branch has this fix, or `None` if nothing orders the two.
+    /// Returns whether another build of the branch has this fix, or `None` if nothing orders the
+    /// two.
     pub fn is_in(&self, other: &Revision) -> Option<bool> {
         let began_earlier = other.began < self.built.began;
         if self.change.upgrade.is_some() {

@@ -143,8 +143,8 @@ impl Telling {
         self.facts.contains(&Fact::FixedOn(branch.clone()))
     }
 
-    /// Returns a target that has gone on failing with a change which they were told is the fix, and that
-    /// change.
+    /// Returns a target that has gone on failing with a change which they were told is the fix, and
+    /// that change.
     pub fn refuted_fix<'a>(
         &self,
         failure: &'a Failure,
@@ -215,8 +215,8 @@ impl Telling {
         }
     }
 
-    /// Records that they know of the versions and commits in which the failure now fails, and of its
-    /// tests.
+    /// Records that they know of the versions and commits in which the failure now fails, and of
+    /// its tests.
     pub fn learn_revisions(&mut self, failure: &Failure) {
         self.facts.extend(
             failure

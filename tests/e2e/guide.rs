@@ -30,6 +30,10 @@ fn checkout() -> Rig {
         "config/demo.toml",
         fs::read(project("config/demo.toml")).unwrap(),
     );
+    rig.write(
+        "config/replay.toml",
+        fs::read(project("config/replay.toml")).unwrap(),
+    );
     symlink(project("fixtures"), rig.path("fixtures")).unwrap();
     fs::create_dir_all(rig.path("target/debug")).unwrap();
     symlink(BINARY, rig.path("target/debug/fallout-digest")).unwrap();

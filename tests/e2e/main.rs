@@ -1,5 +1,6 @@
 //! The real binary against real servers on loopback. `tests/run` installs them.
 
+mod advice;
 mod analyze;
 mod browser;
 mod channels;
@@ -15,6 +16,7 @@ mod main_job;
 mod metrics;
 mod missing;
 mod planning;
+mod polling;
 mod poudriere;
 mod project;
 mod providers;

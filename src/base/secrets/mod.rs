@@ -20,7 +20,8 @@ use memchr::{memchr, memrchr};
 /// This is a plain word, so that no rule and no markup takes it for anything.
 const MASK: &str = "REDACTED";
 
-/// The texts, in lower case, of which every line with a credential has one. Those of names come first.
+/// The texts, in lower case, of which every line with a credential has one. Those of names come
+/// first.
 fn searcher(kind: MatchKind) -> AhoCorasick {
     let signs = named::SIGNS.into_iter().chain(shapes::signs());
     AhoCorasick::builder()

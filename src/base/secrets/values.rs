@@ -98,7 +98,8 @@ fn closing_quote(text: &str, quote: char) -> Option<usize> {
         .find(|at| !is_inner(*at))
 }
 
-/// Returns whether a value is a switch, a version, a key of the keyboard, or a placeholder for the real thing.
+/// Returns whether a value is a switch, a version, a key of the keyboard, or a placeholder for the
+/// real thing.
 pub fn is_harmless(value: &str) -> bool {
     let is_number = value.len() <= LONGEST_SWITCH && value.bytes().all(|c| c.is_ascii_digit());
     is_number

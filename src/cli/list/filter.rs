@@ -56,7 +56,8 @@ pub struct Filter {
     /// Only failures that need this: fix, merge or wait
     #[arg(long, value_name = "STEP", value_parser = next_step)]
     next_step: Option<NextStep>,
-    /// Only problems on this branch, such as quarterly or nixpkgs/unstable, with blocked and marked ports
+    /// Only problems on this branch, such as quarterly or nixpkgs/unstable, with blocked and marked
+    /// ports
     #[arg(long, value_name = "NAME")]
     pub branch: Option<String>,
     /// The problems that began, changed or ended in this time, such as 2w, whatever their state

@@ -33,8 +33,8 @@ struct ListLine {
     is_whole: bool,
 }
 
-/// Prints the failures under their next steps: in their order, or if `is_grouped`, their groups by damage.
-/// Then come the ports that are `listed`, and the numbers of those that are `counted`.
+/// Prints the failures under their next steps: in their order, or if `is_grouped`, their groups by
+/// damage. Then come the ports that are `listed`, and the numbers of those that are `counted`.
 pub fn print(
     overviews: &[Overview],
     (listed, counted): (&[Problem], &[Problem]),

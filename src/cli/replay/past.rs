@@ -31,6 +31,10 @@ pub struct Past<'a> {
     fetcher: &'a Fetcher,
     out: &'a mut Output,
     progress: &'a ProgressBar,
+    /// Each digest is printed as it is sent.
+    pub prints: bool,
+    /// The text of the newest digest.
+    last: Option<(Time, String)>,
     /// The digests so far, as `--json` prints them.
     pub digests: Vec<serde_json::Value>,
 }
@@ -56,6 +60,8 @@ impl<'a> Past<'a> {
             out,
             progress,
             digests: Vec::new(),
+            prints: true,
+            last: None,
         }
     }
 
@@ -80,6 +86,20 @@ impl<'a> Past<'a> {
                             .iter_mut()
                             .for_each(|builds| builds.retain(|build| build.started <= self.now));
                         Response::Lead(lead, index)
+                    }
+                    Request::GoodBuilds(search) => {
+                        let index = |jail: &str| {
+                            let (_, builds) =
+                                self.fetcher.builds_of_jail(jail, &Validators::default())?;
+                            Ok(builds
+                                .into_iter()
+                                .filter(|build| build.ended.is_some_and(|ended| ended <= self.now))
+                                .collect())
+                        };
+                        let searched = search
+                            .1
+                            .run(index, |jail, name| self.fetcher.build(jail, name));
+                        Response::GoodBuilds(Box::new((search.0, searched)))
                     }
                     // A builder's list shows only the present.
                     Request::Jails(builder) => Response::Jails(*builder, Ok(JailList::default())),
@@ -121,13 +141,22 @@ impl<'a> Past<'a> {
         let mut json = digest_json(digest);
         json["date"] = self.now.iso().into();
         self.digests.push(json);
-        if self.out.json {
-            return Ok(());
+        self.last = Some((self.now, digest.printed()));
+        if self.prints {
+            self.print_last()
+        } else {
+            Ok(())
         }
+    }
+
+    pub fn print_last(&mut self) -> Result<()> {
+        let Some((date, text)) = self.last.as_ref().filter(|_| !self.out.json) else {
+            return Ok(());
+        };
         self.progress.suspend(|| {
             self.out
-                .parts(&[(Tone::Strong, &format!("Date: {}", self.now.iso()))])?;
-            self.out.lines(&digest.printed())?;
+                .parts(&[(Tone::Strong, &format!("Date: {}", date.iso()))])?;
+            self.out.lines(text)?;
             self.out.flush()
         })
     }

@@ -41,6 +41,9 @@ pub struct ShownJson<'a> {
     #[serde(skip)]
     pub shared_with_others: Option<CauseId>,
     pub reproduce: Option<String>,
+    /// That command has the user's own names for the jail and the tree.
+    #[serde(skip)]
+    pub has_own_jail: bool,
     /// A commit has fixed it on latest, and quarterly lacks that.
     pub needs_merge: bool,
     /// The command that merges that commit, if it is known.
@@ -111,7 +114,9 @@ impl<'a> ShownJson<'a> {
             .jails()?
             .into_iter()
             .find(|jail| jail.farm == failure.farm && jail.target == lead.report.target);
+        let own_jail = view.config.own_jail(&lead.report.target);
         Ok(ShownJson {
+            has_own_jail: own_jail.is_some(),
             shared_with_others: None,
             failure: FailureJson::new(detail),
             excerpt: excerpt_json(&lead.diagnosis),
@@ -136,9 +141,13 @@ impl<'a> ShownJson<'a> {
             fixed_elsewhere: fixes.collect(),
 
             mutes: mutes_of(failure, mutes, now).map(MuteJson::new).collect(),
-            reproduce: links::testport(failure, lead, jail.and_then(|jail| jail.names))
-                .or_else(|| links::nix_build(failure, lead))
-                .or_else(|| links::llvm_lit(failure)),
+            reproduce: links::testport(
+                failure,
+                lead,
+                own_jail.cloned().or(jail.and_then(|jail| jail.names)),
+            )
+            .or_else(|| links::nix_build(failure, lead))
+            .or_else(|| links::llvm_lit(failure)),
 
             broken_by_branch: offers
                 .into_iter()

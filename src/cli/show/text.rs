@@ -80,17 +80,17 @@ pub fn print_failure(
     if state.is_open() {
         page.block(
             BlockKind::Whole,
-            Some(
-                if shown
-                    .reproduce
-                    .as_ref()
-                    .is_some_and(|command| command.starts_with("poudriere"))
-                {
-                    "To reproduce it, with your own names for the jail and the tree"
-                } else {
-                    "To reproduce it, in a checkout of the source"
-                },
-            ),
+            Some(if shown.has_own_jail {
+                "To reproduce it"
+            } else if shown
+                .reproduce
+                .as_ref()
+                .is_some_and(|command| command.starts_with("poudriere"))
+            {
+                "To reproduce it, with your own names for the jail and the tree"
+            } else {
+                "To reproduce it, in a checkout of the source"
+            }),
             shown
                 .reproduce
                 .clone()

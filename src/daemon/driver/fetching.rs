@@ -179,10 +179,13 @@ impl Fetching {
         Ok(())
     }
 
-    /// Queues the next requests for good logs, unless earlier ones are under way. A replay has
-    /// none, since a builder shows only what it has today.
+    /// Queues the next requests for good logs, unless earlier ones are under way. A replay reads
+    /// only those on disk, since a builder has deleted most of its old ones.
     pub fn queue_good_logs(&mut self, update: &Update) -> Result<()> {
-        if self.scheduler.has(Purpose::GoodLog) || self.mode == Mode::Replay || self.has_given_up {
+        if self.scheduler.has(Purpose::GoodLog)
+            || self.has_given_up
+            || (self.mode == Mode::Replay && !update.config.has_only_mirrors_on_disk())
+        {
             return Ok(());
         }
         let (view, plan) = (

@@ -24,7 +24,8 @@ fn under(news: News, paragraphs: impl Iterator<Item = Paragraph>) -> Vec<Paragra
 }
 
 impl Plan<'_> {
-    /// One list of the ports that just build again, and a line for each of which there is more to say.
+    /// One list of the ports that just build again, and a line for each of which there is more to
+    /// say.
     pub(super) fn fixes(&self) -> Vec<Paragraph> {
         let open = self
             .contents
@@ -62,8 +63,8 @@ impl Plan<'_> {
         one_each(News::Fixed.label(), list.into_iter().chain(lines))
     }
 
-    /// Says on which branch a port is fixed, by what, and who has yet to try that, in words that follow
-    /// its name.
+    /// Says on which branch a port is fixed, by what, and who has yet to try that, in words that
+    /// follow its name.
     fn how_fixed(&self, entry: &Entry) -> String {
         let failure = &entry.failure;
         let mut failing = failure.branches();

@@ -103,7 +103,8 @@ impl Plan<'_> {
         one_each(news.label(), self.with(news).filter_map(line))
     }
 
-    /// A paragraph for each error that points at the builder, with its ports, their ids and one link.
+    /// A paragraph for each error that points at the builder, with its ports, their ids and one
+    /// link.
     fn faults(&self) -> Vec<Paragraph> {
         let mut by_error: BTreeMap<_, Vec<&Entry>> = BTreeMap::new();
         for entry in self.builder_faults() {

@@ -52,7 +52,8 @@ impl NixbotBuild<'_> {
         }
     }
 
-    /// Completes the submission of an attribute that failed, and gives the text that the API quotes.
+    /// Completes the submission of an attribute that failed, and gives the text that the API
+    /// quotes.
     pub fn failure(
         &self,
         summary: &NixbotSummary,
@@ -79,7 +80,8 @@ impl NixbotBuild<'_> {
             submission.log_url = page.map(String::from).or(submission.log_url);
             return (submission, String::new());
         } else if failure.has_status("dependency_failed") && failure.log_tail.is_none() {
-            // It never ran, so it has no log. It waits for another attribute, and nixbot does not say which.
+            // It never ran, so it has no log. It waits for another attribute, and nixbot does not
+            // say which.
             let culprits =
                 Vec::from_iter(summary.failures.iter().filter(|other| {
                     other.has_status("failed") || other.has_status("cached_failure")
@@ -102,7 +104,8 @@ impl NixbotBuild<'_> {
     }
 
     /// The build's success, its evaluation error, or the outcomes of its attributes, each with the
-    /// text that the API quotes of it. A cancelled build gives only the outcomes that it has reached.
+    /// text that the API quotes of it. A cancelled build gives only the outcomes that it has
+    /// reached.
     pub fn outcomes(
         &self,
         common: &Submission,

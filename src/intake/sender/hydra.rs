@@ -24,8 +24,8 @@ pub static SENDER: Sender = Sender {
     framework: Framework::Nix,
 };
 
-/// For the failures whose end Hydra may never mail to this recipient: an evaluation error, and a job
-/// that theirs depends on. They become NOT SEEN after a silence, and do not stay open for ever.
+/// For the failures whose end Hydra may never mail to this recipient: an evaluation error, and a
+/// job that theirs depends on. They become NOT SEEN after a silence, and do not stay open for ever.
 pub static UNENDING: Sender = Sender {
     repeats: true,
     ..SENDER

@@ -201,8 +201,8 @@ fn take_log(
     keep_log(store, reader, now, stored.id, &kept)
 }
 
-/// Anyone can mail a link to any real log. It bears a poudriere mail out only if it is of that package
-/// and jail, and no older than the mail says.
+/// Anyone can mail a link to any real log. It bears a poudriere mail out only if it is of that
+/// package and jail, and no older than the mail says.
 fn is_of_another_build(stored: &StoredReport, facts: &Facts) -> bool {
     let report = &stored.report;
     let starts = facts.started.zip(report.claimed_times().started);

@@ -177,9 +177,9 @@ fn series_around(store: &Store, report: &Report, own: SeriesPlace) -> Result<Vec
     }
 }
 
-/// Ends each failure and block that has lasted since a build up to this one, unless its attribute is
-/// unproven. Gives the first new report. Only that one counts as a mail, since one submission made
-/// them all.
+/// Ends each failure and block that has lasted since a build up to this one, unless its attribute
+/// is unproven. Gives the first new report. Only that one counts as a mail, since one submission
+/// made them all.
 fn end_earlier_failures(
     store: &Transaction,
     reader: &Reader,

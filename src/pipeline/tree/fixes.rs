@@ -54,7 +54,8 @@ pub fn learn_from_good_log(
         .clone()
         .filter(|commit| is_commit(commit) && is_new(commit) && !is_sweep);
 
-    // The suspects of the failed build against this one are what the error names and has changed since.
+    // The suspects of the failed build against this one are what the error names and has changed
+    // since.
     let diagnosis = store
         .report(failed.witness.unwrap_or(failed.last))?
         .diagnosed

@@ -1,5 +1,5 @@
-//! Keeps the stored history of the ports tree in step with git. git is asked once for all ports, and
-//! only for the commits that are new.
+//! Keeps the stored history of the ports tree in step with git. git is asked once for all ports,
+//! and only for the commits that are new.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -86,7 +86,8 @@ impl GitRequest {
     }
 }
 
-/// Stores git's answer. If git cannot read the tree, the operator is alarmed and what is known stays.
+/// Stores git's answer. If git cannot read the tree, the operator is alarmed and what is known
+/// stays.
 pub fn store_git_answer(
     store: &Transaction,
     config: &Config,

@@ -1,6 +1,7 @@
 //! Names maintainers, who are often recipients too, without giving their addresses away.
 
 use crate::base::sanitize::GENERIC_DOMAINS;
+use crate::track::problem::Problem;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -46,14 +47,21 @@ fn fnv1a(text: &str) -> u32 {
 impl MaintainerPages {
     pub fn new<'a>(
         failures: impl Iterator<Item = &'a Failure>,
+        others: &'a [Problem],
     ) -> Result<MaintainerPages, regex::Error> {
         // Each address with the first of its ports.
         let mut all: BTreeMap<String, &str> = BTreeMap::new();
-        for failure in failures {
-            for address in addresses(failure) {
-                let first = all.entry(address).or_insert(&failure.port);
-                *first = failure.port.as_str().min(first);
-            }
+        let of_failures = failures
+            .flat_map(|failure| addresses(failure).map(|address| (address, &*failure.port)));
+        let of_others = others.iter().flat_map(|problem| {
+            problem
+                .maintainers()
+                .into_iter()
+                .map(|address| (address.to_lowercase(), problem.port()))
+        });
+        for (address, port) in of_failures.chain(of_others) {
+            let first = all.entry(address).or_insert(port);
+            *first = port.min(first);
         }
         let mut namesakes: BTreeMap<&str, usize> = BTreeMap::new();
         for address in all.keys() {
@@ -85,6 +93,14 @@ impl MaintainerPages {
     pub fn of(&self, failure: &Failure) -> BTreeSet<Maintainer> {
         addresses(failure)
             .filter_map(|address| self.by_address.get(&address).cloned())
+            .collect()
+    }
+
+    pub fn of_problem(&self, problem: &Problem) -> BTreeSet<Maintainer> {
+        problem
+            .maintainers()
+            .iter()
+            .filter_map(|address| self.by_address.get(&address.to_lowercase()).cloned())
             .collect()
     }
 

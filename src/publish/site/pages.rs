@@ -14,13 +14,13 @@ use crate::base::hash::stable_hash;
 use crate::base::time::Time;
 use crate::present::grid::Grid;
 use crate::present::group::{self, Group, GroupKey};
-use crate::present::missing::{BlockerGroup, MissingJson, blocker_groups, sentence};
+use crate::present::missing::blocker_groups;
 use crate::present::overview::{FailureDetail, Overview};
 use crate::present::story::{self, Calendar};
 use crate::present::templates::templates;
 use crate::present::{links, wording};
 use crate::suspect::Suspect;
-use crate::track::problem::{PortState, Problem};
+use crate::track::problem::{Gap, Problem};
 use crate::track::{Failure, FailureId};
 
 macro_rules! template {
@@ -29,7 +29,8 @@ macro_rules! template {
     };
 }
 
-const TEMPLATES: [(&str, &str); 9] = [
+const TEMPLATES: [(&str, &str); 10] = [
+    template!("blocker.html"),
     template!("missing.html"),
     template!("base.html"),
     template!("failures.html"),
@@ -55,6 +56,8 @@ struct GroupRow {
     link: GroupLink,
     extent: String,
     skipped: usize,
+    /// How many of its ports are regressions, in a run that has a reference.
+    regressions: Option<usize>,
     suspect: Option<String>,
     searchable: Searchable,
 }
@@ -77,7 +80,10 @@ pub fn render(contents: SiteContents) -> Result<(Files, usize)> {
     let plot = plot(contents.history, now);
     let mut writer = PageWriter {
         templates: templates(&TEMPLATES)?,
-        maintainers: MaintainerPages::new(overviews.iter().map(|overview| &overview.failure))?,
+        maintainers: MaintainerPages::new(
+            overviews.iter().map(|overview| &overview.failure),
+            contents.port_problems,
+        )?,
         calendar: Calendar::utc(now),
         contents: &contents,
         files: Files::from([
@@ -90,6 +96,9 @@ pub fn render(contents: SiteContents) -> Result<(Files, usize)> {
     for group in group::groups(overviews) {
         groups.extend(writer.group(&group, &mut rows)?);
     }
+    groups.sort_by_key(|group| {
+        std::cmp::Reverse((group.regressions, group.link.ports, group.skipped))
+    });
     let mut by_damage: Vec<_> = overviews.iter().map(Group::single).collect();
     let is_regression = |port: &str| {
         contents
@@ -106,12 +115,17 @@ pub fn render(contents: SiteContents) -> Result<(Files, usize)> {
         usize::MAX,
     );
 
-    let searchable: BTreeMap<_, _> = grouped(&rows, |row| [&row.port])
+    let searchable: BTreeMap<_, _> = grouped(&rows, |row| [row.port.clone()])
         .into_iter()
         .map(|(port, rows)| (port, Searchable::of(rows)))
         .collect();
 
-    let index = context! { title => "Open failures", today => now.date(), plot => value(&plot), ..list(rows.iter()) };
+    let open = rows.len();
+    if contents.run.is_none() {
+        let others = writer.missing_pages(&rows)?;
+        rows.extend(others);
+    }
+    let index = context! { title => "Open failures", open, today => now.date(), plot => value(&plot), ..list(rows.iter()) };
     writer.page("index.html", "failures.html", index)?;
     writer.page(
         "causes.html",
@@ -121,13 +135,22 @@ pub fn render(contents: SiteContents) -> Result<(Files, usize)> {
     writer.page(
         "grid.html",
         "grid.html",
-        context! { title => "Ports by target", grid => value(grid), searchable => value(searchable) },
+        context! { title => "Ports by target", grid => value(grid), searchable => value(searchable), regressions => value(writer.regressions()) },
     )?;
     writer.maintainer_pages(&rows)?;
-    if contents.run.is_none() {
-        writer.missing_page()?;
-    }
-    Ok((writer.files, rows.len()))
+    writer.files.extend(
+        contents
+            .run
+            .iter()
+            .flat_map(|run| &run.logs)
+            .map(|(name, text)| {
+                (
+                    name.clone(),
+                    writer.maintainers.without_domains(text).into_owned(),
+                )
+            }),
+    );
+    Ok((writer.files, open))
 }
 
 /// What a page needs for a list of failures with its filter.
@@ -207,11 +230,28 @@ impl PageWriter<'_> {
         let suspect = suspects.first().map(|suspect| suspect.change.to_string());
         Ok(Some(GroupRow {
             searchable: Searchable::of(rows),
+            regressions: self.regressions().map(|regressions| {
+                BTreeSet::from_iter(
+                    rows.iter()
+                        .map(|row| &*row.port)
+                        .filter(|port| regressions.contains(port)),
+                )
+                .len()
+            }),
             link,
             extent: extent.words(),
             skipped,
             suspect,
         }))
+    }
+
+    /// The ports that the run has broken, if it has a reference.
+    fn regressions(&self) -> Option<&HashSet<&str>> {
+        let run = self.contents.run.as_ref()?;
+        run.failures
+            .values()
+            .any(|failure| failure.tag.is_some())
+            .then_some(&run.regressions)
     }
 
     fn in_run(&self, failure: &Failure) -> Option<&InRun> {
@@ -250,6 +290,11 @@ impl PageWriter<'_> {
         facts.extend(story::other_baseline(detail, self.calendar));
         let links = [
             ("Log", self.log_of(detail)),
+            (
+                "Log of the reference run",
+                self.in_run(failure)
+                    .and_then(|in_run| in_run.reference_log.clone()),
+            ),
             ("Build", lead.report.build_url.clone()),
             ("History", links::history(failure)),
             ("Find a bug", links::find_bugs(failure)),
@@ -269,37 +314,86 @@ impl PageWriter<'_> {
         self.page(&format!("failure-{}.html", row.id), "failure.html", context)
     }
 
-    /// Writes the page of the ports that have no package without having failed, or that expire.
-    fn missing_page(&mut self) -> Result<()> {
-        let SiteContents {
-            port_problems, now, ..
-        } = *self.contents;
-        let in_state = |state| {
-            port_problems
-                .iter()
-                .filter(move |problem| problem.port_state() == Some(state))
-        };
-        let blocker = |group: &BlockerGroup| {
-            context! {
-                port => group.blocker.port.clone(),
-                facts => group.facts(self.calendar).join(" "),
-                excerpt => value(group.blocker.report.as_ref().map(|report| wording::excerpt(&report.diagnosis))),
-                log_url => group.log_url().cloned(),
-                ports => value(group.ports()),
+    /// Writes the pages of the ports that have no package without having failed, or that expire,
+    /// and returns their rows. `failures` are the rows that a blocker may have of its own.
+    fn missing_pages(&mut self, failures: &[FailureRow]) -> Result<Vec<FailureRow>> {
+        let problems = self.contents.port_problems;
+        let (mut blockers, mut pages) = (Vec::new(), HashMap::new());
+        for group in blocker_groups(problems) {
+            let farm = group
+                .blocked
+                .first()
+                .and_then(|problem| problem.absence())
+                .map_or("", |absence| &absence.farm);
+            // A port's name comes from a builder, so it does not name a file.
+            let page = format!(
+                "blocker-{:x}.html",
+                stable_hash(&[farm.as_bytes(), group.blocker.port.as_bytes()]) >> 32
+            );
+            let mut by_target: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+            for problem in &group.blocked {
+                pages.entry(problem.id()).or_insert(page.clone());
+                let is_behind = |gap: &&Gap| {
+                    gap.blocker()
+                        .is_some_and(|blocker| blocker.port == group.blocker.port)
+                };
+                for gap in problem.gaps().iter().filter(is_behind) {
+                    by_target
+                        .entry(&gap.target)
+                        .or_default()
+                        .insert(problem.port());
+                }
             }
+            let maintainers = BTreeSet::from_iter(
+                group
+                    .blocked
+                    .iter()
+                    .flat_map(|problem| self.maintainers.of_problem(problem)),
+            );
+            let blocker = context! {
+            title => group.blocker.port.clone(),
+            page => page.clone(),
+            failure_page => failures.iter().find(|row| Some(&row.port) == group.blocker.told_as.as_ref()).map(|row| row.page.clone()),
+            error => group.error(),
+            branches => group.branches(),
+            facts => group.facts(self.calendar).join(" "),
+            excerpt => value(group.blocker.report.as_ref().map(|report| wording::excerpt(&report.diagnosis))),
+            log_url => group.log_url().cloned(),
+            ports => value(group.ports()),
+            by_target => value(Vec::from_iter(by_target)),
+            maintainers => value(maintainers),
+            };
+            self.page(&page, "blocker.html", blocker.clone())?;
+            blockers.push(blocker);
+        }
+        let row = |problem: &Problem| {
+            let page = pages.get(&problem.id()).cloned().unwrap_or_else(|| {
+                "missing.html#q=".to_owned()
+                    + &String::from_iter(url::form_urlencoded::byte_serialize(
+                        problem.port().as_bytes(),
+                    ))
+            });
+            FailureRow::of_port(
+                problem,
+                self.maintainers.of_problem(problem),
+                page,
+                self.calendar,
+            )
         };
-        let context = context! {
-            title => "Blocked, marked and expiring ports",
-            blockers => blocker_groups(port_problems).iter().map(blocker).collect::<Vec<_>>(),
-            marked => value(Vec::from_iter(in_state(PortState::Marked).map(MissingJson::new))),
-            expiring => value(Vec::from_iter(in_state(PortState::Expires).map(|problem| sentence(problem, Calendar::utc(now))))),
-        };
-        self.page("missing.html", "missing.html", context)
+        let mut rows = Vec::from_iter(problems.iter().map(row));
+        rows.sort_by_key(|row| row.step);
+        let others = Vec::from_iter(
+            rows.iter()
+                .filter(|row| row.page.starts_with("missing.html")),
+        );
+        self.page("missing.html", "missing.html", context! { title => "Blocked, marked and expiring ports", blockers, rows => value(others) })?;
+        Ok(rows)
     }
 
     fn maintainer_pages(&mut self, rows: &[FailureRow]) -> Result<()> {
         let mut listed = Vec::new();
-        for (maintainer, rows) in grouped(rows, |row| &row.maintainers) {
+        for (maintainer, mut rows) in grouped(rows, |row| &row.maintainers) {
+            rows.sort_by_key(|row| row.step);
             let context = context! { title => format!("Ports of {}", maintainer.name), ..list(rows.iter().copied()) };
             self.page(&maintainer.page, "failures.html", context)?;
             let mut ports: Vec<_> = rows.iter().map(|row| &row.port).collect();
@@ -321,6 +415,8 @@ pub struct SiteRun<'a> {
     pub failures: HashMap<FailureId, InRun>,
     /// These come first in the list.
     pub regressions: HashSet<&'a str>,
+    /// The logs that are served with the site, by their files' names.
+    pub logs: Files,
 }
 
 /// All that a site is written from.

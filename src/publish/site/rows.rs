@@ -1,4 +1,4 @@
-//! A failure as a row of the site's lists.
+//! A problem as a row of the site's lists.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,13 +7,19 @@ use serde::Serialize;
 use super::maintainers::Maintainer;
 use crate::poudriere::target::Target;
 use crate::present::overview::Overview;
-use crate::present::wording;
-use crate::track::State;
+use crate::present::story::Calendar;
+use crate::present::{missing, wording};
 use crate::track::news::News;
+use crate::track::problem::Problem;
+use crate::track::{NextStep, State};
 
 #[derive(Serialize)]
 pub struct FailureRow {
     pub id: String,
+    /// The page that says more of it.
+    pub page: String,
+    /// Its place in a list of things to do.
+    pub step: usize,
     pub port: String,
     farm: String,
     is_unseen: bool,
@@ -54,6 +60,30 @@ pub struct InRun {
     /// How it stands to the reference run, if there is one.
     pub tag: Option<&'static str>,
     pub log: Option<String>,
+    pub reference_log: Option<String>,
+}
+
+/// The names and, for jails, the traits that some of the targets have, and those that all of them
+/// have.
+fn places<'a>(
+    targets: impl IntoIterator<Item = &'a String>,
+    are_jails: bool,
+) -> (BTreeSet<String>, BTreeSet<String>) {
+    let words_for = |target: &String| {
+        let traits = Target::parse(target)
+            .traits()
+            .into_iter()
+            .filter(|_| are_jails);
+        BTreeSet::from_iter(traits.map(String::from).chain([target.clone()]))
+    };
+    let words = Vec::from_iter(targets.into_iter().map(words_for));
+    let of_some = BTreeSet::from_iter(words.iter().flatten().cloned());
+    let of_all = of_some
+        .iter()
+        .filter(|word| words.iter().all(|of_one| of_one.contains(*word)))
+        .cloned()
+        .collect();
+    (of_some, of_all)
 }
 
 impl FailureRow {
@@ -69,23 +99,7 @@ impl FailureRow {
             state,
             ..
         } = overview;
-        let words_for = |target: &String| {
-            let traits = Target::parse(target)
-                .traits()
-                .into_iter()
-                .filter(|_| failure.is_port());
-            traits
-                .map(String::from)
-                .chain([target.clone()])
-                .collect::<BTreeSet<_>>()
-        };
-        let words: Vec<_> = extent.failing.iter().map(words_for).collect();
-        let on: BTreeSet<_> = words.iter().flatten().cloned().collect();
-        let only_on = on
-            .iter()
-            .filter(|word| words.iter().all(|of_one| of_one.contains(*word)))
-            .cloned()
-            .collect();
+        let (on, only_on) = places(&extent.failing, failure.is_port());
         let brief = wording::brief(failure);
         let position = failure
             .headline
@@ -94,10 +108,16 @@ impl FailureRow {
         let summary = extent.words();
         let is_everywhere = extent.jails.len() > 1 && extent.failing.is_superset(&extent.jails);
         let needs_name = |target: &&String| !is_everywhere && !summary.contains(*target);
+        let step = match failure.next_step() {
+            Some(NextStep::Merge) => 1,
+            Some(NextStep::Wait) => 2,
+            _ => 0,
+        };
         let tags = [
             in_run.and_then(|in_run| in_run.tag),
             (*state == State::NotSeen).then_some(News::NotSeen.label()),
             failure.blames_builder().then_some(News::Builder.label()),
+            [None, Some("TO MERGE"), Some("WAITING")][step],
         ];
         let ids = [
             Some(failure.id.0),
@@ -117,6 +137,8 @@ impl FailureRow {
             .join(" "),
             log: in_run.and_then(|in_run| in_run.log.clone()),
             id: failure.id.to_string(),
+            page: format!("failure-{}.html", failure.id),
+            step,
             port: failure.port.clone(),
             farm: failure.farm.clone(),
             is_unseen: *state == State::NotSeen,
@@ -132,6 +154,57 @@ impl FailureRow {
             maintainers,
             group,
             tags: tags.into_iter().flatten().collect(),
+        }
+    }
+
+    /// The row of a port that is blocked, marked or expiring. These come after the failures.
+    pub fn of_port(
+        problem: &Problem,
+        maintainers: BTreeSet<Maintainer>,
+        page: String,
+        calendar: Calendar,
+    ) -> FailureRow {
+        let (step, news) = match problem {
+            Problem::Marked(_) => (4, News::NoLongerBuilt),
+            Problem::Expires(_) => (5, News::Expires),
+            _ => (3, News::Blocked),
+        };
+        let targets = BTreeSet::from_iter(problem.gaps().iter().map(|gap| &gap.target));
+        let (on, only_on) = places(targets.iter().copied(), true);
+        let sentence = missing::sentence(problem, calendar);
+        FailureRow {
+            id: String::new(),
+            page,
+            step,
+            port: problem.port().to_owned(),
+            farm: problem
+                .absence()
+                .map(|absence| absence.farm.clone())
+                .unwrap_or_default(),
+            is_unseen: false,
+            phase: None,
+            position: String::new(),
+            brief: sentence
+                .strip_prefix(problem.port())
+                .unwrap_or(&sentence)
+                .trim()
+                .to_owned(),
+            extent: missing::branches(problem.gaps()),
+            targets: Vec::new(),
+            on,
+            only_on,
+            skipped: 0,
+            since: problem
+                .gaps()
+                .iter()
+                .map(|gap| gap.since.date())
+                .min()
+                .unwrap_or_default(),
+            maintainers,
+            words: String::new(),
+            log: None,
+            group: None,
+            tags: vec![news.label()],
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Plays seeded timelines of a simulated farm, and judges the digests by what really happened.
 //!
-//! The seeds take turns on five farms. On the first, mail is late, lost or cut, and the judge
-//! checks the promises. On the others all is on time, and it knows what each day's news may and must be.
+//! The seeds take turns on six farms. On the first, mail is late, lost or cut, and the judge
+//! checks the promises. On the others all is on time, and it knows what each day's news may and
+//! must be.
 //!
 //! The judge reads only the digests' text. It never asks the product how it grouped anything.
 //! `TIMELINES=20000` plays more than the usual number, and `SEED=17` prints that one's story.
@@ -12,6 +13,7 @@ mod farm;
 mod judge;
 mod orderly;
 mod packages;
+mod polled;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -25,7 +27,7 @@ use judge::Judge;
 use strum::VariantArray;
 
 const USUAL_TIMELINES: u64 = 300;
-const FARMS: u64 = 5;
+const FARMS: u64 = 6;
 /// A planted bug must show within this many timelines.
 const TIMELINES_TO_CATCH: u64 = 1000;
 const CHAT: &str =
@@ -56,12 +58,13 @@ static READERS: LazyLock<[Arc<Reader>; 2]> = LazyLock::new(|| {
     })
 });
 
-static ORDERLY_READERS: LazyLock<[Arc<Reader>; 4]> = LazyLock::new(|| {
+static ORDERLY_READERS: LazyLock<[Arc<Reader>; 5]> = LazyLock::new(|| {
     [
         orderly::config(),
         packages::config(),
         branches::config(),
         branches::config(),
+        polled::config(),
     ]
     .map(|text| Arc::new(Reader::new(Config::parse(&text, ".".as_ref()).unwrap())))
 });
@@ -99,8 +102,13 @@ impl Player {
         match seed % FARMS {
             0 => self.on_new_timeline(&READERS[0], |timeline| play_disorder(timeline, seed)),
             farm => self.on_new_timeline(&ORDERLY_READERS[farm as usize - 1], |mut timeline| {
-                let play = [orderly::play, packages::play, branches::play, commits::play]
-                    [farm as usize - 1];
+                let play = [
+                    orderly::play,
+                    packages::play,
+                    branches::play,
+                    commits::play,
+                    polled::play,
+                ][farm as usize - 1];
                 let story = play(&mut timeline, fastrand::Rng::with_seed(seed));
                 (timeline, story)
             }),

@@ -1,5 +1,5 @@
-//! A farm whose jails build different trees: one port gets fixes, wrong fixes and a revert, a slow jail
-//! finishes old trees, and a quarterly branch is cut. In half of the timelines git is known.
+//! A farm whose jails build different trees: one port gets fixes, wrong fixes and a revert, a slow
+//! jail finishes old trees, and a quarterly branch is cut. In half of the timelines git is known.
 
 use std::collections::BTreeSet;
 
