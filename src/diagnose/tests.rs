@@ -943,7 +943,7 @@ fn the_reason_is_the_headline_wherever_a_tool_puts_it() {
         (
             "* What went wrong:\nExecution failed for task ':jar'.\n> Entry a.txt is a duplicate",
             "':jar'. Entry a.txt is a duplicate",
-            Category::Other,
+            Category::Script,
         ),
         (
             "escript: exception error: badarg\n** (Mix) Could not compile dependency :peek, \"make\" command failed.",

@@ -47,9 +47,20 @@ static PULLED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What is known of a run from its link, and from the start of its log.
-fn submission(fetcher: &Fetcher, bot: &str, number: &str, log: Url) -> Submission {
-    let start = fetcher.small(&log, PULL_WITHIN).unwrap_or_default();
-    Submission {
+fn submission(
+    fetcher: &Fetcher,
+    bot: &str,
+    number: &str,
+    log: Url,
+) -> Result<Submission, Unavailable> {
+    let start = fetcher.small(&log, PULL_WITHIN).or_else(|why| {
+        if why.may_pass() {
+            Err(why)
+        } else {
+            Ok(Vec::new())
+        }
+    })?;
+    Ok(Submission {
         by: SubmittedBy::GnBot,
         port: Some(bot.to_owned()),
         target: Some(TARGET.into()),
@@ -59,7 +70,7 @@ fn submission(fetcher: &Fetcher, bot: &str, number: &str, log: Url) -> Submissio
             .map(|found| found[1].to_owned()),
         log_url: Some(log.into()),
         ..Submission::default()
-    }
+    })
 }
 
 /// The submission has no verdict, since only the log gives that.
@@ -70,7 +81,7 @@ pub(super) fn describe(fetcher: &Fetcher, url: &Url) -> Option<Submission> {
         return None;
     };
     (is_number(number) && (log != *url || BOTS.contains(&bot)))
-        .then(|| submission(fetcher, bot, number, log.clone()))
+        .then(|| submission(fetcher, bot, number, log.clone()).ok())?
 }
 
 pub(super) fn poll(
@@ -106,8 +117,8 @@ pub(super) fn poll(
             bot,
             &number,
             endpoint(&poll.farm.url, [bot, &number, "log.txt"], &[]),
-        );
-        (
+        )?;
+        Ok((
             Submission {
                 failed: run.failed,
                 has_verdict: true,
@@ -116,11 +127,10 @@ pub(super) fn poll(
                 ..known
             },
             String::new(),
-        )
+        ))
     };
-    Ok(seen
-        .take_deciding(runs, poll.floor)
+    seen.take_deciding(runs, poll.floor)
         .into_iter()
         .map(report)
-        .collect())
+        .collect()
 }

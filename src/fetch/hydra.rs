@@ -7,7 +7,7 @@ use url::Url;
 use super::link::{Located, endpoint, is_number, with_path};
 use super::poll::{Findings, Poll, Run, Seen};
 use super::{Fetcher, Link, Unavailable, channel};
-use crate::base::time::{DAY, Time, days};
+use crate::base::time::{DAY, SECOND, Time, days};
 use crate::config::{HydraJobs, Maintained};
 use crate::diagnose::saved_page::split_derivation;
 use crate::intake::Outcome;
@@ -18,6 +18,8 @@ use crate::intake::submission::{Submission, SubmittedBy};
 const PAGE_LIMIT: u64 = 8 << 20;
 /// Past this many, the failing jobs go first and the others take turns.
 const JOBS_A_DAY: usize = 600;
+/// After so many, the fault is taken to be the host's and not a job's.
+const ERRORS_IN_A_ROW: u32 = 8;
 const JOBS_IN_A_SAMPLE: usize = 12;
 const BUILDS_LISTED: &str = "10";
 const CHANNEL_READ_EVERY: std::time::Duration = days(7);
@@ -130,13 +132,18 @@ impl HydraJob<'_> {
             builds.iter().filter_map(HydraBuild::run).collect(),
             poll.floor,
         );
+        seen.has_builds = !builds.is_empty();
+        seen.restarts += u32::from(runs.iter().any(|run| Some(run.number) == before));
         let submission = |run: &Run| {
             let mut submission = builds
                 .iter()
                 .find(|build| build.id == run.number)?
                 .submission(&poll.farm.url, run);
-            // A restarted build keeps its id and its time, and must come after its first try.
-            submission.has_own_date = Some(run.number) != before;
+            // A restarted build keeps its id and its time. It must come after its earlier tries, and be no copy of them.
+            if Some(run.number) == before {
+                submission.dated = run.time + SECOND * seen.restarts;
+                submission.build = Some(format!("{}, restart {}", run.number, seen.restarts));
+            }
             Some((submission, String::new()))
         };
         Ok(runs.iter().filter_map(submission).collect())
@@ -177,6 +184,46 @@ pub(super) fn poll(poll: &mut Poll, wanted: &HydraJobs) -> Result<()> {
             .flat_map(jobs_of)
             .chain(jobs_named(of_channel)),
     );
+    keep_due(&mut jobs, poll);
+    if poll.is_sample {
+        jobs.truncate(JOBS_IN_A_SAMPLE);
+    }
+    let (mut result, mut errors_in_a_row) = (channel_result, 0);
+    for job in &jobs {
+        let asked = poll.ask(&job.full_name(), "job", |poll, seen| job.ask(poll, seen));
+        errors_in_a_row = if asked.is_ok() {
+            0
+        } else {
+            errors_in_a_row + 1
+        };
+        result = result.and(asked);
+        if errors_in_a_row == ERRORS_IN_A_ROW {
+            return result;
+        }
+    }
+
+    // Few packages are built for every system, so only one that has no job at all is unknown.
+    let is_unknown = |job: &HydraJob| {
+        poll.memory
+            .get(&job.full_name())
+            .is_some_and(|seen| !seen.has_builds)
+    };
+    let unknown = wanted
+        .attributes
+        .iter()
+        .filter(|attribute| !jobs.is_empty() && jobs_of(attribute).iter().all(is_unknown));
+    let alerts = unknown
+        .map(|attribute| poll.lacks("job", attribute))
+        .collect();
+    (poll.hand_over)(Findings {
+        alerts,
+        ..Findings::default()
+    })?;
+    result
+}
+
+/// Leaves the jobs that are due and within the day's allowance, in the order in which to ask for them.
+fn keep_due(jobs: &mut Vec<HydraJob>, poll: &Poll) {
     let now = Time::now();
     let seen = |job: &HydraJob| poll.memory.get(&job.full_name());
     // A pass that cron starts at the same time each day must find the jobs due.
@@ -216,31 +263,6 @@ pub(super) fn poll(poll: &mut Poll, wanted: &HydraJobs) -> Result<()> {
         seen(job).is_some_and(|seen| is_fresh(seen, DAY))
             || left.checked_sub(1).inspect(|rest| left = *rest).is_some()
     });
-    if poll.is_sample {
-        jobs.truncate(JOBS_IN_A_SAMPLE);
-    }
-    for job in &jobs {
-        poll.ask(&job.full_name(), "job", |poll, seen| job.ask(poll, seen))?;
-    }
-
-    // Few packages are built for every system, so only one that has no job at all is unknown.
-    let is_unknown = |job: &HydraJob| {
-        poll.memory
-            .get(&job.full_name())
-            .is_some_and(|seen| seen.newest.is_none())
-    };
-    let unknown = wanted
-        .attributes
-        .iter()
-        .filter(|attribute| !jobs.is_empty() && jobs_of(attribute).iter().all(is_unknown));
-    let alerts = unknown
-        .map(|attribute| poll.lacks("job", attribute))
-        .collect();
-    (poll.hand_over)(Findings {
-        alerts,
-        ..Findings::default()
-    })?;
-    channel_result
 }
 
 /// The maintainers' jobs, and whether the channel could be read. If it could not, they are those

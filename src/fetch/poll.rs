@@ -28,6 +28,9 @@ pub type Memory = BTreeMap<String, Seen>;
 pub struct Seen {
     pub asked: Time,
     pub newest: Option<Run>,
+    /// How often Hydra has been seen to restart its builds of this job, and whether it has any.
+    pub restarts: u32,
+    pub has_builds: bool,
     pub validators: Validators,
     /// For a channel, the jobs that it lists for the source's maintainers.
     pub jobs: Vec<String>,
@@ -69,7 +72,7 @@ pub struct Poll<'a> {
 impl Seen {
     /// Returns the runs that are new and decide something, oldest first, and remembers the newest.
     ///
-    /// Those are the first and the last of each stretch of good or bad runs. So a bot that has been
+    /// Those are the first and the last of each stretch of runs that ended alike. So a bot that has been
     /// red for 300 runs gives its last good run, its first bad one and its newest.
     pub fn take_deciding(&mut self, mut runs: Vec<Run>, floor: Time) -> Vec<Run> {
         runs.sort_by_key(|run| run.number);
@@ -84,15 +87,17 @@ impl Seen {
                 .is_none_or(|known| run.number >= known.number && run != known)
         });
         self.newest = runs.last().cloned().or(known.clone());
-        let stretches = Vec::from_iter(runs.chunk_by(|one, next| one.failed == next.failed));
+        let stretches = Vec::from_iter(
+            runs.chunk_by(|one, next| (one.failed, one.status) == (next.failed, next.status)),
+        );
         let mut deciding = Vec::new();
         for (index, stretch) in stretches.iter().enumerate() {
             // On a first read, the present stretch and the one before it matter at any age.
             let is_recent = known.is_some() || index + 2 >= stretches.len();
             let goes_on = index == 0
-                && known
-                    .as_ref()
-                    .is_some_and(|known| known.failed == stretch[0].failed);
+                && known.as_ref().is_some_and(|known| {
+                    (known.failed, known.status) == (stretch[0].failed, stretch[0].status)
+                });
             let (first, last) = (stretch.first().filter(|_| !goes_on), stretch.last());
             deciding.extend(
                 first

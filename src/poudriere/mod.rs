@@ -9,7 +9,7 @@ pub mod marks;
 pub mod moved;
 pub mod names;
 pub mod packages;
-pub mod providers;
+
 pub mod quarter;
 pub mod target;
 pub mod tree;

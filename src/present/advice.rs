@@ -1,10 +1,10 @@
 //! What to do about an error. Advice is given only if nothing that is known speaks against it.
 
-use crate::diagnose::{Family, Remedy};
+use crate::diagnose::{Family, Lack, Remedy};
 use crate::poudriere::names::is_package_of;
-use crate::source::port_advice::{TreeAdvice, TreeQuestion};
 use crate::suspect::Suspect;
 use crate::track::Failure;
+use serde::{Deserialize, Serialize};
 
 /// What is known of an error that bears on its advice.
 #[derive(Clone, Copy)]
@@ -18,6 +18,26 @@ pub struct AdviceBasis<'a> {
     pub files_named: Option<u32>,
     pub is_port: bool,
     pub suspect: Option<&'a Suspect>,
+}
+
+/// All that the tree's answer depends on, besides the tree.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TreeQuestion {
+    pub port: String,
+    pub lack: Option<Lack>,
+    pub remedy: Option<Remedy>,
+    pub file: Option<String>,
+    /// The advice that the log alone gives.
+    pub usual: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TreeAdvice {
+    /// What holds of the usual advice, or what is better. It is `None` if nothing does.
+    pub step: Option<String>,
+    /// Sentences that are true of this port only.
+    pub remarks: Vec<String>,
 }
 
 /// What to ask the ports tree about a failure, if its answer could change the advice.

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use super::advice::AdviceBasis;
 use super::extent::Extent;
 use crate::base::time::Time;
-use crate::source::port_advice::TreeAdvice;
+use crate::present::advice::TreeAdvice;
 use crate::suspect::{Change, Comparison, Suspect};
 use crate::track::commits::Commit;
 use crate::track::{Failure, GoodBuild, PortRecord, State, StoredReport};

@@ -180,7 +180,14 @@ fn history(detail: &FailureDetail, calendar: Calendar) -> Vec<String> {
         .first_target()
         .and_then(|first| detail.record.last_good_on(first));
     match (
-        last.or(detail.record.last_good(&lead.report)),
+        last.or(detail.record.last_good(&lead.report))
+            .filter(|last| {
+                last.named_branch == Branch::Unnamed
+                    || failure
+                        .by_target
+                        .iter()
+                        .any(|there| there.branch == last.named_branch)
+            }),
         failure.before,
     ) {
         (Some(last), _) if failure.by_target.len() > 1 => sentences.push(format!(

@@ -40,7 +40,7 @@ impl View<'_> {
         let failures = if newest.is_empty() {
             Vec::new()
         } else {
-            self.store.unsettled_failures()?
+            self.store.all_failures()?
         };
         let mut absences = BTreeMap::new();
         for ((port, farm, target, branch), (stored, since)) in newest {
@@ -93,13 +93,16 @@ fn blocker_of(blocked: StoredReport, failures: &[Failure]) -> Blocker {
                     ..Report::default()
                 }
                 .is_built_as(&package);
-            let there = failure.failing().find(|there| {
+            let there = failure.by_target.iter().find(|there| {
                 let is_it = if package == SOME_ATTRIBUTE {
                     there.build == report.build
                 } else {
                     is_named && (there.target == report.target || failure.port == package)
                 };
-                is_it && there.branch == report.named_branch
+                // The job stays blocked until its next build, also when the dependency has been fixed.
+                is_it
+                    && there.branch == report.named_branch
+                    && there.end.is_none_or(|end| end.time >= report.time())
             })?;
             Some((failure.port.clone(), there.maintainers.clone()))
         });

@@ -11,10 +11,9 @@ use super::view::View;
 use crate::base::time::Time;
 use crate::diagnose::Fingerprint;
 use crate::poudriere::target::Target;
-use crate::present::advice::question_for_tree;
+use crate::present::advice::{TreeAdvice, TreeQuestion, question_for_tree};
 use crate::present::extent::Extent;
 use crate::present::overview::{FailureDetail, Fix, Overview};
-use crate::source::port_advice::{TreeAdvice, TreeQuestion};
 use crate::store::PortId;
 use crate::suspect::{Comparison, Suspect};
 use crate::track::commits::Commit;
@@ -226,6 +225,14 @@ impl DetailLoader<'_> {
             return Ok(None);
         };
         let first_bad = self.view.store.report(there.first)?.diagnosed.report;
+        // A test that began to fail later was broken by other commits.
+        if !there
+            .failed_tests
+            .iter()
+            .all(|test| first_bad.failed_tests.contains(test))
+        {
+            return Ok(None);
+        }
         let good = self.view.store.good_commit_before(&first_bad)?;
         Ok(good.zip(first_bad.commit).map(Into::into))
     }

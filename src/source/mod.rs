@@ -11,6 +11,7 @@ pub mod mbox;
 pub mod port_advice;
 pub mod ports_tree;
 pub mod poudriere;
+mod providers;
 pub mod spool;
 mod tls;
 

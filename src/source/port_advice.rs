@@ -7,32 +7,12 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 
 use super::ports_tree::{SCAN_DEADLINE, origins, read_file, too_slow};
+use super::providers::{DependencyLine, ProviderSearch, is_of_base_system};
 use crate::diagnose::{Lack, Remedy, Thing};
 use crate::poudriere::makefile::Makefile;
-use crate::poudriere::providers::{DependencyLine, ProviderSearch, is_of_base_system};
-
-/// All that the tree's answer depends on, besides the tree.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct TreeQuestion {
-    pub port: String,
-    pub lack: Option<Lack>,
-    pub remedy: Option<Remedy>,
-    pub file: Option<String>,
-    /// The advice that the log alone gives.
-    pub usual: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct TreeAdvice {
-    /// What holds of the usual advice, or what is better. It is `None` if nothing does.
-    pub step: Option<String>,
-    /// Sentences that are true of this port only.
-    pub remarks: Vec<String>,
-}
+use crate::present::advice::{TreeAdvice, TreeQuestion};
 
 /// The port that has failed.
 struct FailingPort {

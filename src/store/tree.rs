@@ -11,7 +11,7 @@ use super::{Store, Transaction};
 use crate::base::time::Time;
 use crate::intake::ReportId;
 use crate::poudriere::tree::{TreeEntries, TreeEntry, TreePort};
-use crate::source::port_advice::{TreeAdvice, TreeQuestion};
+use crate::present::advice::{TreeAdvice, TreeQuestion};
 
 /// The last try at reading the ports tree.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

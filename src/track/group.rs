@@ -35,6 +35,8 @@ struct Groups<'a> {
     openers: Vec<usize>,
     /// The failure of each target and flavor that is failing.
     failing: HashMap<TargetKey<'a>, usize>,
+    /// The index of the newest failed report of each.
+    newest: HashMap<TargetKey<'a>, usize>,
     /// The failures by their openers' first errors, and by all their errors and echoes. These only
     /// narrow the search, so that a port with thousands of failures stays fast.
     by_first: HashMap<Fingerprint, Vec<usize>>,
@@ -61,6 +63,7 @@ impl Groups<'_> {
             }
         }
         self.failing.insert(on_target, placing.failure);
+        self.newest.insert(on_target, index);
         Some(placing)
     }
 
@@ -71,6 +74,20 @@ impl Groups<'_> {
     /// failure is open; both start with the same error; that failure is the oldest.
     fn place(&self, stored: &StoredReport) -> Placing {
         let own = self.failing.get(&stored.target_key()).copied();
+        // A builder's failure lasts while any of its tests goes on failing. That hides nothing, since
+        // each further test is news by its name.
+        if let Some((failure, previous)) = own.zip(self.newest.get(&stored.target_key()).copied())
+            && stored
+                .report
+                .failed_tests
+                .iter()
+                .any(|test| self.reports[previous].report.failed_tests.contains(test))
+        {
+            return Placing {
+                failure,
+                compared: Some((previous, Sameness::Same(Likeness::SameTest))),
+            };
+        }
         let open: BTreeSet<_> = self.failing.values().copied().collect();
         let compare = |failure: usize| {
             let opener = self.openers[failure];

@@ -19,6 +19,8 @@ pub enum Likeness {
     FirstError,
     #[strum(to_string = "the first error of one is among the errors of the other")]
     AnotherOrder,
+    #[strum(to_string = "a test that failed in the build before it still fails")]
+    SameTest,
     #[strum(to_string = "no error was found in either, and they end with the same words")]
     LastWords,
     #[strum(to_string = "its log was not read, and the two mails show the same error")]
@@ -73,15 +75,6 @@ pub fn same_failure(opener: &DiagnosedReport, report: &DiagnosedReport, is_open:
             Same(Likeness::FirstError)
         }
         (Errors(theirs), Errors(ours)) if starts_in(theirs, ours) || starts_in(ours, theirs) => {
-            Same(Likeness::AnotherOrder)
-        }
-        (Errors(_), Errors(_))
-            if report
-                .report
-                .failed_tests
-                .iter()
-                .any(|test| opener.report.failed_tests.contains(test)) =>
-        {
             Same(Likeness::AnotherOrder)
         }
         (Errors(_), Errors(_)) if is_echoed(report, opener) => Same(Likeness::Mail),

@@ -328,3 +328,32 @@ fn a_mailed_builder_is_asked_for_its_recovery_and_a_lost_worker_is_told() {
     assert_says(&rig.one_digest(), "lost its worker oak");
     assert_eq!(rig.json("show clang")[0]["state"], "fixed");
 }
+
+#[test]
+fn a_blocked_build_that_is_restarted_and_fails_itself_is_told_behind_a_job_that_errs() {
+    let rig = Rig::new();
+    let web = farm(
+        &rig,
+        "location = /api/latestbuilds { if ($arg_job ~ ^early) { return 500; } try_files /latest =404; }",
+    );
+    publish_json(&rig, "latest", json!([hydra_build(2, 2, "ledger-1.1")]));
+    rig.publish(
+        "build/2.json",
+        r#"<tr><td>/nix/store/abc-zlib-1.3</td><td>Failed <a href="/build/7/nixlog/1">"#,
+    );
+    rig.publish("build/7/nixlog/1/raw", ERROR.replace("ledger_t", "zlib_t"));
+    rig.publish("build/2/log/raw", ERROR);
+    let source = format!(
+        "[[source]]\nkind = 'hydra'\nurl = '{}'\njobsets = 'nixpkgs/unstable'\nsystems = 'x86_64-linux'\nattributes = ['early', 'ledger']\npoll = '1s'",
+        web.url()
+    );
+    rig.configure(&[&source, TO_MAILDIR, WATCH_ALL]);
+    assert_says(
+        &rig.run("run --once").err,
+        "the job nixpkgs:unstable:early.x86_64-linux could not be read",
+    );
+    assert_says(&rig.ok("list --state blocked"), "ledger");
+    publish_json(&rig, "latest", json!([hydra_build(2, 1, "ledger-1.1")]));
+    rig.run("run --once");
+    assert_says(&rig.ok("show ledger"), "ledger_t");
+}

@@ -145,11 +145,11 @@ impl<'a> Driver<'a> {
             next_retry: None,
             status: Status::default(),
         };
-        driver.start_reading(now)?;
+        driver.start_sources_and_spool(now)?;
         Ok(driver)
     }
 
-    fn start_reading(&mut self, now: Time) -> Result<()> {
+    fn start_sources_and_spool(&mut self, now: Time) -> Result<()> {
         let config = self.pipeline.config();
         for source in &config.sources {
             let (row, files_read, memory) = self.pipeline.update(now, |update| {

@@ -37,7 +37,7 @@ struct ListedBuild {
 }
 
 impl ListedBuild {
-    /// A pull request's build has its base as its branch.
+    /// Returns `None` unless it is a finished build of this branch itself. A pull request's build has its base as its branch.
     fn run_of(&self, branch: &str) -> Option<Run> {
         let failed = self.status == "failed";
         let is_own = self.pr_number.is_none() && self.branch.as_deref() == Some(branch);
@@ -137,10 +137,13 @@ fn new_builds(
         let Some(build) = NixbotBuild::of(&page) else {
             continue;
         };
-        let details = build.details(poll.fetcher)?;
+        // Only a missing list says that the branch is unknown.
+        let unreadable =
+            |why| Unavailable::Passing(format!("has a build {number}, whose record {why}"));
+        let details = build.details(poll.fetcher).map_err(unreadable)?;
         submissions.extend(build.outcomes(
             &build.common(&details, Submission::default()),
-            &build.summary(poll.fetcher)?,
+            &build.summary(poll.fetcher).map_err(unreadable)?,
             &details,
         ));
     }

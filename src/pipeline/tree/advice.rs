@@ -6,9 +6,9 @@ use anyhow::Result;
 use tracing::warn;
 
 use crate::base::time::Time;
-use crate::present::advice::question_for_tree;
+use crate::present::advice::{TreeAdvice, TreeQuestion, question_for_tree};
 use crate::query::View;
-use crate::source::port_advice::{self, TreeAdvice, TreeQuestion};
+use crate::source::port_advice;
 use crate::source::ports_tree::last_change;
 use crate::store::Transaction;
 

@@ -25,7 +25,8 @@ pub struct MaintainerPages {
     address: Regex,
 }
 
-fn addresses(failure: &Failure) -> impl Iterator<Item = String> {
+/// The maintainers in its newest report, in lower case.
+fn present_maintainers(failure: &Failure) -> impl Iterator<Item = String> {
     failure
         .newest()
         .into_iter()
@@ -51,8 +52,9 @@ impl MaintainerPages {
     ) -> Result<MaintainerPages, regex::Error> {
         // Each address with the first of its ports.
         let mut all: BTreeMap<String, &str> = BTreeMap::new();
-        let of_failures = failures
-            .flat_map(|failure| addresses(failure).map(|address| (address, &*failure.port)));
+        let of_failures = failures.flat_map(|failure| {
+            present_maintainers(failure).map(|address| (address, &*failure.port))
+        });
         let of_others = others.iter().flat_map(|problem| {
             problem
                 .maintainers()
@@ -91,7 +93,7 @@ impl MaintainerPages {
     }
 
     pub fn of(&self, failure: &Failure) -> BTreeSet<Maintainer> {
-        addresses(failure)
+        present_maintainers(failure)
             .filter_map(|address| self.by_address.get(&address).cloned())
             .collect()
     }

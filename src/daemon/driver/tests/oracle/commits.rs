@@ -47,6 +47,8 @@ struct Cluster {
     /// The revision that the quarterly branch has.
     quarterly: usize,
     has_git: bool,
+    /// The jail on which even a good revision fails.
+    unmended: Option<&'static str>,
     start: Time,
     story: String,
 }
@@ -89,6 +91,20 @@ impl Cluster {
         }
     }
 
+    /// Runs a pass, and returns the labels that its digests give the port.
+    fn labels_sent(&mut self, timeline: &mut Timeline) -> BTreeSet<&'static str> {
+        let digests = timeline.run(Mode::Once);
+        let theirs = digests
+            .iter()
+            .filter(|digest| digest.to.key() == RECIPIENTS[0]);
+        let text: String = theirs.map(|digest| digest.text.clone()).collect();
+        self.story += &format!("---- {}\n{text}", timeline.now.date());
+        labelled(&text, &LABELS, &[PORT])
+            .into_iter()
+            .map(|(label, _)| label)
+            .collect()
+    }
+
     /// Plays a jail's day, and returns the revision of the port that it has tried, if any.
     fn build(&mut self, jail: &mut Jail, day: u32, timeline: &mut Timeline) -> Option<usize> {
         let newest = if jail.name == I386 {
@@ -98,7 +114,10 @@ impl Cluster {
         };
         let (began, revision) = *jail.running.get_or_insert((day, newest));
         jail.running.take_if(|_| day == began + jail.delay)?;
-        let (started, is_broken) = (self.start + days(began) - 6 * HOUR, self.tree[revision]);
+        let (started, is_broken) = (
+            self.start + days(began) - 6 * HOUR,
+            self.tree[revision] || self.unmended == Some(jail.name),
+        );
         if jail.last.replace(revision) == Some(revision) && !is_broken {
             return None;
         }
@@ -144,12 +163,50 @@ struct Evidence {
     is_thought_open: bool,
 }
 
+/// Plays a fix that works on the fast jail only. It is FIXED with that jail's build, and NOT FIXED
+/// once, when the slow jail has tried it.
+fn play_half_fix(
+    mut cluster: Cluster,
+    jails: &mut [Jail],
+    timeline: &mut Timeline,
+    fix_day: u32,
+) -> Result<String, String> {
+    cluster.unmended = Some(MAIN);
+    cluster.commit(true, timeline);
+    for day in 0..DAYS {
+        timeline.now = cluster.start + DAY * day;
+        if day == fix_day {
+            cluster.commit(false, timeline);
+        }
+        let mut needed = BTreeSet::from_iter((day == 0).then_some("NEW"));
+        for jail in &mut *jails {
+            let before = jail.last;
+            if cluster.build(jail, day, timeline) == Some(1) && before != Some(1) {
+                needed.insert(if jail.name == MAIN {
+                    "NOT FIXED"
+                } else {
+                    "FIXED"
+                });
+            }
+        }
+        let told = cluster.labels_sent(timeline);
+        if told != needed {
+            return Err(format!(
+                "{}\ntold {told:?}, where {needed:?} must be",
+                cluster.story
+            ));
+        }
+    }
+    Ok(cluster.story)
+}
+
 pub fn play(timeline: &mut Timeline, mut random: Rng) -> Result<String, String> {
     let start = Time::parse_date("2027-01-01").unwrap() - days(DAYS_TO_CUT) + 8 * HOUR;
     let mut cluster = Cluster {
         tree: Vec::new(),
         quarterly: 0,
         has_git: random.bool(),
+        unmended: None,
         start,
         story: String::new(),
     };
@@ -162,6 +219,10 @@ pub fn play(timeline: &mut Timeline, mut random: Rng) -> Result<String, String> 
     let mut branches = [Evidence::default(), Evidence::default()];
     let (mut breaks, mut is_cut_told) = (0, false);
     timeline.now = start - days(2);
+    if random.u8(..6) == 0 {
+        // By then both jails have failed.
+        return play_half_fix(cluster, &mut jails[..2], timeline, random.u32(5..8));
+    }
     cluster.commit(random.bool(), timeline);
     cluster.cut("2026Q4", timeline);
     for day in 0..DAYS {
@@ -208,17 +269,7 @@ pub fn play(timeline: &mut Timeline, mut random: Rng) -> Result<String, String> 
             }
             branch.failed = branch.failed.max(Some(revision));
         }
-        let digests = timeline.run(Mode::Once);
-        let theirs = digests
-            .iter()
-            .filter(|digest| digest.to.key() == RECIPIENTS[0]);
-        let text: String = theirs.map(|digest| digest.text.clone()).collect();
-        cluster.story += &format!("---- {}\n{text}", timeline.now.date());
-        let told = BTreeSet::from_iter(
-            labelled(&text, &LABELS, &[PORT])
-                .into_iter()
-                .map(|(label, _)| label),
-        );
+        let told = cluster.labels_sent(timeline);
         let only_latest_fails = branches[0].is_thought_open && !branches[1].is_thought_open;
         let is_untried = branches[0].failed < Some(cluster.tree.len() - 1);
         if cluster.has_git
