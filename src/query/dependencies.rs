@@ -101,7 +101,7 @@ fn blocker_of(blocked: StoredReport, failures: &[Failure]) -> Blocker {
                 };
                 // The job stays blocked until its next build, also when the dependency has been fixed.
                 is_it
-                    && there.branch == report.named_branch
+                    && (there.branch == report.named_branch || failure.port == package)
                     && there.end.is_none_or(|end| end.time >= report.time())
             })?;
             Some((failure.port.clone(), there.maintainers.clone()))
