@@ -1162,3 +1162,18 @@ fn real_broken_builds_are_diagnosed() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+fn neither_a_survived_fault_nor_a_bare_verdict_hides_the_reason() {
+    let work = "c++ -c unit.cc\n".repeat(10);
+    for (output, reason) in [
+(format!("probe: Cannot allocate memory\n{work}a.cc:2:1: error: expected ';'"), "expected ';'"),
+("a.cc:1:1: fatal error: error writing to a.s: No space left on device\nb.cc:2:1: error: expected ';'".into(), "No space left"),
+("tabgen: cannot map the table\nSegmentation fault (core dumped)".into(), "cannot map"),
+("tabgen: cannot read oak.tab\nstack: error: one or more packages failed to build".into(), "cannot read"),
+("--- a.o ---\na.c:2:1: error: expected ';'\n*** [a.o] Error code 1\n--- doc ---\n*** [doc] Error code 2 (ignored)".into(), "expected ';'"),
+] {
+let headline = on_target("amd64", &[], &output).headline.unwrap().text;
+assert!(headline.contains(reason), "{output}: {headline}");
+}
+}

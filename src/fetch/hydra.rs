@@ -139,7 +139,8 @@ impl HydraJob<'_> {
                 .iter()
                 .find(|build| build.id == run.number)?
                 .submission(&poll.farm.url, run);
-            // A restarted build keeps its id and its time. It must come after its earlier tries, and be no copy of them.
+            // A restarted build keeps its id and its time. It must come after its earlier tries,
+            // and be no copy of them.
             if Some(run.number) == before {
                 submission.dated = run.time + SECOND * seen.restarts;
                 submission.build = Some(format!("{}, restart {}", run.number, seen.restarts));
@@ -222,7 +223,8 @@ pub(super) fn poll(poll: &mut Poll, wanted: &HydraJobs) -> Result<()> {
     result
 }
 
-/// Leaves the jobs that are due and within the day's allowance, in the order in which to ask for them.
+/// Leaves the jobs that are due and within the day's allowance, in the order in which to ask for
+/// them.
 fn keep_due(jobs: &mut Vec<HydraJob>, poll: &Poll) {
     let now = Time::now();
     let seen = |job: &HydraJob| poll.memory.get(&job.full_name());

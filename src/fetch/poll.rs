@@ -72,8 +72,8 @@ pub struct Poll<'a> {
 impl Seen {
     /// Returns the runs that are new and decide something, oldest first, and remembers the newest.
     ///
-    /// Those are the first and the last of each stretch of runs that ended alike. So a bot that has been
-    /// red for 300 runs gives its last good run, its first bad one and its newest.
+    /// Those are the first and the last of each stretch of runs that ended alike. So a bot that has
+    /// been red for 300 runs gives its last good run, its first bad one and its newest.
     pub fn take_deciding(&mut self, mut runs: Vec<Run>, floor: Time) -> Vec<Run> {
         runs.sort_by_key(|run| run.number);
         // A server that is set up anew counts from 1 again.

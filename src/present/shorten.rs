@@ -182,6 +182,11 @@ mod tests {
                 "install: demo: No such file or directory",
             ),
             (
+                "fatal: unable to access 'https://git.example.org/team/oak.git/': Could not resolve host",
+                70,
+                "fatal: unable to access 'oak.git/': Could not resolve host",
+            ),
+            (
                 "src/lib/deep/io.c:7:1: error: expected expression",
                 40,
                 "io.c:7:1: error: expected expression",

@@ -99,7 +99,8 @@ fn blocker_of(blocked: StoredReport, failures: &[Failure]) -> Blocker {
                 } else {
                     is_named && (there.target == report.target || failure.port == package)
                 };
-                // The job stays blocked until its next build, also when the dependency has been fixed.
+                // The job stays blocked until its next build, also when the dependency has been
+                // fixed.
                 is_it
                     && (there.branch == report.named_branch || failure.port == package)
                     && there.end.is_none_or(|end| end.time >= report.time())

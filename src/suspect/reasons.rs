@@ -48,6 +48,8 @@ pub(super) struct FailedStep<'a> {
     place: &'a str,
     /// CMake itself, and no `message` or search, has refused one of the port's own files.
     is_in_own_cmake_file: bool,
+    /// The error says that something is not there, which is no fault of the tool that says so.
+    lacks_something: bool,
     /// The packages that the failed build had.
     installed: &'a [Dependency],
     /// The rows of the excerpt, if the error asks for a version of something and sets no upper
@@ -115,6 +117,10 @@ impl<'a> FailedStep<'a> {
                     .any(|at| {
                         !at.starts_with('/') && !at.contains("(message)") && !at.contains("(find_")
                     }),
+            lacks_something: is_about_absence
+                || ["not found", "not find", "not exist"]
+                    .iter()
+                    .any(|words| message.contains(words)),
             installed: &bad.dependencies,
             wants_newer: rows()
                 .filter(|_| headline.contains(">=") && !headline.contains('<'))
@@ -314,7 +320,12 @@ impl<'a> FailedStep<'a> {
         let is_upgrade = change.size == Size::Major
             && change.from.as_deref().map(version_order) < change.to.as_deref().map(version_order)
             && change.from.is_some();
-        (is_its_error && is_upgrade && is_port_unchanged && !is_installed(self.place)).then(|| {
+        (is_its_error
+            && !self.lacks_something
+            && is_upgrade
+            && is_port_unchanged
+            && !is_installed(self.place))
+        .then(|| {
             (
                 Strength::OwnFileName,
                 "it refuses the port's own files, which have not changed".into(),

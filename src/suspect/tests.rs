@@ -589,3 +589,18 @@ fn a_compiler_means_the_library_and_not_the_module_that_wraps_it() {
         );
     }
 }
+
+#[test]
+fn a_tool_with_a_new_major_version_is_the_suspect_of_its_own_refusal() {
+    let error = "oak.pyx:7:4: Special method __len__ has wrong number of arguments";
+    check_first(
+        &good("py311-cython-0.29"),
+        &bad("py311-cython-3.0", error),
+        "cython",
+    );
+    check_first(
+        &good("py311-cython-3.0.1"),
+        &bad("py311-cython-3.0.2", error),
+        "",
+    );
+}

@@ -74,8 +74,8 @@ impl Groups<'_> {
     /// failure is open; both start with the same error; that failure is the oldest.
     fn place(&self, stored: &StoredReport) -> Placing {
         let own = self.failing.get(&stored.target_key()).copied();
-        // A builder's failure lasts while any of its tests goes on failing. That hides nothing, since
-        // each further test is news by its name.
+        // A builder's failure lasts while any of its tests goes on failing. That hides nothing,
+        // since each further test is news by its name.
         if let Some((failure, previous)) = own.zip(self.newest.get(&stored.target_key()).copied())
             && stored
                 .report

@@ -376,3 +376,40 @@ fn the_filter_finds_an_id_an_address_and_a_symbol_of_a_family() {
         json!(["john (of a/one),john (of b/two)"])
     );
 }
+
+#[test]
+fn every_page_finds_just_one_maintainers_problems_of_any_kind() {
+    let rig = Rig::new();
+    rig.configure(&["ports_tree = 'ports'", FROM_MAILDIR, TO_MAILDIR, WATCH_ALL]);
+    rig.write("ports/MOVED", "");
+    rig.write(
+        "ports/games/old/Makefile",
+        "MAINTAINER=\tporter1@example.org\nEXPIRATION_DATE=2099-01-01\n",
+    );
+    for (port, maintainer) in [("misc/ash", "porter1"), ("misc/elm", "porter10")] {
+        rig.write(
+            &format!("ports/{port}/Makefile"),
+            format!("MAINTAINER=\t{maintainer}@example.org\n"),
+        );
+        rig.receive(Fallout::new(port, "a.c:1:1: error: expected expression").mail());
+    }
+    rig.send_now();
+    rig.ok("report --html site");
+    let script = r#"
+        const input = page().getElementById("filter");
+        Object.assign(input, { value: "porter1" }).dispatchEvent(new Event("input"));
+        const rows = [...page().querySelectorAll("tbody tr")].filter((row) => row.offsetHeight);
+        return rows.map((row) => row.cells[0].textContent);"#;
+    for (page, rows) in [
+        ("index", &["misc/ash", "games/old EXPIRES"][..]),
+        ("grid", &["misc/ash"]),
+        ("missing", &["games/old EXPIRES"]),
+        ("maintainers", &["porter1"]),
+    ] {
+        assert_eq!(
+            in_browser(&rig, &format!("site/{page}.html"), 375, script),
+            json!(rows),
+            "{page}"
+        );
+    }
+}

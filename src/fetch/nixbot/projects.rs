@@ -37,7 +37,8 @@ struct ListedBuild {
 }
 
 impl ListedBuild {
-    /// Returns `None` unless it is a finished build of this branch itself. A pull request's build has its base as its branch.
+    /// Returns `None` unless it is a finished build of this branch itself. A pull request's build
+    /// has its base as its branch.
     fn run_of(&self, branch: &str) -> Option<Run> {
         let failed = self.status == "failed";
         let is_own = self.pr_number.is_none() && self.branch.as_deref() == Some(branch);
