@@ -102,10 +102,9 @@ fn what_was_missing_before_the_first_run_is_one_list_and_every_output_knows_it()
         "fallout_digest_watched_ports_blocked 3",
     );
     rig.ok("report --html site");
-    assert_says(
-        &rig.read("site/missing.html"),
-        "geo&#x2f;old is marked as broken: unfetchable",
-    );
+    let page = rig.read("site/missing.html");
+    let row = page.split("<tr").find(|row| row.contains("geo&#x2f;old"));
+    assert_says(row.unwrap(), "marked as broken: unfetchable");
 }
 
 #[test]
