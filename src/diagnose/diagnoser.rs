@@ -89,6 +89,9 @@ impl Diagnoser {
         {
             analysis.diagnosis.category = Some(Category::Builder);
         }
+        if analysis.diagnosis.category == Some(Category::Test) {
+            analysis.facts.failed_tests = super::lit::failed_tests(rows);
+        }
         analysis.facts.inputs.surroundings = ranking
             .best()
             .map(|(_, error)| Surroundings::of(rows, error))

@@ -20,6 +20,7 @@ mod inputs;
 mod jobs;
 mod kind;
 mod lazy_regex;
+mod lit;
 mod matcher;
 mod missing_dependency;
 mod needles;

@@ -20,8 +20,9 @@ pub struct Facts {
     pub package: Option<String>,
     /// The derivation that failed, if the log or its farm says that another one was to be built.
     pub failed_dependency: Option<String>,
-    /// The version and the failed tests, as the farm's API gives them.
+    /// The version, as the farm's API gives it.
     pub reported_version: Option<String>,
+    /// The tests that lit lists as failed, or for which Buildbot has a log of their own.
     pub failed_tests: Vec<String>,
     pub flavor: Option<String>,
     /// The log says that its port has no flavors.

@@ -181,7 +181,7 @@ impl Report {
         }
         self.learn_commits(&facts.inputs);
         self.version = self.version.take().or(facts.reported_version.clone());
-        if !facts.failed_tests.is_empty() {
+        if self.sender.framework == Framework::Bots && !facts.failed_tests.is_empty() {
             self.failed_tests.clone_from(&facts.failed_tests);
         }
         if let Some(dependency) = facts

@@ -109,7 +109,9 @@ impl Submission {
             None if self.dependency => {}
             None => self.package = self.package.take().or(facts.package),
         }
-        self.failed_tests = facts.failed_tests;
+        if matches!(self.by, SubmittedBy::GnBot | SubmittedBy::Buildbot) {
+            self.failed_tests = facts.failed_tests;
+        }
         self.flavor = self.flavor.take().or(facts.flavor);
         self.maintainer = self.maintainer.take().or(facts.maintainer);
         self.started = facts.started;
