@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use url::Url;
 
+use super::hydra_page::{FailedStep, Limit};
 use super::link::{Located, endpoint, is_number, with_path};
 use super::poll::{Findings, Poll, Run, Seen};
 use super::{Fetcher, Link, Unavailable, channel};
@@ -81,12 +82,11 @@ impl HydraBuild {
         }
     }
 
-    /// A log just stops at a limit, so this line is read as its last.
-    fn limit_reached(&self) -> Option<&'static str> {
+    fn limit_reached(&self) -> Option<Limit> {
         match self.buildstatus? {
-            TIMED_OUT => Some("\nHydra stopped the build: Timed out\n"),
-            LOG_LIMIT => Some("\nHydra stopped the build: Log limit exceeded\n"),
-            OUTPUT_LIMIT => Some("\nHydra stopped the build: Output size limit exceeded\n"),
+            TIMED_OUT => Some(Limit::Time),
+            LOG_LIMIT => Some(Limit::LogSize),
+            OUTPUT_LIMIT => Some(Limit::OutputSize),
             _ => None,
         }
     }
@@ -362,6 +362,7 @@ pub(super) fn locate(
         [id] if is_number(id) && !link.only_inputs => {
             let build = build_at(fetcher, url)?.map(|(_, build)| build);
             let mut located = raw(format!("{id}/log"));
+            let mut limit = build.as_ref().and_then(HydraBuild::limit_reached);
             if link.outcome == Outcome::DependencyFailed
                 || build
                     .as_ref()
@@ -373,16 +374,15 @@ pub(super) fn locate(
                         "of the dependency is not linked from the build's page".into(),
                     )
                 };
-                let (step, dependency) =
-                    failed_step(&String::from_utf8_lossy(&page)).ok_or_else(missing)?;
+                let step = FailedStep::on(&String::from_utf8_lossy(&page)).ok_or_else(missing)?;
+                limit = step.limit;
                 located = Located {
-                    dependency,
-                    ..raw(step)
+                    dependency: step.derivation,
+                    ..raw(step.log)
                 };
             }
-            let limit = build.as_ref().and_then(HydraBuild::limit_reached);
             Located {
-                sequel: limit.unwrap_or_default().into(),
+                sequel: limit.map(Limit::last_line).unwrap_or_default().into(),
                 version: build.and_then(|build| build.version()),
                 ..located
             }
@@ -396,48 +396,4 @@ pub(super) fn locate(
         }
         _ => return Ok(None),
     }))
-}
-
-/// The name of the derivation whose outputs a table row lists. That of its main output has no
-/// suffix such as `-dev`, and so is the shortest.
-fn derivation_in(row: &str) -> Option<String> {
-    let names = row
-        .split("/nix/store/")
-        .skip(1)
-        .filter_map(|path| Some(path.split(['<', ',', ' ', '"']).next()?.split_once('-')?.1));
-    names
-        .min_by_key(|name| name.len())
-        .map(|name| crate::mail::name(name.trim_end_matches(".drv")))
-}
-
-/// The path, after `/build/`, of the log in the first table row that shows a failure, with the
-/// derivation that failed there.
-fn failed_step(page: &str) -> Option<(String, Option<String>)> {
-    let step_in = |html: &str| {
-        html.split("/build/").skip(1).find_map(|link| {
-            match link
-                .split(['"', '\''])
-                .next()?
-                .split('/')
-                .collect::<Vec<_>>()[..]
-            {
-                [id, "nixlog", step, ..] if is_number(id) && is_number(step) => {
-                    Some(format!("{id}/nixlog/{step}"))
-                }
-                [id, "step", step, ..] if is_number(id) && is_number(step) => {
-                    Some(format!("{id}/step/{step}/log"))
-                }
-                _ => None,
-            }
-        })
-    };
-    let mut failed = page.split("<tr").skip(1).filter(|row| {
-        ["Failed", "Cached failure", "Timed out"]
-            .iter()
-            .any(|word| row.contains(word))
-            && !row.contains("Succeeded")
-    });
-    failed
-        .find_map(|row| Some((step_in(row)?, derivation_in(row))))
-        .or_else(|| Some((step_in(page)?, None)))
 }

@@ -12,6 +12,7 @@ mod folder_index;
 mod gn;
 pub mod good_builds;
 mod hydra;
+mod hydra_page;
 mod json;
 mod link;
 pub mod log;
@@ -75,7 +76,9 @@ impl Fetcher {
                 let facts = &mut log.analysis.facts;
                 facts.failed_dependency = located.dependency.or(facts.failed_dependency.take());
                 facts.reported_version = located.version;
-                facts.failed_tests = located.failed_tests;
+                if !located.failed_tests.is_empty() {
+                    facts.failed_tests = located.failed_tests;
+                }
                 Ok(log)
             }) {
                 Err(Unavailable::Passing(_))
