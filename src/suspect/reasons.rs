@@ -46,6 +46,8 @@ pub(super) struct FailedStep<'a> {
     family: Option<&'a Family>,
     /// The file that has the error. It is empty if the headline names none.
     place: &'a str,
+    /// The base system's header that has the error, or to which a note under the error points.
+    base_header: Option<&'a str>,
     /// CMake itself, and no `message` or search, has refused one of the port's own files.
     is_in_own_cmake_file: bool,
     /// The error says that something is not there, which is no fault of the tool that says so.
@@ -111,6 +113,15 @@ impl<'a> FailedStep<'a> {
             category: diagnosis.category,
             family: diagnosis.family.as_ref(),
             place,
+            base_header: [place]
+                .into_iter()
+                .chain(
+                    below()
+                        .take_while(|row| !row.contains("error: ") && !row.contains("warning: "))
+                        .filter(|row| row.contains(": note: "))
+                        .filter_map(|row| Some(split_place(row)?.0)),
+                )
+                .find(|file| file.starts_with("/usr/include/")),
             is_in_own_cmake_file: diagnosis.category == Some(Category::Configure)
                 && rows()
                     .filter_map(|row| row.strip_prefix("CMake Error at "))
@@ -388,9 +399,15 @@ impl<'a> FailedStep<'a> {
                 format!("the error is in its file {}", self.place),
             ));
         }
-        let family = self
+        let has_other_upgrade = changes
+            .iter()
+            .any(|other| other.what != What::Jail && other.size > Size::Revision);
+        let Some(family) = self
             .family
-            .filter(|family| family.culprits().any(|culprit| culprit.package == "llvm"))?;
+            .filter(|family| family.culprits().any(|culprit| culprit.package == "llvm"))
+        else {
+            return self.as_only_change(changes);
+        };
         let words = "a newer compiler in the base system is known to bring this error".into();
         if !family.can_come_from_library() {
             let strength = if is_new_release {
@@ -400,13 +417,22 @@ impl<'a> FailedStep<'a> {
             };
             return Some((strength, words));
         }
-        let has_other_upgrade = changes
-            .iter()
-            .any(|other| other.what != What::Jail && other.size > Size::Revision);
         match is_new_release {
             true => Some((Strength::CommandFlag, words)),
             false => (!has_other_upgrade).then_some((Strength::OwnFileName, words)),
         }
+    }
+
+    /// The error leads into a header of the base system, which is all that has changed.
+    fn as_only_change(&self, changes: &[Change]) -> Option<Ground> {
+        let is_rebuild =
+            |other: &Change| other.what == What::Dependency && other.size == Size::Revision;
+        let is_alone = changes
+            .iter()
+            .all(|other| other.what == What::Jail || is_rebuild(other));
+        let header = self.base_header.filter(|_| is_alone)?;
+        let words = format!("the error leads to its file {header}, and nothing else has changed");
+        Some((Strength::OwnFileName, words))
     }
 
     fn as_known_culprit(&self, change: &Change) -> Option<Ground> {

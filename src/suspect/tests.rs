@@ -604,3 +604,23 @@ fn a_tool_with_a_new_major_version_is_the_suspect_of_its_own_refusal() {
         "",
     );
 }
+
+#[test]
+fn a_small_step_of_the_jail_is_blamed_where_the_error_leads_to_its_header_and_nothing_else_changed()
+{
+    let clash = |header: &str| {
+        format!(
+            "a.c:3:5: error: too few arguments to function call, expected 5, have 4\n{header}:9:6: note: 'sort_r' declared here"
+        )
+    };
+    let in_library = "/usr/include/c++/v1/string:9:1: error: implicit instantiation of undefined template 'traits<byte>'";
+    for (packages, output, suspect) in [
+        ("png-1.6_1", clash("/usr/include/stdlib.h"), "jail"),
+        ("png-1.6", in_library.into(), "jail"),
+        ("png-1.7", clash("/usr/include/stdlib.h"), ""),
+        ("png-1.6", clash("own/stdlib.h"), ""),
+    ] {
+        let bad = log("1.0", 1500001, packages, "build", &output);
+        check_first(&good("png-1.6"), &bad, suspect);
+    }
+}
