@@ -4,6 +4,7 @@ pub mod address;
 pub mod counts;
 pub mod globs;
 pub mod hash;
+pub mod literals;
 pub mod markdown;
 pub mod retry;
 pub mod sanitize;

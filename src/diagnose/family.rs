@@ -1,6 +1,5 @@
 //! Families: the errors that share one diagnostic and one remedy, whatever names they hold.
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::LazyLock;
@@ -16,6 +15,7 @@ use super::needles::Needles;
 use super::outline::Facts;
 use super::rows::Row;
 use crate::base::hash::stable_hash;
+use crate::base::literals::LiteralSearch;
 use crate::poudriere::names::{is_c_compiler, version_numbers};
 
 /// A family's name: that of a known breakage, a warning flag, a lint, a CMake policy, or what a
@@ -80,10 +80,10 @@ impl Family {
                 && !is_too_old_for(sign.breakage, &facts.inputs)
         };
         let (search, sign_of_needle) = &*SIGN_SEARCH;
-        let candidates: BTreeSet<_> = search
-            .find_overlapping_iter(&lower)
-            .map(|found| sign_of_needle[found.pattern()])
-            .collect();
+        let mut candidates = BTreeSet::new();
+        search.find_each(&headline, |found| {
+            candidates.insert(sign_of_needle[found.literal]);
+        });
         let known = candidates
             .into_iter()
             .map(|index| &SIGNS[index])
@@ -245,24 +245,14 @@ static SIGNS: LazyLock<Vec<PreparedSign>> = LazyLock::new(|| {
         .collect()
 });
 
-/// The search knows this many bytes of each needle, which keeps it quick to build.
-const NEEDLE_START: usize = 10;
-
 /// The search for the signs' needles, and for each needle the index of its sign.
-static SIGN_SEARCH: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
-    let start = |needle: &'static str| &needle.as_bytes()[..needle.len().min(NEEDLE_START)];
+static SIGN_SEARCH: LazyLock<(LiteralSearch, Vec<usize>)> = LazyLock::new(|| {
     let (needles, signs): (Vec<_>, _) = SIGNS
         .iter()
-        .map(|sign| sign.needles)
         .enumerate()
-        .flat_map(|(sign, needles)| needles.each().map(move |needle| (start(needle), sign)))
+        .flat_map(|(index, sign)| sign.needles.each().map(move |needle| (needle, index)))
         .unzip();
-    let search = AhoCorasick::builder()
-        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-        .dense_depth(1)
-        .prefilter(false)
-        .build(needles);
-    (search.expect("the needles are few"), signs)
+    (LiteralSearch::new(needles), signs)
 });
 
 struct PreparedSign {

@@ -3,22 +3,13 @@
 //! A rule's pattern is compiled when one of its needles first turns up, so a small log pays for a
 //! handful of rules.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use std::collections::BTreeMap;
 
 use super::kind::{Confidence, Role};
 use super::lazy_regex::LazyRegex;
-
 use super::recognise;
 use super::rule::{RULES, Rule};
-
-/// After this many bytes, the needle search is worth building in its larger, faster form.
-const WARM_AFTER: usize = 128 << 10;
-/// The search knows this many bytes of each needle, since every further one takes 512 bytes of
-/// table.
-const NEEDLE_START: usize = 6;
+use crate::base::literals::LiteralSearch;
 
 /// A rule with its pattern.
 #[derive(Debug)]
@@ -37,20 +28,35 @@ impl RuleEntry {
 #[derive(Debug)]
 pub(super) struct Matcher {
     entries: Vec<RuleEntry>,
-    /// Each needle with the index of its rule. The recognisers' marks have none.
-    needles: Vec<(&'static str, Option<usize>)>,
-    searched: AtomicUsize,
-    cold: OnceLock<Option<AhoCorasick>>,
-    warm: OnceLock<Option<AhoCorasick>>,
+    needles: LiteralSearch,
+    /// What each of the needles says, in their order.
+    clues: Vec<Clues>,
 }
 
 /// What the needles in a row say.
-#[derive(Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Clues {
-    /// The rules that may match it, in their order.
-    rules: Vec<usize>,
+    /// A bit for each built-in rule, which is set if the rule may match the row.
+    rules: [u64; RULES.len().div_ceil(64)],
     /// It may open a block that a recogniser knows.
     pub is_marked: bool,
+}
+
+impl Clues {
+    fn add(&mut self, other: &Clues) {
+        (self.rules.iter_mut().zip(other.rules)).for_each(|(own, other)| *own |= other);
+        self.is_marked |= other.is_marked;
+    }
+
+    /// The indexes of the rules that may match the row, in their order.
+    fn rules(&self) -> impl Iterator<Item = usize> + Clone {
+        self.rules.iter().enumerate().flat_map(|(index, bits)| {
+            let without_lowest = |bits: &u64| Some(bits & bits.wrapping_sub(1));
+            std::iter::successors(Some(*bits), without_lowest)
+                .take_while(|bits| *bits != 0)
+                .map(move |bits| 64 * index + bits.trailing_zeros() as usize)
+        })
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,83 +68,43 @@ pub(super) struct Matched<'a> {
 
 impl Matcher {
     pub fn new() -> Matcher {
-        let mut all: Vec<_> = recognise::MARKS.iter().map(|mark| (*mark, None)).collect();
+        let mut clues = BTreeMap::<_, Clues>::new();
+        for mark in recognise::MARKS {
+            clues.entry(*mark).or_default().is_marked = true;
+        }
         for (index, rule) in RULES.iter().enumerate() {
-            all.extend(rule.needles.each().map(|needle| (needle, Some(index))));
+            for needle in rule.needles.each() {
+                clues.entry(needle).or_default().rules[index / 64] |= 1 << (index % 64);
+            }
         }
+        let entry = |rule: &'static Rule| RuleEntry {
+            rule,
+            regex: LazyRegex::new(rule.pattern),
+        };
         Matcher {
-            entries: RULES
-                .iter()
-                .map(|rule| RuleEntry {
-                    rule,
-                    regex: LazyRegex::new(rule.pattern),
-                })
-                .collect(),
-            needles: all,
-            searched: AtomicUsize::new(0),
-            cold: OnceLock::new(),
-            warm: OnceLock::new(),
+            entries: RULES.iter().map(entry).collect(),
+            needles: LiteralSearch::new(clues.keys().copied()),
+            clues: clues.into_values().collect(),
         }
-    }
-
-    /// Announces that `bytes` of rows are about to be searched.
-    pub fn expect(&self, bytes: usize) {
-        if self.warm.get().is_none()
-            && self.searched.fetch_add(bytes, Ordering::Relaxed) + bytes > WARM_AFTER
-        {
-            self.warm.get_or_init(|| self.build(AhoCorasickKind::DFA));
-        }
-    }
-
-    fn build(&self, kind: AhoCorasickKind) -> Option<AhoCorasick> {
-        let starts = self
-            .needles
-            .iter()
-            .map(|(needle, _)| &needle.as_bytes()[..needle.len().min(NEEDLE_START)]);
-        AhoCorasick::builder()
-            .kind(Some(kind))
-            .ascii_case_insensitive(true)
-            .prefilter(false)
-            .dense_depth(2)
-            .build(starts)
-            .ok()
     }
 
     pub fn clues(&self, text: &str) -> Clues {
-        let cold = || {
-            self.cold
-                .get_or_init(|| self.build(AhoCorasickKind::ContiguousNFA))
-        };
         let mut clues = Clues::default();
-        let Some(searcher) = self.warm.get().unwrap_or_else(cold) else {
-            return clues;
-        };
-        let bytes = text.as_bytes();
-        for found in searcher.find_overlapping_iter(bytes) {
-            let (needle, rule) = &self.needles[found.pattern().as_usize()];
-            let end = found.start() + needle.len();
-            let is_whole = bytes
-                .get(found.start()..end)
-                .is_some_and(|part| part.eq_ignore_ascii_case(needle.as_bytes()));
+        self.needles.find_each(text, |found| {
+            let end = found.start + self.needles.literal(found.literal).len();
+            let so_far = &text.as_bytes()[..end];
             // Most rows are commands, whose flags would otherwise cost a search each.
-            if !is_whole
-                || bytes[..end].ends_with(b"-Werror")
-                || bytes[..end].ends_with(b"-Wno-error")
-            {
-                continue;
+            if !so_far.ends_with(b"-Werror") && !so_far.ends_with(b"-Wno-error") {
+                clues.add(&self.clues[found.literal]);
             }
-            clues.is_marked |= rule.is_none();
-            clues.rules.extend(rule);
-        }
-        clues.rules.sort_unstable();
-        clues.rules.dedup();
+        });
         clues
     }
 
     /// The first rule other than noise that matches `text`, whose `clues` are given. Noise that
     /// comes before that rule demotes it, and leaves nothing of a mere word of trouble.
     pub fn find(&self, text: &str, clues: &Clues) -> Matched<'_> {
-        let mut candidates = clues.rules.iter().map(|index| &self.entries[*index]);
+        let mut candidates = clues.rules().map(|index| &self.entries[index]);
         let is_noise = |entry: &RuleEntry| entry.rule.kind.role == Role::Noise;
         let found = candidates
             .clone()
@@ -165,11 +131,8 @@ mod tests {
 
     /// The name of the first rule that matches, whether or not it is noise.
     fn first_rule(matcher: &Matcher, row: &str) -> Option<&'static str> {
-        let mut entries = matcher
-            .clues(row)
-            .rules
-            .into_iter()
-            .map(|index| &matcher.entries[index]);
+        let clues = matcher.clues(row);
+        let mut entries = clues.rules().map(|index| &matcher.entries[index]);
         entries
             .find(|entry| entry.matches(row))
             .map(|entry| entry.rule.name)

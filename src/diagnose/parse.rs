@@ -20,7 +20,6 @@ pub(super) fn parse<'a>(
     matcher: &'a Matcher,
     rows: &[Row<'a>],
 ) -> Vec<Diagnostic<'a>> {
-    matcher.expect(rows.iter().map(|row| row.text.len()).sum());
     let mut diagnostics = Vec::new();
     let mut at = 0;
     while at < rows.len() {

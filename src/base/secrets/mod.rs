@@ -14,25 +14,17 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::{memchr, memrchr};
+
+use super::literals::LiteralSearch;
 
 /// This is a plain word, so that no rule and no markup takes it for anything.
 const MASK: &str = "REDACTED";
 
 /// The texts, in lower case, of which every line with a credential has one. Those of names come
 /// first.
-fn searcher(kind: MatchKind) -> AhoCorasick {
-    let signs = named::SIGNS.into_iter().chain(shapes::signs());
-    AhoCorasick::builder()
-        .match_kind(kind)
-        .build(signs)
-        .expect("the signs are few")
-}
-
-/// The first of these is the faster, and only the second finds signs that overlap.
-static NEXT_SIGN: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(MatchKind::LeftmostFirst));
-static EVERY_SIGN: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(MatchKind::Standard));
+static SIGNS: LazyLock<LiteralSearch> =
+    LazyLock::new(|| LiteralSearch::new(named::SIGNS.into_iter().chain(shapes::signs())));
 
 /// The text with each credential replaced by a word. It keeps all of its line ends.
 pub fn mask(text: &str) -> Cow<'_, str> {
@@ -54,18 +46,20 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// Returns where the credentials lie. They come in no order, and may overlap.
 fn find_secrets(text: &str) -> Vec<Range<usize>> {
-    let (lower, mut secrets, mut end) = (text.to_ascii_lowercase(), Vec::new(), 0);
-    while let Some(at) = NEXT_SIGN.find(&lower[end..]).map(|sign| end + sign.start()) {
+    let (mut signs, mut secrets) = (Vec::new(), Vec::new());
+    SIGNS.find_each(text, |sign| signs.push(sign));
+    let mut left = &signs[..];
+    while let Some(at) = left.first().map(|sign| sign.start) {
         let start = memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |end| end + 1);
-        end = memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length);
-        let own = EVERY_SIGN.find_overlapping_iter(&lower[at..end]);
-        let own = Vec::from_iter(own.map(|sign| (sign.pattern().as_usize(), at + sign.start())));
+        let end = memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length);
+        let own;
+        (own, left) = left.split_at(left.iter().take_while(|sign| sign.start < end).count());
         let line = &text[start..end];
-        let of_names = own.iter().filter(|(sign, _)| *sign < named::SIGNS.len());
+        let of_names = own.iter().filter(|sign| sign.literal < named::SIGNS.len());
         let of_shapes = own
             .iter()
-            .filter_map(|(sign, _)| sign.checked_sub(named::SIGNS.len()));
-        let in_line = named::secrets(line, of_names.clone().map(|(_, at)| at - start))
+            .filter_map(|sign| sign.literal.checked_sub(named::SIGNS.len()));
+        let in_line = named::secrets(line, of_names.clone().map(|sign| sign.start - start))
             .chain(shapes::secrets(line, of_shapes));
         secrets.extend(in_line.map(|secret| start + secret.start..start + secret.end));
         if of_names.count() > 0 {
