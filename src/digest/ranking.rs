@@ -7,7 +7,7 @@ use super::contents::{Contents, Entry};
 use crate::present::group::{self, Group, GroupKey};
 use crate::present::missing::{BlockerGroup, blocker_groups};
 use crate::suspect::Change;
-use crate::track::news::News;
+use crate::track::news::{News, Reason};
 use crate::track::problem::ProblemId;
 
 pub struct Ranking<'a> {
@@ -38,7 +38,10 @@ impl<'a> Ranking<'a> {
             group.members.sort_by_cached_key(is_left_over);
         }
         groups.sort_by_cached_key(|group| is_left_over(&group.members[0]));
-        let blocked = contents.ports.iter().filter(|entry| !entry.is_old);
+        let blocked = contents
+            .ports
+            .iter()
+            .filter(|entry| !entry.is_old && entry.reason != Reason::NeedsOwn);
         let ports = BTreeSet::from_iter(contents.entries.iter().map(|entry| &entry.failure.port));
         let on_farms = contents
             .entries

@@ -13,6 +13,7 @@ use super::{NextStep, TargetState};
 use crate::base::address::Address;
 use crate::base::time::{Time, days};
 use crate::intake::Branch;
+use crate::intake::habits::Framework;
 use crate::poudriere::quarter::Quarter;
 
 /// A failure is worse once it keeps this many more ports from building, and twice as many.
@@ -142,6 +143,7 @@ reasons! {
     GivenAway: NoLongerYours, SendsIfAsked, "the port has another maintainer now";
     Unreported: NotSeen, SendsIfAsked, "no report is dated in the last 21 days";
     Skipped: Blocked, Sends, "builds skip the port behind somebody else's";
+    NeedsOwn: Blocked, GoesAlong, "it needs a package of their own that fails";
     SkipEnded: Fixed, Sends, "the port is no longer skipped";
     Marked: NoLongerBuilt, Sends, "the builder has begun to ignore the port";
     MarkedAfterFailure: NoLongerBuilt, GoesAlong, "the port is ignored, and they knew of its failure there";
@@ -469,7 +471,13 @@ pub fn of_gap(situation: &Situation, gap: &Gap) -> Reason {
         }
         None => Reason::Marked,
         Some(blocker) if blocker.is_for_other_architectures() => Reason::ForeignBlocker,
-        Some(blocker) if situation.own_blockers.contains(&blocker.port) => Reason::OwnBlocker,
+        // A port's item says how many it blocks. A Nix package's does not, so they are named apart.
+        Some(blocker) if situation.own_blockers.contains(&blocker.port) => {
+            match blocker.framework {
+                Framework::Ports => Reason::OwnBlocker,
+                _ => Reason::NeedsOwn,
+            }
+        }
         Some(_) if may_pass => Reason::SkippedOnce,
         Some(_) => Reason::Skipped,
     }

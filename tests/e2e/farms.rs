@@ -399,7 +399,9 @@ fn hydras_dependent_job_is_told_and_closed_on_its_own() {
         web.url()
     );
     rig.receive(hydra_mail(&web, "Failed", "lib.x86_64-linux", 100) + &list);
-    assert_says(&rig.one_digest(), "ledger_open");
+    let text = rig.one_digest();
+    assert_says(&text, "ledger_open");
+    assert_says(&text, "BLOCKED app (behind lib)");
     assert_eq!(rig.listed(""), ["lib"]);
     assert_says(&rig.ok("list --state blocked"), "app");
     let success = hydra_mail(&web, "Success", "app.x86_64-linux", 111);
@@ -411,8 +413,7 @@ fn hydras_dependent_job_is_told_and_closed_on_its_own() {
         .next()
         .unwrap();
     rig.receive(success.replace(jobset, "p:trunk"));
-    // They were told of the blocker, which is their own, and of no failure of `app`.
-    assert!(rig.send_now().is_empty());
+    assert_says(&rig.one_digest(), "FIXED app (no longer blocked)");
     assert_eq!(rig.json("list --state blocked"), json!([]));
     assert_eq!(rig.listed(""), ["lib"]);
 }

@@ -25,6 +25,20 @@ impl Plan<'_> {
             });
             paragraphs.extend(one_each(news.label(), texts));
         }
+        let mut behind_own: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for entry in self
+            .ports
+            .iter()
+            .filter(|entry| entry.reason == Reason::NeedsOwn)
+        {
+            behind_own
+                .entry(behind(&entry.problem))
+                .or_default()
+                .push(port_name(entry));
+        }
+        for (words, ports) in behind_own {
+            paragraphs.extend(Paragraph::listing(News::Blocked.label(), &ports, &words));
+        }
         // A port whose failure is fixed too has its line already.
         let named: BTreeSet<_> = self
             .with(News::Fixed)
@@ -65,13 +79,7 @@ impl Plan<'_> {
                         format!(" (on {})", all_of(BTreeSet::from_iter(architectures))),
                     )
                 }
-                _ => {
-                    let blockers = gaps.filter_map(|gap| Some(&gap.blocker()?.port));
-                    (
-                        port_name(entry),
-                        format!(" (behind {})", all_of(BTreeSet::from_iter(blockers))),
-                    )
-                }
+                _ => (port_name(entry), behind(&entry.problem)),
             };
             lists
                 .entry((entry.reason.news(), after))
@@ -96,4 +104,13 @@ impl Plan<'_> {
         }
         paragraphs
     }
+}
+
+/// The words that follow a blocked port: ` (behind libfoo)`.
+fn behind(problem: &Problem) -> String {
+    let blockers = problem
+        .gaps()
+        .iter()
+        .filter_map(|gap| Some(&gap.blocker()?.port));
+    format!(" (behind {})", all_of(BTreeSet::from_iter(blockers)))
 }

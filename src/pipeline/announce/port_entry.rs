@@ -20,7 +20,11 @@ pub fn entry(
     if let Some(absence) = problem.absence_mut() {
         absence
             .gaps
-            .retain(|gap| news::of_gap(situation, gap).news() != News::Nothing);
+            .retain(|gap| match news::of_gap(situation, gap) {
+                // An entry is either part of a blocker's item or a line. The line can wait.
+                Reason::NeedsOwn => reason == Reason::NeedsOwn,
+                of_gap => of_gap.news() != News::Nothing,
+            });
     }
     // A blocker that fails has an error to show, however old it is.
     let is_only_listed = |gap: &Gap| {
