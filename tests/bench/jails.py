@@ -78,6 +78,62 @@ def traffic(folder: Path) -> None:
             show(f"{JAILS} jails without a failure, {work}", f"{len(sent)} requests, {sum(sent) / 1e6:.2f} MB")
 
 
+class RunningJail:
+    """A jail whose builds each take four days, and follow each other without a pause. Four watched ports fail in each."""
+
+    HOURS = 96
+    FAILING = [f"category1/port-{1 + 60 * n}" for n in range(4)]
+    PACKAGES = [(f"category{n % 60}/port-{n}", f"port-{n}-1.{n % 97}_{n % 5}") for n in range(PORTS)]
+
+    def __init__(self, folder: Path, began: float):
+        self.folder, self.began, self.index = folder, began, {}
+
+    def advance_to(self, now: float) -> None:
+        number, hours = divmod((now - self.began) / HOUR, self.HOURS)
+        if number and self.index.get(f"b{number - 1:.0f}", {}).get("status") != "done:":
+            self.write(int(number) - 1, 1)
+        self.write(int(number), hours / self.HOURS)
+        (self.folder / ".data.json").write_text(json.dumps({"builds": self.index}))
+
+    def write(self, number: int, share_done: float) -> None:
+        build, done = self.folder / f"b{number}", self.PACKAGES[: int(PORTS * share_done)]
+        (build / "logs").mkdir(parents=True, exist_ok=True)
+        built = [{"origin": origin, "pkgname": name, "elapsed": str(len(name) * 37 % 900)} for origin, name in done if origin not in self.FAILING]
+        failed = [{"origin": origin, "pkgname": name, "phase": "build", "errortype": "linker_error", "elapsed": "9"} for origin, name in done if origin in self.FAILING]
+        for entry in failed:
+            (build / f"logs/{entry['pkgname']}.log").write_text("ld: error: undefined symbol: broken\n*** Error code 1\n")
+        for name, entries in [("built", built), ("failed", failed)]:
+            (build / f".poudriere.ports.{name}").write_text("".join(" ".join(entry.values()) + "\n" for entry in entries))
+        summary = {"started": str(int(self.began) + number * self.HOURS * HOUR), "status": "done:" if share_done == 1 else "parallel_build:", "stats": {"built": len(built), "failed": len(failed)}}
+        queued = [{"origin": origin, "pkgname": name, "reason": "listed"} for origin, name in self.PACKAGES]
+        (build / ".data.json").write_text(json.dumps({**summary, "ports": {"built": built, "failed": failed, "queued": queued}}))
+        self.index[build.name] = summary
+
+
+def running(folder: Path) -> None:
+    """What four failing ports cost a cluster whose 16 jails are always building, over one round of their builds."""
+    folder, now = folder / "running", time.time()
+    (folder / "www/api/1").mkdir(parents=True)
+    log = folder / "sent.log"
+    (folder / "locations.conf").write_text(f"gzip on; gzip_types *; access_log {log} combined;")
+    jails = [RunningJail(folder / f"www/beefy/data/jail{number}-default", now - (RunningJail.HOURS + 6 * number + 1) * HOUR) for number in range(16)]
+    (folder / "www/api/1/builds").write_text(json.dumps({"builds": [{"server": "beefy", "mastername": jail.folder.name, "started": int(now)} for jail in jails]}))
+    with server("nginx", folder) as port:
+        host = f'[[log_host]]\nurl = "{HOST}"\nmirror = "https://localhost:{port}/"\nca_file = "ca.pem"\n'
+        (folder / "config.toml").write_text(f'state_dir = "state"\n{host}[delivery]\nkind = "stdout"\n[[watch]]\nnotify = "a@example.org"\nports = {json.dumps(RunningJail.FAILING)}\n')
+        command = [BINARY, "--config", folder / "config.toml"]
+        for turn in range(RunningJail.HOURS // 4 + 1):
+            minutes = turn * (4 * 60 + 1)
+            for jail in jails:
+                jail.advance_to(now + minutes * 60)
+            subprocess.run(["faketime", "-f", f"+{minutes}m", *command, "run", "--once"], check=True, capture_output=True)
+            if turn == 0:
+                log.write_text("")
+        assert len(json.loads(subprocess.check_output([*command, "list", "--json"]))) == len(RunningJail.FAILING)
+    sent, days = [int(line.split()[9]) for line in log.read_text().splitlines()], RunningJail.HOURS / 24
+    show("16 running jails with 4 failing ports, a day", f"{len(sent) / days:.0f} requests, {sum(sent) / 1e6 / days:.1f} MB")
+
+
 def run(folder: Path) -> None:
     site = site_with(folder / "jails", whole_build(), JAILS, BUILDS)
     measure(f"build data of {JAILS} jails, {BUILDS} builds, {PORTS:,} ports", site)
