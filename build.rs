@@ -50,6 +50,7 @@ struct SignTable {
     headline: String,
     beside: Option<String>,
     above: Option<String>,
+    command: Option<String>,
     unless: Option<String>,
     example: String,
 }
@@ -136,9 +137,10 @@ fn rule(table: &RuleTable) -> Result<String> {
         .name
         .as_ref()
         .ok_or("a built-in rule needs a `name`")?;
+    let advice = [&table.advice, &table.port_advice, &table.nix_advice].map(text);
     if examples.is_empty() {
         return Err("a built-in rule needs `examples`".into());
-    } else if (table.advice.is_some() || table.port_advice.is_some()) && table.source.is_none() {
+    } else if advice.iter().any(Option::is_some) && table.source.is_none() {
         return Err("advice needs its `source`".into());
     } else if table.suppress
         || table.cause.is_some()
@@ -168,10 +170,11 @@ fn rule(table: &RuleTable) -> Result<String> {
     Ok(format!(
         "Rule {{ name: {name:?}, pattern: {pattern:?}, needles: {}, layout: MessageLayout::{layout}, remedy: {remedy}, \
          kind: Kind::new(RoleName::{role:?}, Category::{category}, Confidence::{confidence:?}, Stops::{stops:?}, RuleScope::{scope:?}), \
-         advice: {:?}, port_advice: {:?}, #[cfg(test)] examples: &{examples:?}, #[cfg(test)] counter_examples: &{counter_examples:?} }},\n",
+         advice: {:?}, port_advice: {:?}, nix_advice: {:?}, #[cfg(test)] examples: &{examples:?}, #[cfg(test)] counter_examples: &{counter_examples:?} }},\n",
         needles(pattern)?,
-        text(&table.advice),
-        text(&table.port_advice),
+        advice[0],
+        advice[1],
+        advice[2],
     ))
 }
 
@@ -193,15 +196,16 @@ fn breakage(table: &BreakageTable) -> Result<String> {
         headline,
         beside,
         above,
+        command,
         unless,
         example,
     } in &table.sign
     {
-        for pattern in [beside, above, unless].into_iter().flatten() {
+        for pattern in [beside, above, command, unless].into_iter().flatten() {
             derive::needles(pattern)?;
         }
         signs += &format!(
-            "Sign {{ headline: {headline:?}, needles: {}, beside: {beside:?}, above: {above:?}, unless: {unless:?}, #[cfg(test)] example: {example:?} }},",
+            "Sign {{ headline: {headline:?}, needles: {}, beside: {beside:?}, above: {above:?}, command: {command:?}, unless: {unless:?}, #[cfg(test)] example: {example:?} }},",
             needles(headline)?
         );
     }

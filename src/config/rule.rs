@@ -20,6 +20,7 @@ pub(super) fn check(rule: &RuleTable) -> Result<UserRule, ConfigError> {
         ("family", &rule.family),
         ("advice", &rule.advice),
         ("port_advice", &rule.port_advice),
+        ("nix_advice", &rule.nix_advice),
         ("remedy", &rule.remedy),
         ("bug", &rule.bug),
     ];
@@ -58,6 +59,8 @@ pub(super) fn check(rule: &RuleTable) -> Result<UserRule, ConfigError> {
             .chain(bug.iter().map(|bug| format!("See {bug}")))
             .reduce(|advice, bug| format!("{advice} {bug}"))
     };
+    let for_one_farm =
+        |advice| line(advice, ADVICE_LIMIT).and_then(|advice| with_bug(Some(advice)));
     let remedy = rule.remedy.as_ref().map(|text| {
         text.get_ref()
             .trim()
@@ -74,6 +77,7 @@ pub(super) fn check(rule: &RuleTable) -> Result<UserRule, ConfigError> {
         &rule.family,
         &rule.advice,
         &rule.port_advice,
+        &rule.nix_advice,
         &rule.remedy,
         &rule.bug,
     ]
@@ -93,8 +97,8 @@ pub(super) fn check(rule: &RuleTable) -> Result<UserRule, ConfigError> {
         layout: (&rule.layout).into(),
         remedy: remedy.transpose()?,
         advice: with_bug(line(&rule.advice, ADVICE_LIMIT)),
-        port_advice: line(&rule.port_advice, ADVICE_LIMIT)
-            .and_then(|advice| with_bug(Some(advice))),
+        port_advice: for_one_farm(&rule.port_advice),
+        nix_advice: for_one_farm(&rule.nix_advice),
         cause,
         family,
     };

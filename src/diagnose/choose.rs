@@ -1,9 +1,12 @@
 //! Picks the headline, by one ordered key, and says why.
 
+use std::sync::LazyLock;
+
 use super::Category;
 use super::diagnostic::{Diagnostic, FailureProof, Survival};
 use super::jobs::is_work;
 use super::kind::{Confidence, Role};
+use super::lazy_regex::LazyRegex;
 use super::step::Step;
 
 /// Later errors are not compared, since they follow from the first ones.
@@ -60,15 +63,18 @@ impl<'s, 'a> Ranking<'s, 'a> {
                 },
             )
         });
-        // A signal says only that a program died. Its last words, just above, say why.
-        if let Some((standing, crash)) = ranked
+        // A signal or an exit code says only that a program ended. Its last words, just above, say
+        // why.
+        if let Some((standing, end)) = ranked
             .first()
             .copied()
-            .filter(|(_, best)| is_bare_signal(best, step))
+            .filter(|(_, best)| is_bare_signal(best, step) || is_bare_exit(best))
         {
             let is_reason = |(own, reason): &(Standing, &Diagnostic)| {
+                let between = step.rows.get(reason.block.end..end.block.start);
                 *own < Standing::Summary
-                    && reason.block.end == crash.block.start
+                    && between.is_some_and(|rows| rows.iter().all(|row| is_bare_verdict(row.text)))
+                    && !is_bare_verdict(&reason.headline)
                     && !is_work(&step.rows[reason.row()])
             };
             if let Some(place) = ranked.iter().position(is_reason) {
@@ -162,10 +168,28 @@ fn is_bare_signal(diagnostic: &Diagnostic, step: &Step) -> bool {
         && words.chars().all(|c| c.is_alphabetic() || c == ' ')
 }
 
+/// Returns whether all that an error says is that a command has ended with some exit code.
+fn is_bare_exit(diagnostic: &Diagnostic) -> bool {
+    static EXIT: LazyLock<LazyRegex> = LazyLock::new(|| {
+        LazyRegex::new(concat!(
+            r"(?i)(exit(ed)?|return(ed)?|failed)( with)?( non-zero)? (status|code|value)\W{1,3}\d+",
+            r"\W*(: \[.*)?$",
+        ))
+    });
+    let said = &*diagnostic.headline;
+    diagnostic.kind.role == Role::Error
+        && diagnostic.remedy.is_none()
+        && diagnostic.kind.category != Category::Test
+        && ["status", "code", "value"]
+            .iter()
+            .any(|word| said.contains(word))
+        && EXIT.matches(said)
+}
+
 /// Returns whether a message, after its tool's name, has only the words by which any wrapper says
 /// that what it ran has failed.
 fn is_bare_verdict(headline: &str) -> bool {
-    const WORDS: [&str; 24] = [
+    const WORDS: [&str; 25] = [
         "a",
         "an",
         "build",
@@ -174,6 +198,7 @@ fn is_bare_verdict(headline: &str) -> bool {
         "compilation",
         "error",
         "errors",
+        "execution",
         "failed",
         "failure",
         "has",

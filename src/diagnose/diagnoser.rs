@@ -155,6 +155,9 @@ fn describe(step: &Step, ranking: &Ranking, facts: &Facts) -> Diagnosis {
             .any(|line| line.number == step.rows[error.row()].line)
     };
     let is_list_cut = best.kind.category == Category::Plist && !of_plist().all(is_shown);
+    let family = Family::of(step.rows, best, facts);
+    let remedy = super::missing_dependency::checked_remedy(best, step.rows, facts);
+    let fits_remedy = family.is_none() && remedy == best.remedy;
     Diagnosis {
         phase: None,
         category: Some(if best.user_rule.is_some() {
@@ -166,10 +169,10 @@ fn describe(step: &Step, ranking: &Ranking, facts: &Facts) -> Diagnosis {
         excerpt,
         evidence: Evidence::Errors(fingerprints),
         distinctive: is_sure && (names_cause || Subject::of(best).is_distinctive()),
-        family: Family::of(step.rows, best, facts),
-        remedy: super::missing_dependency::checked_remedy(best, step.rows, facts),
+        family,
+        remedy,
         files_named: is_list_cut.then(|| of_plist().count() as u32),
-        particulars: Particulars::of(best, step, facts),
+        particulars: Particulars::of(best, step, facts, fits_remedy),
         guess: !is_sure && !is_likely,
     }
 }

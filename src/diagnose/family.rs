@@ -13,7 +13,7 @@ use super::inputs::BuildInputs;
 use super::lazy_regex::LazyRegex;
 use super::needles::Needles;
 use super::outline::Facts;
-use super::rows::Row;
+use super::rows::{NEIGHBOURHOOD, Row};
 use crate::base::hash::stable_hash;
 use crate::base::literals::LiteralSearch;
 use crate::poudriere::names::{is_c_compiler, version_numbers};
@@ -76,6 +76,9 @@ impl Family {
                         .rev()
                         .take(ROWS_ABOVE)
                         .any(|row| regex.matches(row.text))
+                })
+                && sign.command.as_ref().is_none_or(|regex| {
+                    failing_command(rows, diagnostic).is_some_and(|command| regex.matches(command))
                 })
                 && !is_too_old_for(sign.breakage, &facts.inputs)
         };
@@ -229,6 +232,18 @@ fn is_too_old_for(breakage: &'static Breakage, inputs: &BuildInputs) -> bool {
     !breakage.culprits.is_empty() && Culprit::all_of(breakage).all(is_older)
 }
 
+/// The nearest command above an error that names its source file, or else the nearest that compiles
+/// anything. In a parallel build that may be another job's.
+fn failing_command<'a>(rows: &[Row<'a>], error: &Diagnostic) -> Option<&'a str> {
+    let above = rows[..error.row()].iter().rev().take(NEIGHBOURHOOD);
+    let mut commands = above
+        .map(|row| row.text)
+        .filter(|text| text.contains(" -c ") || text.contains(" -o "));
+    let file = (error.source_file.or(error.place)).and_then(|path| path.rsplit('/').next());
+    let compiles_it = |command: &&str| command.split([' ', '/']).any(|word| Some(word) == file);
+    commands.clone().find(compiles_it).or(commands.next())
+}
+
 /// Every sign of the known breakages, in the order in which they are tried.
 static SIGNS: LazyLock<Vec<PreparedSign>> = LazyLock::new(|| {
     let signs = breakages::all()
@@ -238,6 +253,7 @@ static SIGNS: LazyLock<Vec<PreparedSign>> = LazyLock::new(|| {
             breakage,
             needles: sign.needles,
             above: sign.above.map(LazyRegex::new),
+            command: sign.command.map(LazyRegex::new),
             headline: LazyRegex::new(sign.headline),
             beside: sign.beside.map(LazyRegex::new),
             unless: sign.unless.map(LazyRegex::new),
@@ -262,5 +278,6 @@ struct PreparedSign {
     headline: LazyRegex,
     beside: Option<LazyRegex>,
     above: Option<LazyRegex>,
+    command: Option<LazyRegex>,
     unless: Option<LazyRegex>,
 }

@@ -56,8 +56,8 @@ fn pass_over_installed_dependencies(diagnostics: &mut [Diagnostic]) {
     }
 }
 
-/// A full disk or a lack of memory stops a build at once. So it was survived if the build went on
-/// with its work, no tool gave up, and an error of another kind came later.
+/// A full disk, a lack of memory or a missing network stops a build at once. So it was survived if
+/// the build went on with its work, no tool gave up, and an error of another kind came later.
 fn pass_over_survived_faults(diagnostics: &mut [Diagnostic], rows: &[Row]) {
     /// Parallel jobs may start this many steps before they meet the same fault.
     const STEPS_GONE_ON: usize = 8;
@@ -69,6 +69,7 @@ fn pass_over_survived_faults(diagnostics: &mut [Diagnostic], rows: &[Row]) {
             later_error = None;
         } else if diagnostic.is_error(Confidence::Known)
             && !diagnostic.kind.category.blames_builder()
+            && diagnostic.remedy != Some(Remedy::Network)
         {
             (later_error, steps) = (Some(at), 0);
         } else if let Some(until) = later_error.filter(|_| diagnostic.is_error(Confidence::Known)) {

@@ -130,6 +130,15 @@ pub(super) fn checked_remedy(error: &Diagnostic, rows: &[Row], facts: &Facts) ->
     let remedy = error.remedy.filter(|remedy| {
         *remedy != Remedy::Dependency || !error.headline.contains("(found version")
     })?;
+    // configure says that its requirements were not met, and quotes why.
+    let gives_version = |row: &Row| {
+        [" has version '", "' but version of "]
+            .iter()
+            .any(|words| row.text.contains(words))
+    };
+    if remedy == Remedy::Dependency && rows[error.row()..].iter().take(6).any(gives_version) {
+        return Some(Remedy::Version);
+    }
     let is_target_gone = |row: &Row| {
         row.text.contains("No file to patch") || row.text.contains("can't find file to patch")
     };
@@ -198,8 +207,10 @@ pub(super) fn checked_remedy(error: &Diagnostic, rows: &[Row], facts: &Facts) ->
             let mut words = message
                 .split(|c: char| !c.is_alphanumeric() && !"-_+".contains(c))
                 .filter(|word| word.len() > 2);
-            // A name such as `in_pktinfo` is one of C, and not of a package.
-            let is_symbol = |word: &str| word.contains('_') && !word.starts_with("lib");
+            // A name such as `in_pktinfo` is one of C, and not of a package, unless it has a bound.
+            let is_symbol = |word: &str| {
+                word.contains('_') && !word.starts_with("lib") && !message.contains(">=")
+            };
             (!NO_PACKAGE.matches(message)
                 && !words.any(|word| is_installed(word) || is_symbol(word)))
             .then_some(remedy)

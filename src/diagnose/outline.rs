@@ -29,6 +29,7 @@ pub struct Facts {
     pub has_no_flavors: bool,
     /// poudriere has written its last lines, so the log is whole.
     pub has_trailer: bool,
+    pub is_nix: bool,
     pub target: Option<String>,
     pub maintainer: Option<String>,
     pub started: Option<Time>,

@@ -24,20 +24,34 @@ pub struct Particulars {
 }
 
 impl Particulars {
-    pub(super) fn of(error: &Diagnostic, step: &Step, facts: &Facts) -> Particulars {
-        let built_in = error
-            .entry
-            .map(|entry| (entry.rule.port_advice, entry.rule.advice));
+    /// `fits_remedy` says that no known breakage explains the error, and that nothing speaks against
+    /// its rule's remedy.
+    pub(super) fn of(
+        error: &Diagnostic,
+        step: &Step,
+        facts: &Facts,
+        fits_remedy: bool,
+    ) -> Particulars {
+        let built_in = error.entry.map(|entry| {
+            let rule = entry.rule;
+            [
+                rule.port_advice,
+                rule.nix_advice.filter(|_| fits_remedy),
+                rule.advice,
+            ]
+        });
         let users = error.user_rule.map(|rule| {
-            (
-                rule.meaning.port_advice.as_deref(),
-                rule.meaning.advice.as_deref(),
-            )
+            let meaning = &rule.meaning;
+            [&meaning.port_advice, &meaning.nix_advice, &meaning.advice].map(Option::as_deref)
         });
         let of_rule = users
             .into_iter()
             .chain(built_in)
-            .find_map(|(for_port, for_any)| for_port.filter(|_| facts.is_freebsd).or(for_any));
+            .find_map(|[for_port, for_nix, for_any]| {
+                (for_port.filter(|_| facts.is_freebsd))
+                    .or(for_nix.filter(|_| facts.is_nix))
+                    .or(for_any)
+            });
         Particulars {
             advice: of_rule
                 .map(String::from)

@@ -26,6 +26,9 @@ pub(super) struct Rule {
     pub remedy: Option<Remedy>,
     pub advice: Option<&'static str>,
     pub port_advice: Option<&'static str>,
+    /// For a Nix build. A known breakage goes before it, and it is left out where the log speaks
+    /// against the rule's remedy.
+    pub nix_advice: Option<&'static str>,
     /// Rows that this rule, and no earlier one, must match.
     #[cfg(test)]
     pub examples: &'static [&'static str],
@@ -104,6 +107,7 @@ pub struct Meaning {
     /// These end in the link to the rule's bug, if it has one.
     pub advice: Option<String>,
     pub port_advice: Option<String>,
+    pub nix_advice: Option<String>,
     /// All errors of rules with this name are one cause.
     pub cause: Option<String>,
     pub family: Option<String>,

@@ -114,6 +114,7 @@ impl<'a> Scan<'a> {
         self.outline.facts.is_freebsd = dialect == Some("poudriere")
             || (matches!(dialect, None | Some("ports"))
                 && rows.iter().rev().take(100).any(is_in_ports_tree));
+        self.outline.facts.is_nix = dialect == Some("nix");
         let analysis = self.diagnoser.judge(&rows, self.outline, self.known);
         (
             Analysis {

@@ -22,6 +22,7 @@ pub struct RuleTable {
     pub remedy: Option<Spanned<String>>,
     pub advice: Option<Spanned<String>>,
     pub port_advice: Option<Spanned<String>>,
+    pub nix_advice: Option<Spanned<String>>,
     /// The document that bears the advice out. It is for the reader.
     #[allow(dead_code, reason = "only build.rs asks for it")]
     pub source: Option<String>,

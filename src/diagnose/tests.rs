@@ -1,6 +1,7 @@
 //! Logs and their diagnoses, for every size of chunk.
 
 mod families;
+mod wrappers;
 
 use std::path::Path;
 

@@ -38,6 +38,8 @@ pub struct TreeAdvice {
     pub step: Option<String>,
     /// Sentences that are true of this port only.
     pub remarks: Vec<String>,
+    /// The link in the port's `WWW`.
+    pub upstream: Option<String>,
 }
 
 /// What to ask the ports tree about a failure, if its answer could change the advice.
@@ -102,6 +104,11 @@ impl<'a> AdviceBasis<'a> {
             .of_tree
             .into_iter()
             .flat_map(|advice| advice.remarks.clone());
+        let leads_upstream = self.remedy == Some(Remedy::Mirrors)
+            || step.as_ref().is_some_and(|step| step.contains("pstream"));
+        let upstream = (self.of_tree.and_then(|advice| advice.upstream.as_ref()))
+            .filter(|_| leads_upstream)
+            .map(|link| format!("Upstream is at {link}"));
         let count = self
             .files_named
             .map(|count| format!("The log complains of {count} files; only some are shown."));
@@ -109,6 +116,7 @@ impl<'a> AdviceBasis<'a> {
             .into_iter()
             .chain(step)
             .chain(remarks)
+            .chain(upstream)
             .reduce(|count, step| format!("{count} {step}"))
     }
 

@@ -69,7 +69,7 @@ impl Overview {
     pub fn general_advice(&self) -> Option<String> {
         let general = self.tree_advice.as_ref().map(|advice| TreeAdvice {
             step: advice.step.clone(),
-            remarks: Vec::new(),
+            ..TreeAdvice::default()
         });
         self.advice_with(general.as_ref())
     }

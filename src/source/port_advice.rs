@@ -55,7 +55,7 @@ pub fn answer(root: &Path, questions: &[TreeQuestion]) -> Result<Vec<TreeAdvice>
         let Some(port) = FailingPort::read(&question.port, &read) else {
             return TreeAdvice {
                 step: question.usual.clone(),
-                remarks: Vec::new(),
+                ..TreeAdvice::default()
             };
         };
         let provided = question
@@ -81,16 +81,11 @@ pub fn answer(root: &Path, questions: &[TreeQuestion]) -> Result<Vec<TreeAdvice>
             .and_then(|file| patch_of(&root.join(&question.port), file));
         let patch =
             patch.map(|patch| format!("The port's files/{patch} changes the file that fails."));
-        let www = port
-            .makefile
-            .value("WWW")
-            .filter(|_| step.as_ref().is_some_and(|step| step.contains("pstream")));
-        let www = www
-            .and_then(|links| crate::intake::link(links.split_whitespace().next()?))
-            .map(|link| format!("Upstream is at {link}"));
+        let www = port.makefile.value("WWW");
         TreeAdvice {
             step,
-            remarks: patch.into_iter().chain(www).collect(),
+            remarks: Vec::from_iter(patch),
+            upstream: www.and_then(|links| crate::intake::link(links.split_whitespace().next()?)),
         }
     };
     Ok(questions.iter().map(answer).collect())
@@ -183,6 +178,18 @@ impl FailingPort {
         {
             return None;
         }
+        if usual.contains("Turn off LTO for the Rust")
+            && self.uses("cargo")
+            && !self.makefile.may_set("LTO_UNSAFE")
+        {
+            return Some(format!(
+                "{usual} For the framework's own, set `LTO_UNSAFE=yes`."
+            ));
+        }
+        let is_list_generated = self.words("USE_PYTHON").any(|word| word == "autoplist");
+        if !has_plist && is_list_generated && usual.contains("pkg-plist") {
+            return None;
+        }
         if !has_plist && self.makefile.may_set("PLIST_FILES") {
             return Some(usual.replace("pkg-plist", "PLIST_FILES"));
         }
@@ -193,9 +200,10 @@ impl FailingPort {
             .or(usual.rsplit_once(", or set `"))
             .and_then(|(step, rest)| {
                 let (variable, value) = rest.split_once('`')?.0.split_once('=')?;
-                self.words(variable.trim_end_matches('+'))
-                    .any(|own| own == value)
-                    .then_some((step, value))
+                // A warning that is turned off is no error either.
+                let silenced = value.replace("-Wno-error=", "-Wno-");
+                let mut words = self.words(variable.trim_end_matches('+'));
+                Some((step, words.find(|own| *own == value || *own == silenced)?))
             });
         Some(offered.map_or(usual.to_owned(), |(step, value)| {
             format!(
@@ -208,13 +216,18 @@ impl FailingPort {
 
 /// The name of the port's one patch that changes this source file.
 fn patch_of(port: &Path, file: &str) -> Option<String> {
-    let file = Path::new(file.trim_start_matches(['.', '/']));
+    // A patch names its file from the source's top folder, which lies in the work folder.
+    let in_work = file
+        .rsplit_once("/work")
+        .filter(|(_, rest)| rest.starts_with(['/', '-']));
+    let in_source = in_work.and_then(|(_, rest)| rest.splitn(3, '/').nth(2));
+    let file = Path::new(in_source.unwrap_or(file).trim_start_matches(['.', '/']));
     let changes_it = |text: &str| {
         let mut patched = text
             .lines()
             .filter_map(|line| line.strip_prefix("+++ ")?.split_whitespace().next())
             .map(Path::new);
-        patched.any(|path| file.ends_with(path))
+        patched.any(|path| file == path || (file.ends_with(path) && path.iter().count() > 1))
     };
     let patches = std::fs::read_dir(port.join("files"))
         .ok()?

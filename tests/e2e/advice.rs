@@ -121,3 +121,30 @@ fn the_line_to_reproduce_has_the_users_own_jail() {
         "poudriere testport -j mine -p main -o www/a"
     );
 }
+
+#[test]
+fn advice_is_fitted_to_how_the_port_is_written() {
+    let conversion = |file| format!("{file}:4:9: error: pointer to integer [-Wint-conversion]");
+    assert_says(
+        &advice(
+            "CFLAGS+=\t-Wno-int-conversion",
+            &conversion("/wrkdirs/a/work/a-1/src/io.c"),
+        ),
+        "The port sets `-Wno-int-conversion` already. The port's files/patch-io.c changes",
+    );
+    assert!(!advice("PORTNAME=a", &conversion("lib/io.c")).contains("patch-io.c"));
+    let unstaged =
+        "pkg-static: Unable to access file /wrkdirs/a/work/stage/a.py:No such file or directory";
+    assert_says(&advice("PORTNAME=a", unstaged), "pkg-plist");
+    assert_eq!(advice("USE_PYTHON=\tautoplist", unstaged), "");
+    let lto = "error: options `-C embed-bitcode=no` and `-C lto` are incompatible";
+    assert_says(&advice("USES=\tcargo", lto), "LTO_UNSAFE=yes");
+    assert!(!advice("USES=\tcmake", lto).contains("LTO_UNSAFE"));
+    assert_says(
+        &advice(
+            "WWW=\thttps://a.example.org/",
+            "fetch: https://a.example.org/a-1.tgz: Not Found",
+        ),
+        "Upstream is at https://a.example.org/",
+    );
+}

@@ -36,8 +36,10 @@ pub struct Sign {
     pub needles: Needles,
     /// The rest of the diagnostic, such as its quoted source, must match this too.
     pub beside: Option<&'static str>,
-    /// One of the rows above it, such as the failing command, must match this too.
+    /// One of the rows above it, such as an earlier warning, must match this too.
     pub above: Option<&'static str>,
+    /// The command that has failed must match this too.
+    pub command: Option<&'static str>,
     /// Neither the headline nor the rest may match this.
     pub unless: Option<&'static str>,
     /// Output that a test checks to have this family.

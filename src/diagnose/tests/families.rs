@@ -174,3 +174,26 @@ fn any_flag_lint_or_policy_is_a_family_and_a_plain_error_is_none() {
         assert_eq!(family(output).as_deref(), expected, "{output}");
     }
 }
+
+#[test]
+fn the_command_that_counts_is_that_of_the_failing_file() {
+    let family = |commands: &str, name: &str| {
+        family_on(
+            "amd64",
+            &format!("{commands}\na.c:5:3: error: call to undeclared function '{name}'"),
+        )
+    };
+    let (hidden, undeclared) = ("hidden-by-feature-macro", "-Wimplicit-function-declaration");
+    for (commands, name, expected) in [
+        ("cc -D_XOPEN_SOURCE -c a.c\ncc -c b.c", "strsep", hidden),
+        ("cc -c a.c\ncc -D_XOPEN_SOURCE -c b.c", "strsep", undeclared),
+        ("cc -D_XOPEN_SOURCE -c a.c", "strlen", undeclared),
+        ("cc -D_XOPEN_SOURCE -c a.c", "Oak_open", undeclared),
+    ] {
+        assert_eq!(
+            family(commands, name).unwrap(),
+            expected,
+            "{commands} {name}"
+        );
+    }
+}

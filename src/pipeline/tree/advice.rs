@@ -69,7 +69,7 @@ pub fn store_advice(
             .iter()
             .map(|question| TreeAdvice {
                 step: question.usual.clone(),
-                remarks: Vec::new(),
+                ..TreeAdvice::default()
             })
             .collect()
     });
