@@ -278,6 +278,17 @@ fn ports_tree(given: Option<PathBuf>, asks: bool) -> Result<Option<PathBuf>> {
         }
         given => given.or(usual),
     };
+    match &chosen {
+        Some(tree) if tree.starts_with("~") || tree.join("MOVED").exists() => {}
+        Some(tree) => note(&format!(
+            "There is no ports tree at {} yet. Check one out there before the first run.",
+            tree.display()
+        )),
+        None if asks => {}
+        None => note(
+            "Without --ports-tree, no commits or expiry dates are known, and no port that has never failed.",
+        ),
+    }
     Ok(chosen
         .map(|tree| {
             if tree.starts_with("~") {

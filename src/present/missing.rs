@@ -197,12 +197,15 @@ fn words(problem: &Problem, now: Time) -> String {
             number(blocks as usize)
         ),
         (_, None) => {
-            let blockers =
-                BTreeSet::from_iter(gaps.iter().filter_map(|gap| Some(&gap.blocker()?.port)));
-            format!(
-                "{port} is skipped on {targets}, behind {}",
-                some_of(&Vec::from_iter(blockers), 3)
-            )
+            let mut by_blocker: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for gap in gaps {
+                let blocker = gap.blocker().map_or("", |blocker| &blocker.port);
+                by_blocker.entry(blocker).or_default().push(&gap.target);
+            }
+            let places = by_blocker
+                .iter()
+                .map(|(blocker, targets)| format!("on {}, behind {blocker}", some_of(targets, 3)));
+            format!("{port} is skipped {}", Vec::from_iter(places).join("; "))
         }
     }
 }

@@ -216,10 +216,15 @@ impl PageWriter<'_> {
             group.extent(),
             group.blocks(),
         );
+        let regressions = self.regressions().map(|regressions| {
+            let ports = rows.iter().map(|row| &*row.port);
+            BTreeSet::from_iter(ports.filter(|port| regressions.contains(port))).len()
+        });
         let facts = [Some(story::place(&extent)), story::blocking(skipped)];
         let context = context! {
             title => link.title.clone(),
             advice => group.advice(),
+            regressions,
             group => value(&link),
             id => group.id(),
             facts => value(Vec::from_iter(facts.into_iter().flatten())),
@@ -230,14 +235,7 @@ impl PageWriter<'_> {
         let suspect = suspects.first().map(|suspect| suspect.change.to_string());
         Ok(Some(GroupRow {
             searchable: Searchable::of(rows),
-            regressions: self.regressions().map(|regressions| {
-                BTreeSet::from_iter(
-                    rows.iter()
-                        .map(|row| &*row.port)
-                        .filter(|port| regressions.contains(port)),
-                )
-                .len()
-            }),
+            regressions,
             link,
             extent: extent.words(),
             skipped,
@@ -396,14 +394,25 @@ impl PageWriter<'_> {
             rows.sort_by_key(|row| row.step);
             let context = context! { title => format!("Ports of {}", maintainer.name), ..list(rows.iter().copied()) };
             self.page(&maintainer.page, "failures.html", context)?;
+            // In a run that has a reference, only the regressions are counted.
+            rows.retain(|row| {
+                self.regressions()
+                    .is_none_or(|ports| ports.contains(&*row.port))
+            });
             let mut ports: Vec<_> = rows.iter().map(|row| &row.port).collect();
             ports.dedup();
             listed.push((maintainer, rows.len(), wording::some_of(&ports, 3)));
         }
+        listed.sort_by_key(|(_, count, _)| std::cmp::Reverse(*count));
+        let counted = if self.regressions().is_some() {
+            "regressions"
+        } else {
+            "problems"
+        };
         self.page(
             "maintainers.html",
             "maintainers.html",
-            context! { title => "Maintainers", maintainers => value(listed) },
+            context! { title => "Maintainers", counted, maintainers => value(listed) },
         )
     }
 }

@@ -190,7 +190,7 @@ impl FailureRow {
                 .trim()
                 .to_owned(),
             extent: missing::branches(problem.gaps()),
-            targets: Vec::new(),
+            targets: targets.into_iter().cloned().collect(),
             on,
             only_on,
             skipped: 0,
@@ -215,12 +215,16 @@ pub struct Searchable {
     /// The words of their ports, ids and errors.
     words: String,
     maintainers: BTreeSet<Maintainer>,
+    /// Where they fail, each in the few words of its own row.
+    extents: BTreeSet<String>,
 }
 
 impl Searchable {
     pub fn of<'a>(rows: impl IntoIterator<Item = &'a FailureRow>) -> Searchable {
         let (mut words, mut maintainers) = (BTreeSet::new(), BTreeSet::new());
+        let mut extents = BTreeSet::new();
         for row in rows {
+            extents.insert(row.extent.clone());
             let texts = [&row.port, &row.words, &row.brief];
             words.extend(texts.into_iter().flat_map(|text| text.split(' ')));
             maintainers.extend(row.maintainers.iter().cloned());
@@ -228,6 +232,7 @@ impl Searchable {
         Searchable {
             words: Vec::from_iter(words).join(" "),
             maintainers,
+            extents,
         }
     }
 }

@@ -25,14 +25,15 @@ if (table) {
   };
 
   const namesOf = (row) => (row.dataset.maintainers ?? "").split(" ").map((key) => key.split("@")[0]);
-  const extentOf = (row) => row.querySelector("[data-extent]")?.dataset.extent.toLowerCase();
-  const [names, extents] = [new Set(rows.flatMap(namesOf)), new Set(rows.map(extentOf))];
+  const extentsOf = (row) =>
+    (row.dataset.extents ?? row.querySelector("[data-extent]")?.dataset.extent ?? "").toLowerCase().split("|");
+  const [names, extents] = [new Set(rows.flatMap(namesOf)), new Set(rows.flatMap(extentsOf))];
 
   // A maintainer's whole name means that maintainer, and words such as "i386 only" mean that place.
   // Anything else is looked for in all of a row's text.
   const filter = () => {
     const typed = words.value.toLowerCase().trim().replace(/\s+/g, " ");
-    const place = [...extents].find((extent) => extent?.includes(" ") && ` ${typed} `.includes(` ${extent} `));
+    const place = [...extents].find((extent) => extent.includes(" ") && ` ${typed} `.includes(` ${extent} `));
     const wanted = typed.replace(place ?? "", "").split(" ").filter(Boolean);
     const isThere = (row) => !on?.value || row.dataset[only.checked ? "only" : "on"].split("|").includes(on.value);
     const isPort = (row, word) => row.cells[0].textContent.toLowerCase().split(/[\s/]/).includes(word);
@@ -40,7 +41,7 @@ if (table) {
       names.has(word)
         ? namesOf(row).includes(word) || isPort(row, word)
         : texts.get(row).includes(word) || isMaintainer(row, word);
-    const matches = (row) => (!place || extentOf(row) === place) && wanted.every((word) => has(row, word));
+    const matches = (row) => (!place || extentsOf(row).includes(place)) && wanted.every((word) => has(row, word));
     for (const row of rows) row.hidden = !(isThere(row) && matches(row));
     document.getElementById("shown").textContent = `${rows.filter((row) => !row.hidden).length} of ${rows.length}`;
   };
