@@ -72,7 +72,7 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
         if let Some(StateFilter::Ports(state)) = filter.state {
             return list_ports(filter, state, view, out);
         }
-        let overviews = failures(view, filter, order)?;
+        let mut overviews = failures(view, filter, order)?;
         let mut ports = view.port_problems()?;
         ports.retain_mut(|problem| {
             filter.state.is_none() && !filter.is_about_errors() && filter.narrow(problem, view.now)
@@ -113,6 +113,9 @@ pub fn run(args: &Args, context: &mut Context) -> Result<()> {
             });
             Ok(())
         } else if is_read_by_person {
+            for overview in overviews.iter_mut().filter(|_| filter.branch.is_some()) {
+                overview.failure = filter.on_branch(&overview.failure);
+            }
             terminal::print(
                 &overviews,
                 (listed, counted),

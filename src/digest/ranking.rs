@@ -42,11 +42,12 @@ impl<'a> Ranking<'a> {
             .ports
             .iter()
             .filter(|entry| !entry.is_old && entry.reason != Reason::NeedsOwn);
-        let ports = BTreeSet::from_iter(contents.entries.iter().map(|entry| &entry.failure.port));
         let on_farms = contents
             .entries
             .iter()
+            .filter(|entry| entry.failure.trial().is_none())
             .map(|entry| (&entry.failure.port, &entry.failure.farm));
+        let ports = BTreeSet::from_iter(on_farms.clone().map(|(port, _)| port));
         let mut ranking = Ranking {
             contents,
             groups,

@@ -5,6 +5,7 @@ pub mod index;
 mod json;
 pub mod links;
 pub mod makefile;
+pub mod mark_line;
 pub mod marks;
 pub mod moved;
 pub mod names;

@@ -53,6 +53,9 @@ pub struct TreePort {
     pub has_unclear_expiry: bool,
     /// Other ports include its Makefile, so a line in that holds for them too.
     pub has_slaves: bool,
+    /// The ports whose Makefiles it includes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub masters: Vec<String>,
     /// The names of its variables that keep it from being built, such as `BROKEN_i386`.
     pub marks: Vec<String>,
     wholeness: Wholeness,
@@ -115,6 +118,9 @@ impl TreePort {
             has_unclear_expiry: date.is_none() && makefile.may_set("EXPIRATION_DATE"),
             wholeness,
             marks: makefile.marks(),
+            masters: (makefile.files.iter().skip(1))
+                .filter_map(|file| file.strip_suffix("/Makefile").map(String::from))
+                .collect(),
             ..TreePort::default()
         }
     }

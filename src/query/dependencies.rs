@@ -47,7 +47,7 @@ impl View<'_> {
             let next = self
                 .store
                 .report_after_block(&stored)?
-                .map(|next| next.report.outcome);
+                .map(|next| (next.report.outcome, next.report.time()));
             let report = &stored.report;
             let gap = Gap {
                 target,
@@ -57,6 +57,7 @@ impl View<'_> {
                 set_by: None,
                 since,
                 seen: report.time(),
+                ended: next.map(|(_, time)| time),
                 builds_in_a_row: 1,
                 is_old: false,
                 obstacle: Obstacle::Blocker(Rc::new(blocker_of(stored, &failures))),
@@ -71,7 +72,7 @@ impl View<'_> {
                 });
             match next {
                 None => absence.gaps.push(gap),
-                Some(Outcome::Built) => absence.filled.push(gap),
+                Some((Outcome::Built, _)) => absence.filled.push(gap),
                 Some(_) => {}
             }
         }

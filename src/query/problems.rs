@@ -10,6 +10,7 @@ use crate::base::address::Address;
 use crate::config::Watch;
 use crate::intake::Branch;
 use crate::intake::habits::Framework;
+use crate::poudriere::target::Target;
 use crate::store::Store;
 use crate::track::jail::survey::{SurveyedBlocker, Why};
 use crate::track::problem::{Absence, Blocker, Gap, Obstacle, PortState, Problem};
@@ -62,7 +63,9 @@ impl View<'_> {
                     Obstacle::Mark { reason, .. } => self
                         .store
                         .port_history(&missing.port, [])?
-                        .setter_of(branch, reason)
+                        .setter_of(branch, |line| {
+                            line.is_quoted_by(reason, &Target::parse(&jail.target))
+                        })
                         .cloned(),
                     Obstacle::Blocker(_) => None,
                 };
@@ -75,6 +78,7 @@ impl View<'_> {
                     obstacle,
                     since: missing.since,
                     seen: missing.seen,
+                    ended: missing.built_at,
                     builds_in_a_row: missing.builds_in_a_row,
                     is_old: missing.since <= survey.old_until,
                 };
@@ -104,7 +108,9 @@ impl View<'_> {
         for mut expiring in expiring.into_iter().flat_map(|(_, ports)| ports) {
             let history = self.store.port_history(&expiring.port, [])?;
             expiring.set_by = history
-                .setter_of(&Branch::Latest, &expiring.date.date())
+                .setter_of(&Branch::Latest, |line| {
+                    line.is_quoted_by(&expiring.date.date(), &Target::parse(""))
+                })
                 .cloned();
             problems.push(Problem::Expires(expiring));
         }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::base::sanitize::one_line;
 use crate::base::secrets::mask;
 use crate::base::time::Time;
+use crate::poudriere::mark_line::MarkLine;
 use crate::suspect::is_commit;
 use crate::track::commits::{Commit, Edit};
 
@@ -22,7 +23,6 @@ const WORDS_FOR_PEOPLE: [&str; 6] = [
     "DEPRECATED",
     "EXPIRATION_DATE",
 ];
-const MARKS: [&str; 4] = ["BROKEN", "IGNORE", "FORBIDDEN", "EXPIRATION_DATE"];
 
 pub struct LoggedCommit {
     pub commit: Commit,
@@ -39,9 +39,11 @@ pub fn read(files: &str, patches: &str) -> Vec<LoggedCommit> {
         .collect();
     let fields = Vec::from_iter(files.split('\0').skip(1));
     let commit = |[hash, time, author, address, subject, body, files]: &[&str; 7]| {
-        let picked = body
-            .rsplit_once("(cherry picked from commit ")
-            .and_then(|(_, rest)| rest.split(')').next());
+        let hash_after = |words| {
+            let (_, rest) = body.rsplit_once(words)?;
+            let hash = rest.split(|c: char| !c.is_ascii_hexdigit()).next();
+            hash.filter(|hash| is_commit(hash)).map(String::from)
+        };
         let commit = Commit {
             hash: Some(hash).filter(|hash| is_commit(hash))?.to_string(),
             position: None,
@@ -49,7 +51,8 @@ pub fn read(files: &str, patches: &str) -> Vec<LoggedCommit> {
             subject: one_line(&mask(subject), 120),
             author: one_line(author, 60),
             address: one_line(address, 200),
-            picked_from: picked.filter(|hash| is_commit(hash)).map(String::from),
+            picked_from: hash_after("(cherry picked from commit "),
+            reverts: hash_after("This reverts commit "),
         };
         Some(LoggedCommit {
             edits: edits(subject, files, patches.get(hash).copied()),
@@ -87,22 +90,19 @@ fn edits(subject: &str, files: &str, patch: Option<&str>) -> BTreeMap<String, Ed
             .lines()
             .skip_while(|line| !line.starts_with("@@"))
             .filter(|line| line.starts_with(['+', '-']));
+        let mut continues_mark = false;
         for (sign, line) in changed.map(|line| line.split_at(1)) {
             let (name, value) = line.split_once('=').unwrap_or((line, ""));
             let name = name.trim_end_matches(['?', '+', ':', ' ', '\t']);
-            edit.is_change |=
-                !name.is_empty() && !name.starts_with('#') && !WORDS_FOR_PEOPLE.contains(&name);
-            // The builder quotes a reason with its variables filled in and its escapes removed.
-            let words = one_line(
-                value
-                    .split(['$', '\\', '#', '"'])
-                    .next()
-                    .unwrap_or_default(),
-                usize::MAX,
-            );
-            if sign == "+" && !words.is_empty() && MARKS.iter().any(|mark| name.contains(mark)) {
-                edit.marks.push(words);
-            }
+            let mark =
+                MarkLine::new(name, value).filter(|_| sign == "+" && !name.contains([' ', '#']));
+            let is_mark = mark.is_some() || continues_mark;
+            continues_mark = is_mark && line.ends_with('\\');
+            edit.is_change |= !is_mark
+                && !name.is_empty()
+                && !name.starts_with('#')
+                && !WORDS_FOR_PEOPLE.contains(&name);
+            edit.marks.extend(mark);
         }
     }
     edits
@@ -135,15 +135,16 @@ mod tests {
             ),
             (
                 "a/b/Makefile",
-                "+BROKEN_i386=\tneeds ${BITS} bits",
-                true,
-                &["needs"],
+                "+BROKEN_i386=\tneeds ${BITS} bits \\\n+\t\tor more",
+                false,
+                &[("BROKEN_i386", "needs ${BITS} bits \\")],
             ),
+            ("a/b/Makefile", "-BROKEN=\tfails", true, &[]),
             (
                 "a/b/Makefile",
                 "+EXPIRATION_DATE=2027-03-02",
                 false,
-                &["2027-03-02"],
+                &[("EXPIRATION_DATE", "2027-03-02")],
             ),
         ] {
             let hash = "a".repeat(40);
@@ -154,7 +155,10 @@ mod tests {
                 "\0{hash}\n\ndiff --git a/b/Makefile a/b/Makefile\n--- a\n+++ b\n@@ -1 +1 @@\n{lines}\n"
             );
             let read = read(&log, &patch).remove(0);
-            let marks = marks.iter().map(ToString::to_string).collect();
+            let marks = marks
+                .iter()
+                .flat_map(|(name, value)| MarkLine::new(name, value))
+                .collect();
             assert_eq!(
                 read.edits,
                 [("a/b".to_owned(), Edit { is_change, marks })].into(),

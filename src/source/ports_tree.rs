@@ -57,13 +57,9 @@ pub fn scan(root: &Path) -> Result<TreeScan> {
             Some(Rc::from(text))
         };
         if let Some(makefile) = Makefile::of_port(&origin, &mut read) {
-            let included = makefile.files.iter().skip(1);
-            masters.extend(
-                included
-                    .filter_map(|file| file.strip_suffix("/Makefile"))
-                    .map(String::from),
-            );
-            ports.insert(origin, TreePort::new(&makefile, written));
+            let port = TreePort::new(&makefile, written);
+            masters.extend(port.masters.iter().cloned());
+            ports.insert(origin, port);
         }
     }
     for (origin, port) in &mut ports {

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::columns::Lines;
 use super::json::Json;
 use super::{Store, Transaction};
 use crate::base::time::Time;
@@ -35,20 +34,37 @@ impl Store {
         port: &str,
         hashes: impl IntoIterator<Item = &'a str>,
     ) -> Result<PortHistory> {
-        let sql = "SELECT * FROM port_commit JOIN tree_commit USING (position) WHERE port = ? ORDER BY position";
-        let commits = self.rows(sql, [port], |row| {
-            let edit = Edit {
-                is_change: row.get("is_change")?,
-                marks: row.get::<_, Lines>("marks")?.0,
-            };
-            Ok((row.get::<_, Json<_>>("details")?.0, edit))
-        })?;
+        let masters = self
+            .tree_port(port)?
+            .map(|port| port.masters)
+            .unwrap_or_default();
+        let sql = "SELECT * FROM port_commit JOIN tree_commit USING (position) WHERE port = ?";
+        let mut commits: Vec<(Commit, Edit)> = Vec::new();
+        for origin in masters.iter().map(String::as_str).chain([port]) {
+            commits.extend(self.rows(sql, [origin], |row| {
+                let edit = Edit {
+                    is_change: row.get("is_change")?,
+                    marks: row.get::<_, Json<_>>("marks")?.0,
+                };
+                Ok((row.get::<_, Json<_>>("details")?.0, edit))
+            })?);
+        }
+        commits.sort_by_key(|(commit, _)| commit.position);
+        commits.dedup_by(|(commit, edit), (first, joined)| {
+            let is_same = commit.position == first.position;
+            if is_same {
+                joined.is_change |= edit.is_change;
+                joined.marks.append(&mut edit.marks);
+            }
+            is_same
+        });
         let quarterly = self
             .meta::<Json<_>>("quarterly_branch")?
             .and_then(|json| json.0);
         let mut history = PortHistory {
             commits,
             quarterly,
+            has_master: !masters.is_empty(),
             ..PortHistory::default()
         };
         for hash in hashes {
@@ -96,7 +112,7 @@ impl Transaction<'_> {
             for (port, Edit { is_change, marks }) in edits {
                 self.run(
                     "INSERT INTO port_commit VALUES (?, ?, ?, ?)",
-                    (port, position, is_change, Lines(marks)),
+                    (port, position, is_change, Json(marks)),
                 )?;
             }
         }

@@ -51,7 +51,7 @@ CREATE TABLE port_commit (
     port TEXT NOT NULL,
     position INTEGER NOT NULL,
     is_change INTEGER NOT NULL,
-    -- one on each line
+    -- JSON of the lines with a mark or an expiration date that it added
     marks TEXT NOT NULL,
     PRIMARY KEY (port, position)
 ) WITHOUT ROWID;

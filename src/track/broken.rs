@@ -9,6 +9,7 @@ use crate::base::sanitize::is_plain_word;
 use crate::base::time::DAY;
 use crate::diagnose::{Category, Remedy};
 use crate::intake::Branch;
+use crate::poudriere::mark_line::holds_on;
 use crate::poudriere::marks::{
     broken_everywhere_line, broken_line, only_flavor_condition, only_port_condition,
 };
@@ -133,14 +134,10 @@ pub fn offers(
 /// Returns whether the Makefile already has a mark that covers a target.
 fn is_marked(there: &TargetState, marks: &[String]) -> bool {
     let target = Target::parse(&there.target);
-    let major = there
-        .os_major
-        .or(target.major)
-        .map(|major| major.to_string());
-    let is_own = |part: &str| {
-        part == "FreeBSD" || Some(part) == major.as_deref() || Some(part) == target.ports_arch()
-    };
-    there.branch == Branch::Latest && marks.iter().any(|mark| mark.split('_').skip(1).all(is_own))
+    there.branch == Branch::Latest
+        && marks
+            .iter()
+            .any(|mark| holds_on(mark, there.os_major, &target))
 }
 
 /// Returns whether every flavor fails in every jail of a branch, on enough platforms to say so.

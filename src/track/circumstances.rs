@@ -96,10 +96,12 @@ impl Circumstances {
             .copied()
             .filter(|start| *start <= report.time())
             .max();
-        let mut hashes = report
-            .tree_commit()
-            .into_iter()
-            .chain(report.port_commit.as_deref());
+        // The last commit to a slave port does not say which of its master's the build had.
+        let own = report
+            .port_commit
+            .as_deref()
+            .filter(|_| !self.history.has_master);
+        let mut hashes = report.tree_commit().into_iter().chain(own);
         Revision {
             version: report.version.clone(),
             commit: report.port_commit.clone(),
@@ -155,6 +157,7 @@ impl Circumstances {
             change,
             failed,
             built,
+            follows_other_problem: false,
         })
     }
 

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::circumstances::Circumstances;
 use super::commits::{Commit, PortHistory, Position};
+use super::failure::UNSEEN_AFTER;
 use super::progress;
-use super::revision::Revision;
+use super::revision::{FixingBuild, Revision};
 use super::{Before, Failure, FailureId, PortChange, State, StoredReport, TargetKey, TargetState};
 use crate::base::time::{Time, days};
 use crate::diagnose::Category;
@@ -81,7 +82,10 @@ pub fn play<'a>(
         let history = histories.entry(stored.target_key()).or_default();
         let ended = history.end_others(stored);
         for id in &ended {
-            builders.entry(*id).or_default().end(stored, circumstances);
+            builders
+                .entry(*id)
+                .or_default()
+                .end(stored, history, circumstances);
         }
         history.count_flips(stored, &ended);
         let blames_builder = stored
@@ -197,12 +201,21 @@ impl<'a> FailureBuilder<'a> {
     }
 
     /// Marks the failure as ended on this report's target, in the way that its outcome says.
-    fn end(&mut self, stored: &StoredReport, circumstances: &Circumstances) {
+    fn end(
+        &mut self,
+        stored: &StoredReport,
+        history: &TargetHistory,
+        circumstances: &Circumstances,
+    ) {
         if let Some(index) = self.target_index(stored) {
             let there = &mut self.failure.by_target[index];
-            // A build that follows another error or a mark shows only that those are over.
-            let is_fix = there.end.is_none() && stored.report.outcome == Outcome::Built;
-            there.fix = circumstances.fixing_build(there, stored).filter(|_| is_fix);
+            let fix = circumstances.fixing_build(there, stored);
+            there.fix = fix
+                .filter(|_| stored.report.outcome == Outcome::Built)
+                .map(|fix| FixingBuild {
+                    follows_other_problem: there.end.is_some() && history.builder_faults == 0,
+                    ..fix
+                });
             there.end_by(stored);
         }
     }
@@ -221,6 +234,9 @@ impl<'a> FailureBuilder<'a> {
         if let Some(before) = self
             .break_before(stored, history)
             .filter(|_| !self.lacks_fix(stored, &revision))
+            .filter(|_| {
+                !self.is_first_try_of_fix(stored, &revision, history, &circumstances.history)
+            })
         {
             self.begin_stretch(stored, before);
             self.failure.id = id;
@@ -266,14 +282,32 @@ impl<'a> FailureBuilder<'a> {
     /// Returns whether a failed build is of a tree from before the fix that another target has
     /// built.
     fn lacks_fix(&self, stored: &StoredReport, revision: &Revision) -> bool {
-        let has_built_here = self
+        let ended_here = self
             .target_index(stored)
-            .is_some_and(|index| self.failure.by_target[index].end.is_some());
-        !has_built_here
-            && self
-                .failure
-                .fixes_on(stored.report.branch())
-                .any(|fix| fix.is_in(revision) == Some(false))
+            .and_then(|index| self.failure.by_target[index].end);
+        // A fix from before this target's own good build does not explain that it fails again.
+        self.failure.fixes_on(stored.report.branch()).any(|fix| {
+            fix.is_in(revision) == Some(false)
+                && ended_here.is_none_or(|end| end.time < fix.built.time)
+        })
+    }
+
+    /// Returns whether a failed build is its target's first of the port, and has the very change
+    /// that another target has just built. That fix has then not held, and nothing is back.
+    fn is_first_try_of_fix(
+        &self,
+        stored: &StoredReport,
+        revision: &Revision,
+        history: &TargetHistory,
+        commits: &PortHistory,
+    ) -> bool {
+        let branch = stored.report.branch();
+        history.previous.is_none()
+            && self.failure.fixes_on(branch).any(|fix| {
+                fix.is_in(revision) == Some(true)
+                    && fix.built.change_to(revision, branch, commits).is_none()
+                    && revision.time.since(fix.built.time) < UNSEEN_AFTER
+            })
     }
 
     /// Returns how the port has changed since it last failed like this on the report's target. What

@@ -285,7 +285,7 @@ fn of_failure(situation: &Situation, failure: &Failure) -> Decision {
 /// spread.
 fn of_fix_or_cut(failure: &Failure, told: &Telling) -> Option<Reason> {
     let is_told_fixed =
-        |there: &TargetState| told.knows_fixed(&there.branch) || told.belief == Belief::Over;
+        |there: &TargetState| told.knows_fixed(&there.branch) || !told.belief.is_open();
     let has_reached_quarterly = told.reached_branches(failure).contains(&Branch::Quarterly);
     if failure
         .failing()
@@ -485,6 +485,10 @@ pub fn of_gap(situation: &Situation, gap: &Gap) -> Reason {
 
 fn of_expiry(situation: &Situation, expiring: &Expiring) -> Reason {
     let fact = fact_of_expiry(expiring, situation.now);
+    let own = expiring
+        .set_by
+        .as_ref()
+        .filter(|commit| commit.is_by(&situation.recipient));
     match fact {
         _ if situation
             .told
@@ -494,14 +498,13 @@ fn of_expiry(situation: &Situation, expiring: &Expiring) -> Reason {
             Reason::AlreadyTold
         }
         _ if situation.is_muted => Reason::Muted,
-        Fact::LastWarning(_) => Reason::DateNear,
-        _ if expiring
-            .set_by
-            .as_ref()
-            .is_some_and(|commit| commit.is_by(&situation.recipient)) =>
+        // Whoever sets a date that is near needs no warning of that.
+        Fact::LastWarning(_)
+            if own.is_none_or(|commit| commit.time + LAST_WARNING < expiring.date) =>
         {
-            Reason::OwnDate
+            Reason::DateNear
         }
+        _ if own.is_some() => Reason::OwnDate,
         _ => Reason::DateSet,
     }
 }

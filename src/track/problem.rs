@@ -82,6 +82,8 @@ pub struct Gap {
     pub since: Time,
     pub seen: Time,
     pub builds_in_a_row: u32,
+    /// When the build began that has the package again, if one has.
+    pub ended: Option<Time>,
     /// It was missing before the program first looked.
     pub is_old: bool,
 }

@@ -5,12 +5,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::commits::{Commit, PortHistory};
+use super::commits::{Commit, PortHistory, without_reverted};
 use super::failure::{Awaited, Ending, Failure, TargetState};
 use super::revision::{FixingBuild, PortChange, Revision};
 use crate::base::time::{Time, days};
 use crate::intake::Branch;
 use crate::poudriere::quarter::Quarter;
+use crate::poudriere::target::Target;
 
 /// Every jail has built a new quarterly branch within about this time.
 const FIRST_ROUND: std::time::Duration = days(21);
@@ -102,8 +103,15 @@ fn awaited_on_branch(
         })?;
         there.revision.change_to(newest, branch, history)
     };
-    PortChange::of_commits(untried.cloned().collect())
+    let new_mark = || {
+        let target = Target::parse(&there.target);
+        let setter = history.setter_of(branch, |line| line.marks(there.os_major, &target))?;
+        let is_untried = there.revision.is_before(setter);
+        PortChange::of_commits(vec![setter.clone()]).filter(|_| is_untried)
+    };
+    PortChange::of_commits(without_reverted(untried))
         .or_else(by_logs)
+        .or_else(new_mark)
         .map(Awaited::Try)
 }
 
@@ -121,18 +129,24 @@ fn awaited_from_latest(
             .failing_on(&Branch::Latest)
             .map(|other| other.awaits.clone())
             .collect();
-        return awaited?
-            .pop()
-            .filter(|awaited| matches!(awaited, Awaited::Try(_)));
+        // A new quarterly branch can have a commit before any jail of latest has tried it.
+        let has_failed_with = |commit: &Commit| {
+            history
+                .changes_on(&Branch::Quarterly)
+                .any(|own| own.repeats(commit) && !there.revision.is_before(own))
+        };
+        return awaited?.pop().filter(|awaited| {
+            matches!(awaited, Awaited::Try(change) if !change.commits.last().is_some_and(has_failed_with))
+        });
     };
     let is_merged = |commit: &Commit| {
         history
-            .changes_on(&Branch::Quarterly)
-            .any(|own| own.repeats(commit))
+            .on(&Branch::Quarterly)
+            .any(|(own, _)| own.repeats(commit))
     };
-    let mut change = fix.change.clone();
+    let mut change = with_earlier_tries(&fix.change, failure, history)?;
     change.commits.retain(|commit| !is_merged(commit));
-    let has_tried_it = (change.commits.is_empty() && !fix.change.commits.is_empty())
+    let has_tried_it = (fix.change.commits.iter().all(is_merged) && !fix.change.commits.is_empty())
         || there.port_change.as_ref().is_some_and(|own| {
             own.time > change.time && own.commits.iter().all(|commit| commit.position.is_none())
         })
@@ -146,20 +160,51 @@ fn awaited_from_latest(
     (!has_tried_it).then_some(Awaited::Merge(change))
 }
 
+/// Puts the earlier commits for this failure before a fix on latest, which may not apply without
+/// them. Returns `None` if the fix has been reverted since.
+fn with_earlier_tries(
+    fix: &PortChange,
+    failure: &Failure,
+    history: &PortHistory,
+) -> Option<PortChange> {
+    let positions = || fix.commits.iter().filter_map(|commit| commit.position);
+    let (Some(first), Some(last)) = (positions().min(), positions().max()) else {
+        return Some(fix.clone());
+    };
+    let on_latest = history.on(&Branch::Latest);
+    let since_failure = on_latest.filter(|(commit, edit)| {
+        let is_try = commit.time > failure.first_bad() || commit.position >= Some(first);
+        is_try && (edit.is_change || !edit.marks.is_empty())
+    });
+    let mut commits = without_reverted(since_failure.map(|(commit, _)| commit));
+    commits.retain(|commit| commit.position <= Some(last));
+    let stands = commits
+        .last()
+        .is_some_and(|commit| commit.position == Some(last));
+    stands.then(|| PortChange {
+        commits,
+        ..fix.clone()
+    })
+}
+
 impl Failure {
     pub fn failing_on<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = &'a TargetState> {
         self.failing().filter(move |there| there.branch == *branch)
     }
 
     /// The good builds with a change that have ended it on some target of a branch, the earliest
-    /// first.
+    /// first. Those with whose change another target has failed come last.
     pub fn fixes_on(&self, branch: &Branch) -> impl Iterator<Item = &FixingBuild> {
-        let on_branch = self
-            .by_target
-            .iter()
-            .filter(|there| there.branch == *branch);
-        let mut fixes = Vec::from_iter(on_branch.filter_map(|there| there.fix.as_ref()));
-        fixes.sort_by_key(|fix| (fix.change.commits.is_empty(), fix.built.began));
+        let on_branch = || {
+            self.by_target
+                .iter()
+                .filter(|there| there.branch == *branch)
+        };
+        let mut fixes = Vec::from_iter(on_branch().filter_map(|there| there.fix.as_ref()));
+        fixes.sort_by_cached_key(|fix| {
+            let is_refuted = on_branch().any(|there| fix.is_in(&there.revision) == Some(true));
+            (is_refuted, fix.change.commits.is_empty(), fix.built.began)
+        });
         fixes.into_iter()
     }
 
@@ -176,6 +221,7 @@ impl Failure {
         let alike = || latest().filter(|there| !has_flavor || there.flavor == quarterly.flavor);
         let holds = |fix: &FixingBuild| {
             fix.change.upgrade.is_none()
+                && !fix.follows_other_problem
                 && alike().all(|other| {
                     fix.is_in(&other.revision)
                         .map_or(other.end.is_some(), |has_it| !has_it)

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::commits::{Commit, PortHistory, Position, is_same_hash};
+use super::commits::{Commit, PortHistory, Position, is_same_hash, without_reverted};
 use crate::base::time::Time;
 use crate::intake::Branch;
 use crate::poudriere::names::differ_only_in_revision;
@@ -110,11 +110,10 @@ impl Revision {
         branch: &Branch,
         history: &PortHistory,
     ) -> Vec<Commit> {
-        history
-            .changes_on(branch)
-            .filter(|commit| self.is_before(commit) && later.surely_has(commit))
-            .cloned()
-            .collect()
+        let changes = history.changes_on(branch);
+        without_reverted(
+            changes.filter(|commit| self.is_before(commit) && later.surely_has(commit)),
+        )
     }
 
     /// Returns how the port has changed in a `later` build, if it is known to have.
@@ -154,6 +153,8 @@ pub struct FixingBuild {
     pub change: PortChange,
     pub failed: Revision,
     pub built: Revision,
+    /// In between, the port had another error or a mark there. The change may then be about that.
+    pub follows_other_problem: bool,
 }
 
 impl FixingBuild {

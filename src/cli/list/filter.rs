@@ -199,14 +199,23 @@ impl Filter {
         absence
             .filled
             .retain(|gap| self.since.is_some() && is_there(gap));
-        let mut events = absence
-            .gaps
-            .iter()
-            .map(|gap| gap.since)
-            .chain(absence.filled.iter().map(|gap| gap.seen));
+        let mut events = absence.gaps.iter().map(|gap| gap.since).chain(
+            absence
+                .filled
+                .iter()
+                .map(|gap| gap.ended.unwrap_or(gap.seen)),
+        );
         is_admitted
             && allows(&self.farm, &absence.farm)
             && events.any(|time| self.is_recent(time, now))
+    }
+
+    /// The failure as it stands on the branch that is asked about. Each has its own next step.
+    pub fn on_branch(&self, failure: &Failure) -> Failure {
+        let mut part = failure.clone();
+        part.by_target
+            .retain(|there| self.admits_branch(&there.branch));
+        part
     }
 
     pub fn admits_age(&self, age: Duration) -> bool {
@@ -226,7 +235,7 @@ impl Filter {
         self.is_recent(failure.last_event(), now)
             && self
                 .next_step
-                .is_none_or(|step| failure.next_step() == Some(step))
+                .is_none_or(|step| self.on_branch(failure).next_step() == Some(step))
             && self
                 .state
                 .map_or(state.is_open() || self.since.is_some(), |wanted| {

@@ -4,6 +4,7 @@ mod alarms;
 mod cluster;
 mod deadlines;
 mod fake;
+mod fixes;
 mod good_builds;
 mod lifecycle;
 mod missing;

@@ -33,7 +33,7 @@ impl Plan<'_> {
             .iter()
             .filter(|entry| entry.state.is_open() && !entry.has(News::Fixed));
         let failing: BTreeSet<_> = open.map(|entry| self.short_name(entry)).collect();
-        let (mut names, mut lines) = (BTreeSet::new(), BTreeSet::new());
+        let (mut names, mut lines) = (BTreeMap::new(), BTreeMap::new());
         for entry in self.with(News::Fixed) {
             let name = self.short_name(entry);
             let version = entry
@@ -54,13 +54,24 @@ impl Plan<'_> {
                 ""
             };
             let port = with_maintainer(name + &version, entry.maintainer.as_ref());
-            match self.how_fixed(entry) {
-                how if how.is_empty() => names.insert(format!("{port}{caveat}{}", noted(entry))),
-                how => lines.insert(format!("{port}{caveat}{how}{}", noted(entry))),
-            };
+            let how = self.how_fixed(entry);
+            let line = format!("{port}{caveat}{how}{}", noted(entry));
+            if how.is_empty() {
+                names.insert(line, self.short_name(entry));
+                continue;
+            }
+            // One good build can end several errors of a port. The fullest line serves.
+            let kept: &mut String = lines.entry(self.short_name(entry)).or_default();
+            if line.len() > kept.len() {
+                *kept = line;
+            }
         }
-        let list = (!names.is_empty()).then(|| Vec::from_iter(names).join(", "));
-        one_each(News::Fixed.label(), list.into_iter().chain(lines))
+        names.retain(|_, port| !lines.contains_key(port));
+        let list = (!names.is_empty()).then(|| Vec::from_iter(names.into_keys()).join(", "));
+        one_each(
+            News::Fixed.label(),
+            list.into_iter().chain(lines.into_values()),
+        )
     }
 
     /// Says on which branch a port is fixed, by what, and who has yet to try that, in words that
@@ -92,20 +103,19 @@ impl Plan<'_> {
         words.extend(
             fix.map(|fix| format!(", by {}", progress::change(&fix.change, self.calendar()))),
         );
-        if !failing.is_empty() {
-            words += &format!(
-                "; it still fails on {}",
-                all_of(failing.into_iter().map(Branch::name))
-            );
-        }
         let untried = entry
             .fixed_on
             .iter()
             .find_map(|branch| progress::untried(failure, branch));
+        words.extend(untried.as_ref().map(|sentences| format!(". {sentences}")));
+        if !failing.is_empty() {
+            let it = if untried.is_some() { " It" } else { "; it" };
+            words += &format!(
+                "{it} still fails on {}",
+                all_of(failing.into_iter().map(Branch::name))
+            );
+        }
         words
-            + &untried
-                .map(|sentences| format!(". {sentences}"))
-                .unwrap_or_default()
     }
 
     pub(super) fn not_fixed(&self) -> Vec<Paragraph> {

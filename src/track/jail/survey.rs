@@ -62,6 +62,8 @@ pub struct Missing {
     pub builds_in_a_row: u32,
     /// A later build has the package, so it is no longer missing.
     pub has_built: bool,
+    /// When that build began. A survey of state format 3 does not say.
+    pub built_at: Option<Time>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +75,11 @@ pub enum Why {
 }
 
 impl Missing {
+    fn end_by(&mut self, build: &Build) {
+        self.has_built = true;
+        self.built_at.get_or_insert(build.started);
+    }
+
     pub fn state(&self) -> PortState {
         match self.why {
             Why::Skipped(_) => PortState::Blocked,
@@ -152,7 +159,7 @@ impl Surveyor {
                 .into_iter()
                 .flat_map(BTreeMap::values_mut)
             {
-                followed.missing.has_built = true;
+                followed.missing.end_by(build);
             }
         }
     }
@@ -247,6 +254,7 @@ impl Surveyor {
             builds_in_a_row: before.as_ref().map_or(0, |before| before.builds_in_a_row)
                 + u32::from(same_build.is_none()),
             has_built: false,
+            built_at: None,
         };
         states.insert(
             state,
@@ -334,7 +342,9 @@ fn goes_on(missing: &mut Missing, state: PortState, build: &Build, entries: &Por
             .flavors
             .retain(|flavor| flavor != own && !has_replaced(flavor));
         if missing.flavors.is_empty() {
-            missing.has_built = matches!(verdict, EntryVerdict::Built | EntryVerdict::Fetched);
+            if matches!(verdict, EntryVerdict::Built | EntryVerdict::Fetched) {
+                missing.end_by(build);
+            }
             return missing.has_built;
         }
     }

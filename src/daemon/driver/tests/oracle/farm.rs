@@ -46,7 +46,7 @@ pub struct Build {
     package: &'static str,
     name: String,
     started: Time,
-    version: u32,
+    pub version: u32,
     /// In the order in which the log has them. A good build has none.
     pub errors: Vec<Error>,
     /// Its log starts with the harmless line, which counts as an error while no rule suppresses it.

@@ -109,7 +109,7 @@ impl Inbox {
             .map_or(&*shown, |(_, body)| body);
         for port in PORTS {
             if calls_fixed(body, port) {
-                fix_is_true(farm, port, now)?;
+                fix_is_true(farm, port, admits_untried(body, port), now)?;
             }
             if calls_fixed(body, port) || section(body, "FLAKY").contains(port) {
                 self.thinks_open.remove(port);
@@ -205,8 +205,24 @@ fn calls_fixed(text: &str, port: &str) -> bool {
         .any(|fix| fix.contains(port) && !fix.contains("(but it still has another error)"))
 }
 
-/// Wherever the product was mailed a failure of the port, a later build has succeeded.
-fn fix_is_true(farm: &Farm, port: &str, now: Time) -> Result<(), String> {
+/// Returns whether the port's FIXED goes on to say that some jails have yet to try its version.
+fn admits_untried(text: &str, port: &str) -> bool {
+    section(text, "FIXED").split(port).skip(1).any(|rest| {
+        let after_version =
+            rest.trim_start_matches(|c: char| c.is_ascii_digit() || ". ".contains(c));
+        after_version.starts_with("It builds on")
+    })
+}
+
+/// Wherever the product was mailed a failure of the port, a later build has succeeded. If the digest
+/// `admits_untried` jails, it is enough that a newer version than failed there has built elsewhere.
+fn fix_is_true(farm: &Farm, port: &str, admits_untried: bool, now: Time) -> Result<(), String> {
+    let targets = farm.by_target.iter().filter(|there| there.port == port);
+    let newest_built = targets
+        .flat_map(|there| &there.builds)
+        .filter(|build| admits_untried && build.errors.is_empty() && build.is_published(now))
+        .map(|build| build.version)
+        .max();
     for on_target in farm
         .by_target
         .iter()
@@ -219,9 +235,10 @@ fn fix_is_true(farm: &Farm, port: &str, now: Time) -> Result<(), String> {
         else {
             continue;
         };
-        if !on_target.builds[last_mailed..]
-            .iter()
-            .any(|build| build.errors.is_empty() && build.is_published(now))
+        if newest_built <= Some(on_target.builds[last_mailed].version)
+            && !on_target.builds[last_mailed..]
+                .iter()
+                .any(|build| build.errors.is_empty() && build.is_published(now))
         {
             return Err(format!(
                 "{port} is called FIXED, but fails on {}",
