@@ -194,7 +194,7 @@ fn calls_failing(text: &str, port: &str) -> bool {
         .take_while(|line| !STATES.iter().any(|label| line.starts_with(label)));
     let words: Vec<_> = items.flat_map(str::split_whitespace).collect();
     words.join(" ").split(port).skip(1).any(|after| {
-        !after.starts_with(", fixed this error") && !after.starts_with(", had this error")
+        !after.starts_with(" fixed this error") && !after.starts_with(" had this error")
     })
 }
 
