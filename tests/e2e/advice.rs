@@ -32,7 +32,13 @@ fn advice(makefile: &str, error: &str) -> String {
         rig.write(&format!("ports/{path}"), text);
     }
     let failed = Fallout::new("www/a", error);
-    rig.receive(failed.mail_quoting(&format!("{error}\n*** Error code 1")));
+    let mail = failed.mail_quoting(&format!("{error}\n*** Error code 1"));
+    let phase = if error.starts_with("fetch: ") {
+        "fetch"
+    } else {
+        "build"
+    };
+    rig.receive(mail.replace("a-1.0 in build", &format!("a-1.0 in {phase}")));
     rig.one_digest();
     rig.json("show www/a")[0]["advice"]
         .as_str()

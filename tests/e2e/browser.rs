@@ -413,3 +413,33 @@ fn every_page_finds_just_one_maintainers_problems_of_any_kind() {
         );
     }
 }
+
+#[test]
+fn a_place_gives_the_same_ports_in_the_list_and_in_the_grid() {
+    let rig = Rig::simple("");
+    for (port, jail) in [
+        ("misc/narrow", "144i386-default"),
+        ("misc/both", "144i386-default"),
+        ("misc/both", "151amd64-default"),
+    ] {
+        rig.receive(
+            Fallout::new(port, "a.c:1:1: error: expected expression")
+                .on(jail)
+                .mail(),
+        );
+    }
+    rig.send_now();
+    rig.ok("report --html site");
+    let script = r#"
+        const input = page().getElementById("filter");
+        Object.assign(input, { value: "both jails" }).dispatchEvent(new Event("input"));
+        const rows = [...page().querySelectorAll("tbody tr")].filter((row) => row.offsetHeight);
+        return rows.map((row) => row.cells[0].textContent);"#;
+    for page in ["site/index.html", "site/grid.html"] {
+        assert_eq!(
+            in_browser(&rig, page, 375, script),
+            json!(["misc/both"]),
+            "{page}"
+        );
+    }
+}

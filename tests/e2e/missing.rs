@@ -330,3 +330,23 @@ fn every_command_takes_a_port_in_any_state() {
         "no failure, cause or watched port",
     );
 }
+
+#[test]
+fn since_finds_a_mark_and_a_block_by_when_they_ended() {
+    let rig = cluster();
+    let now = Timestamp::now().as_second();
+    let build = |started| json!({ "started": started, "status": "done:" });
+    let built = ["geo/old", "geo/maps"]
+        .map(|port| json!({ "origin": port, "pkgname": format!("{}-1.0", &port[4..]) }));
+    let folder = format!("host/beefy1/data/{JAIL}");
+    rig.write(
+        &format!("{folder}/.data.json"),
+        json!({ "builds": { "b1": build(now - 3600), "b2": build(now - 60) } }).to_string(),
+    );
+    rig.write(
+        &format!("{folder}/b2/.data.json"),
+        json!({ "ports": { "built": built } }).to_string(),
+    );
+    rig.send_now();
+    assert_eq!(rig.listed("--since 30m"), ["geo/maps", "geo/old"]);
+}

@@ -4,7 +4,9 @@ use serde_json::json;
 
 use super::fake::BUILDER;
 use super::*;
+use crate::intake::Branch;
 use crate::poudriere::mark_line::MarkLine;
+use crate::poudriere::tree::{TreeEntry, TreePort};
 use crate::source::git::{Heads, LoggedCommit};
 use crate::track::NextStep;
 use crate::track::commits::{Commit, Edit, Position, QuarterlyBranch};
@@ -204,4 +206,18 @@ fn an_old_tree_is_not_back_on_a_jail_that_built_the_one_before_it() {
     assert_has(&timeline.next_words(), "by ddddddd");
     timeline.try_on(ARM, 'c', HEADER);
     assert!(timeline.after(days(1)).is_empty());
+}
+
+#[test]
+fn a_masters_commit_is_a_change_of_its_slave() {
+    let mut timeline = Timeline::in_git_on(&[AMD64]);
+    timeline.change('b');
+    let mut slave = TreePort::default();
+    slave.masters.push(PORT.into());
+    timeline.write(|store| store.set_tree_entry("a/slave", Some(&TreeEntry::Port(slave))));
+    let history = timeline.read(|store| store.port_history("a/slave", []));
+    let changes = history
+        .changes_on(&Branch::Latest)
+        .map(|commit| commit.hash.clone());
+    assert_eq!(Vec::from_iter(changes), ['a', 'b'].map(hash));
 }
