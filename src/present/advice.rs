@@ -42,6 +42,16 @@ pub struct TreeAdvice {
     pub upstream: Option<String>,
 }
 
+impl TreeQuestion {
+    /// The answer where the tree has nothing to add.
+    pub fn usual_answer(&self) -> TreeAdvice {
+        TreeAdvice {
+            step: self.usual.clone(),
+            ..TreeAdvice::default()
+        }
+    }
+}
+
 /// What to ask the ports tree about a failure, if its answer could change the advice.
 pub fn question_for_tree(failure: &Failure) -> Option<TreeQuestion> {
     let basis = AdviceBasis::of(failure);

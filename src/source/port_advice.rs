@@ -53,10 +53,7 @@ pub fn answer(root: &Path, questions: &[TreeQuestion]) -> Result<Vec<TreeAdvice>
     let providers = search.finish(|origin| all.contains(origin));
     let answer = |question: &TreeQuestion| {
         let Some(port) = FailingPort::read(&question.port, &read) else {
-            return TreeAdvice {
-                step: question.usual.clone(),
-                ..TreeAdvice::default()
-            };
+            return question.usual_answer();
         };
         let provided = question
             .lack

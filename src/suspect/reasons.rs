@@ -399,9 +399,6 @@ impl<'a> FailedStep<'a> {
                 format!("the error is in its file {}", self.place),
             ));
         }
-        let has_other_upgrade = changes
-            .iter()
-            .any(|other| other.what != What::Jail && other.size > Size::Revision);
         let Some(family) = self
             .family
             .filter(|family| family.culprits().any(|culprit| culprit.package == "llvm"))
@@ -417,6 +414,9 @@ impl<'a> FailedStep<'a> {
             };
             return Some((strength, words));
         }
+        let has_other_upgrade = changes
+            .iter()
+            .any(|other| other.what != What::Jail && other.size > Size::Revision);
         match is_new_release {
             true => Some((Strength::CommandFlag, words)),
             false => (!has_other_upgrade).then_some((Strength::OwnFileName, words)),

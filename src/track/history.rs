@@ -209,9 +209,9 @@ impl<'a> FailureBuilder<'a> {
     ) {
         if let Some(index) = self.target_index(stored) {
             let there = &mut self.failure.by_target[index];
-            let fix = circumstances.fixing_build(there, stored);
-            there.fix = fix
-                .filter(|_| stored.report.outcome == Outcome::Built)
+            there.fix = Some(stored)
+                .filter(|stored| stored.report.outcome == Outcome::Built)
+                .and_then(|good| circumstances.fixing_build(there, good))
                 .map(|fix| FixingBuild {
                     follows_other_problem: there.end.is_some() && history.builder_faults == 0,
                     ..fix

@@ -67,10 +67,7 @@ pub fn store_advice(
         request
             .questions
             .iter()
-            .map(|question| TreeAdvice {
-                step: question.usual.clone(),
-                ..TreeAdvice::default()
-            })
+            .map(TreeQuestion::usual_answer)
             .collect()
     });
     store.save_tree_advice(request.questions.iter().zip(&answers), request.tree_time)

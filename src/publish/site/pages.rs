@@ -67,6 +67,8 @@ struct PageWriter<'a> {
     maintainers: MaintainerPages,
     calendar: Calendar<'static>,
     contents: &'a SiteContents<'a>,
+    /// The ports that the run has broken, if it has a reference.
+    regressions: Option<&'a HashSet<&'a str>>,
     files: Files,
 }
 
@@ -78,6 +80,7 @@ fn value(data: impl Serialize) -> Value {
 pub fn render(contents: SiteContents) -> Result<(Files, usize)> {
     let SiteContents { overviews, now, .. } = contents;
     let plot = plot(contents.history, now);
+    let has_reference = |run: &&SiteRun| run.failures.values().any(|failure| failure.tag.is_some());
     let mut writer = PageWriter {
         templates: templates(&TEMPLATES)?,
         maintainers: MaintainerPages::new(
@@ -86,6 +89,11 @@ pub fn render(contents: SiteContents) -> Result<(Files, usize)> {
         )?,
         calendar: Calendar::utc(now),
         contents: &contents,
+        regressions: contents
+            .run
+            .as_ref()
+            .filter(has_reference)
+            .map(|run| &run.regressions),
         files: Files::from([
             ("site.css".into(), STYLES.into()),
             ("site.js".into(), include_str!("templates/site.js").into()),
@@ -135,7 +143,7 @@ pub fn render(contents: SiteContents) -> Result<(Files, usize)> {
     writer.page(
         "grid.html",
         "grid.html",
-        context! { title => "Ports by target", grid => value(grid), searchable => value(searchable), regressions => value(writer.regressions()) },
+        context! { title => "Ports by target", grid => value(grid), searchable => value(searchable), regressions => value(writer.regressions) },
     )?;
     writer.maintainer_pages(&rows)?;
     writer.files.extend(
@@ -216,7 +224,7 @@ impl PageWriter<'_> {
             group.extent(),
             group.blocks(),
         );
-        let regressions = self.regressions().map(|regressions| {
+        let regressions = self.regressions.map(|regressions| {
             let ports = rows.iter().map(|row| &*row.port);
             BTreeSet::from_iter(ports.filter(|port| regressions.contains(port))).len()
         });
@@ -241,15 +249,6 @@ impl PageWriter<'_> {
             skipped,
             suspect,
         }))
-    }
-
-    /// The ports that the run has broken, if it has a reference.
-    fn regressions(&self) -> Option<&HashSet<&str>> {
-        let run = self.contents.run.as_ref()?;
-        run.failures
-            .values()
-            .any(|failure| failure.tag.is_some())
-            .then_some(&run.regressions)
     }
 
     fn in_run(&self, failure: &Failure) -> Option<&InRun> {
@@ -396,7 +395,7 @@ impl PageWriter<'_> {
             self.page(&maintainer.page, "failures.html", context)?;
             // In a run that has a reference, only the regressions are counted.
             rows.retain(|row| {
-                self.regressions()
+                self.regressions
                     .is_none_or(|ports| ports.contains(&*row.port))
             });
             let mut ports: Vec<_> = rows.iter().map(|row| &row.port).collect();
@@ -404,7 +403,7 @@ impl PageWriter<'_> {
             listed.push((maintainer, rows.len(), wording::some_of(&ports, 3)));
         }
         listed.sort_by_key(|(_, count, _)| std::cmp::Reverse(*count));
-        let counted = if self.regressions().is_some() {
+        let counted = if self.regressions.is_some() {
             "regressions"
         } else {
             "problems"
